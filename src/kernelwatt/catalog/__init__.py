@@ -1,0 +1,1 @@
+"""Find workloads and backends without importing a backend."""

@@ -1,0 +1,115 @@
+"""The workloads and their backends: folders and files, with no list to keep."""
+
+import ast
+import importlib
+import inspect
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from kernelwatt.catalog import sources
+from kernelwatt.shipped import PACKAGE
+from kernelwatt.workloads.problem import Problem
+
+_RUNTIME_SOURCE = {"host": "runtimes/host.py", "cuda": "runtimes/cuda/runtime.py"}
+
+
+@dataclass(frozen=True)
+class BackendEntry:
+    """What can be known of a backend without importing it."""
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def module(self) -> str:
+        return _module(self.path)
+
+    @cached_property
+    def runtime(self) -> str:
+        # Not through the syntax tree: a file with a syntax error must still fail on its own device.
+        stated = re.search(
+            rb"""^\s+runtime = ["'](\w+)["']""", self.path.read_bytes(), re.MULTILINE
+        )
+        return stated[1].decode() if stated else "host"
+
+    @cached_property
+    def note(self) -> str:
+        with suppress(SyntaxError, ValueError):
+            for node in ast.walk(ast.parse(self.path.read_bytes())):
+                match node:
+                    case ast.Assign([ast.Name("note")], ast.Constant(str(note))):
+                        return note
+        return ""
+
+    @cached_property
+    def cu_file(self) -> Path | None:
+        path = self.path.with_suffix(".cu")
+        return path if path.is_file() else None
+
+    @cached_property
+    def sources(self) -> sources.Sources:
+        problem = self.path.with_name("problem.py")
+        runtime = PACKAGE / _RUNTIME_SOURCE[self.runtime]
+        return sources.follow([self.path, self.path.with_suffix(".cu"), problem, runtime])
+
+
+@dataclass(frozen=True)
+class WorkloadEntry:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def module(self) -> str:
+        return _module(self.folder / "problem.py")
+
+    @cached_property
+    def problem(self) -> type[Problem]:
+        return class_in(self.module, Problem)  # type: ignore[no-any-return]
+
+    @cached_property
+    def backends(self) -> dict[str, BackendEntry]:
+        """Each Python file but `problem.py` and the helpers, whose names start with `_`."""
+        paths = [p for p in self.folder.glob("[a-z]*.py") if p.stem != "problem"]
+        entries = [BackendEntry(path) for path in paths if path.stem.isidentifier()]
+        return {e.name: e for e in sorted(entries, key=lambda e: (e.runtime != "host", e.name))}
+
+
+@cache
+def workloads() -> dict[str, WorkloadEntry]:
+    return _entries("workloads")
+
+
+@cache
+def ceilings() -> dict[str, WorkloadEntry]:
+    return _entries("ceilings")
+
+
+def class_in(module: str, base: type) -> Any:
+    """The one concrete subclass of `base` that a module defines."""
+    found = [
+        value
+        for _, value in inspect.getmembers(importlib.import_module(module), inspect.isclass)
+        if issubclass(value, base) and value.__module__ == module and not inspect.isabstract(value)
+    ]
+    if len(found) != 1:
+        raise TypeError(f"{module} must define one complete {base.__name__}, not {len(found)}")
+    return found[0]
+
+
+def _entries(package: str) -> dict[str, WorkloadEntry]:
+    folders = sorted(path.parent for path in (PACKAGE / package).glob("*/problem.py"))
+    return {folder.name: WorkloadEntry(folder) for folder in folders}
+
+
+def _module(path: Path) -> str:
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)

@@ -1,0 +1,1 @@
+"""Hardware limits, laid out like workloads and measured by the same protocol."""

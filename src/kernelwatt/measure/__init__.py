@@ -1,0 +1,1 @@
+"""The measuring protocol, as it runs inside a cell's own process."""

@@ -1,0 +1,69 @@
+"""One pass of a backend, from allocate to free, with every phase synchronised."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from kernelwatt.runtimes.base import Runtime
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.problem import Problem, Verdict
+
+TOTAL = ("allocate", "seed", "upload", "run", "download")
+
+
+class Pass:
+    """Owns the only reference to a backend, so that `free` does free its memory."""
+
+    def __init__(self, backend: type[Backend[Any]], problem: Problem, device: Runtime) -> None:
+        self.backend = backend(problem, device)
+        self.phases_s: dict[str, float] = {}
+        self._problem, self._device = problem, device
+
+    @property
+    def total_s(self) -> float:
+        return sum(self.phases_s[phase] for phase in TOTAL)
+
+    def set_up(self) -> None:
+        self._device.synchronize()
+        self._timed("allocate", self.backend.allocate)
+        self._timed("seed", self.backend.seed)
+        self._timed("upload", self.backend.upload)
+
+    def run_through(self) -> None:
+        """All that `total_s` covers. Nothing is poisoned: that would touch the pages early."""
+        self.set_up()
+        self._timed("run", self.backend.run)
+        self._timed("download", self.backend.download)
+
+    def run_checked(self) -> Verdict:
+        self.set_up()
+        self._poison()
+        self._device.synchronize()
+        self._timed("run", self.backend.run)
+        return self.check()
+
+    def prepare_sample(self) -> None:
+        self.backend.restore()
+        self._poison()
+
+    def check(self) -> Verdict:
+        self._device.synchronize()
+        return self._problem.check(self.backend.download())
+
+    def free(self, empty_pools: bool = True) -> None:
+        def release() -> None:
+            del self.backend
+            if empty_pools:
+                self._device.empty_pools()
+
+        self._timed("free", release)
+
+    def _poison(self) -> None:
+        for name in self.backend.outputs:
+            self._device.poison(getattr(self.backend, name))
+
+    def _timed(self, phase: str, work: Callable[[], Any]) -> None:
+        start = perf_counter()
+        work()
+        self._device.synchronize()
+        self.phases_s[phase] = perf_counter() - start

@@ -1,0 +1,1 @@
+"""The record format, and the files that hold records."""

@@ -1,0 +1,50 @@
+"""A record as one line of JSON, and back."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, cast
+
+from kernelwatt.records.format import FORMAT, Record
+
+
+class Unreadable(Exception):
+    """Says what is wrong with a record."""
+
+
+def encode(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, separators=(",", ":"), allow_nan=False)
+
+
+def decode(line: str | bytes) -> Record:
+    """The record as it was written, fields that this version does not know included."""
+    from pydantic import ValidationError  # slow to import, and most jobs read no record
+
+    try:
+        record = json.loads(line)
+        text = encode(record)
+    except (ValueError, RecursionError):
+        raise Unreadable("not valid JSON; was it cut off?") from None
+    version = record.get("format") if isinstance(record, dict) else None
+    if not isinstance(version, int):
+        raise Unreadable("not a kernelwatt record")
+    if version > FORMAT:
+        raise Unreadable(f"in format {version}, but this kernelwatt reads {FORMAT}; upgrade it")
+    try:
+        _validator().validate_json(text, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Unreadable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    timing = record.get("timing")
+    if (record["status"] == "ok") != (timing is not None):
+        raise Unreadable("a record has a timing if, and only if, its status is ok")
+    if timing and not (timing["kernel_s"] > 0 and timing["total_s"] > 0 and record["n"] > 0):
+        raise Unreadable("its size and times must be above zero")
+    return cast(Record, record)
+
+
+@cache
+def _validator() -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Record)

@@ -1,0 +1,105 @@
+"""The record, format 1. docs/records.md describes every field.
+
+Stored records must stay readable: a new field is `NotRequired`, and any other change needs a new
+format number with a migration in `codec.decode`.
+"""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+FORMAT = 1
+
+Status = Literal["ok", "skipped", "wrong", "failed", "timeout"]
+FAULTS = ("wrong", "failed", "timeout")
+
+
+class Protocol(TypedDict):
+    name: str
+    version: int
+    budget_s: float
+
+
+class Timing(TypedDict):
+    kernel_s: float
+    interval_s: tuple[float, float] | None
+    samples_s: list[float]
+    stopped: str
+    enqueue_s: float | None
+    total_s: float
+    total_samples_s: list[float]
+    warm_total_s: float | None
+    phases_s: dict[str, float]
+
+
+class Usage(TypedDict):
+    blocks: int | None
+    threads_per_block: int | None
+    cpu_threads: int
+    peak_device_bytes: int | None
+    peak_host_bytes: int
+
+
+class Conditions(TypedDict, total=False):
+    sm_clock_mhz: int | None
+    memory_clock_mhz: int | None
+    temperature_c: int | None
+    throttle_reasons: list[str] | None
+    other_processes: int | None
+    load_average: float
+
+
+class Hardware(TypedDict, total=False):
+    name: str
+    cores: int
+    compute_capability: str
+    multiprocessors: int
+    memory_bytes: int
+    cache_bytes: int
+    driver: str | None
+    cuda_runtime: int
+
+
+class Provenance(TypedDict, total=False):
+    kernelwatt: str
+    commit: str | None
+    system: str
+    host_cpu: str
+    hardware: Hardware
+    versions: dict[str, str]
+    flags: list[str]
+
+
+class Outcome(TypedDict):
+    """What a cell's process finds out. Only an `ok` outcome has a timing."""
+
+    status: Status
+    reason: str
+    answer: NotRequired[dict[str, Any]]
+    timing: NotRequired[Timing]
+    usage: NotRequired[Usage]
+    conditions: NotRequired[list[Conditions]]
+    provenance: NotRequired[Provenance]
+
+
+class Record(Outcome):
+    format: int
+    kind: str
+    workload: str
+    backend: str
+    precision: str
+    n: int
+    params: dict[str, Any]
+    ranks: int
+    repeat: int
+    device: str
+    device_kind: str
+    protocol: Protocol
+    source_hash: str
+    environment_hash: str
+    unit: str
+    work: int
+    output_bytes: int
+    note: str
+    measured_at: NotRequired[str]
+    origin: NotRequired[str]

@@ -1,0 +1,42 @@
+"""The record files under results/records. A checksum shows damage that is still valid JSON."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from kernelwatt.records.codec import Unreadable, decode, encode
+from kernelwatt.records.files import write_whole
+from kernelwatt.records.format import Record
+
+
+def path_of(name: str) -> Path:
+    return Path("results", "records", f"{name}.json")
+
+
+def save(name: str, record: Record) -> None:
+    sealed = {**record, "checksum": _checksum(name, record)}
+    write_whole(path_of(name), f"{encode(sealed)}\n".encode())
+
+
+def load(name: str) -> Record | None:
+    """None if there is no such record. Raises Unreadable if it is damaged."""
+    try:
+        record: dict[str, Any] = dict(decode(path_of(name).read_bytes()))
+    except FileNotFoundError:
+        return None
+    if record.pop("checksum", None) != _checksum(name, record):
+        raise Unreadable("its checksum does not match")
+    return cast(Record, record)
+
+
+def load_if_sound(name: str) -> Record | None:
+    try:
+        return load(name)
+    except Unreadable:
+        return None
+
+
+def _checksum(name: str, record: Mapping[str, Any]) -> str:
+    """It covers the name too, so that a record cannot pass for another cell's."""
+    return hashlib.sha256((name + encode(record)).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""What backends share: devices, memory, synchronising, timers and compilers."""

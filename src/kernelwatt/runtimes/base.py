@@ -1,0 +1,76 @@
+"""What a backend and the protocol may ask of a device."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+BLOCK_THREADS = 256
+
+
+class Grid(NamedTuple):
+    """A one-dimensional launch."""
+
+    blocks: int
+    threads: int
+
+    @classmethod
+    def covering(cls, threads: int) -> "Grid":
+        return cls(-(-threads // BLOCK_THREADS), BLOCK_THREADS)
+
+    @property
+    def size(self) -> int:
+        return self.blocks * self.threads
+
+
+class Runtime(ABC):
+    """A device, opened."""
+
+    has_own_memory: bool
+    """Whether its memory is apart from the host's, with pools to empty and a use to measure."""
+    resident_threads: int
+    """How many threads it runs at once."""
+
+    @abstractmethod
+    def available_bytes(self) -> int: ...
+
+    @abstractmethod
+    def view(self, array: Any) -> Any:
+        """The same memory, as an array with NumPy's interface."""
+
+    @abstractmethod
+    def poison(self, array: Any) -> None:
+        """Set every bit: NaN in a float, −1 in a signed integer."""
+
+    @abstractmethod
+    def time(self, work: Callable[[], None], enqueue_s: float) -> float:
+        """The device's seconds for `work`, which takes the host about `enqueue_s` to queue."""
+
+    @abstractmethod
+    def describe(self) -> Any:
+        """A record's `provenance.hardware`."""
+
+    @abstractmethod
+    def conditions(self) -> Any:
+        """The device's state just now: an item of a record's `conditions`."""
+
+    def synchronize(self) -> None:
+        """Wait until all queued work is done."""
+
+    def empty_pools(self) -> None:
+        """Hand memory that libraries keep for reuse back to the device."""
+
+    def malloc(self, count: int, dtype: Any) -> Any:
+        """An array straight from the device's allocator, as C code would get it."""
+        raise NotImplementedError
+
+    def call(self, entry: str, *arguments: Any) -> None:
+        """Call an entry point of the backend's compiled library."""
+        raise NotImplementedError
+
+    def stride_grid(self, n: int) -> Grid:
+        """A grid for a grid-stride loop over n items: half the threads that the device holds.
+
+        It grows beyond that where a thread would get over 2^16 items, which keeps a thread's f32
+        sum accurate, up to 2^24 threads.
+        """
+        return Grid.covering(min(n, max(self.resident_threads // 2, min(n >> 16, 2**24))))

@@ -1,0 +1,70 @@
+"""This machine's processor and memory, within the limits that the process runs under."""
+
+import math
+import os
+import platform
+import resource
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+
+def model() -> str:
+    for line in _read(Path("/proc/cpuinfo")).splitlines():
+        key, _, value = line.partition(":")
+        if key.strip() == "model name":
+            return " ".join(value.split())
+    return f"{platform.machine()} CPU"
+
+
+def usable_cores() -> int:
+    """The cores that affinity (`taskset`, Slurm) and a container's quota leave."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [cores or 1]
+    for group in _control_groups("cpu"):
+        quota = _read(group / "cpu.max").split() or [
+            _read(group / f"cpu.cfs_{name}_us") for name in ("quota", "period")
+        ]
+        if quota[0].isdigit():
+            limits.append(math.ceil(int(quota[0]) / int(quota[1])))
+    return min(limits)
+
+
+def total_bytes() -> int:
+    return min([int(psutil.virtual_memory().total), *(limit for limit, _ in _memory_limits())])
+
+
+def available_bytes() -> int:
+    room = [int(psutil.virtual_memory().available)]
+    room += [limit - used for limit, used in _memory_limits()]
+    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if address_space != resource.RLIM_INFINITY:
+        room.append(address_space - psutil.Process().memory_info().vms)
+    return max(min(room), 0)
+
+
+def _memory_limits() -> Iterator[tuple[int, int]]:
+    """Each control group's limit, and what it holds that cannot be dropped."""
+    for group in _control_groups("memory"):
+        limit = _read(group / "memory.max") or _read(group / "memory.limit_in_bytes")
+        if limit.isdigit():
+            usage = dict(line.split() for line in _read(group / "memory.stat").splitlines())
+            yield int(limit), int(usage.get("anon") or usage.get("total_rss") or 0)
+
+
+def _control_groups(controller: str, root: Path = Path("/")) -> Iterator[Path]:
+    """The folders of this process's control groups (version 1 or 2), and those above them."""
+    for line in _read(root / "proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            for folder in (group, *group.parents):
+                yield root / "sys/fs/cgroup" / controllers / folder
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""

@@ -1,0 +1,1 @@
+"""NVIDIA cards. Only `runtime` and `nvml` import a GPU library."""

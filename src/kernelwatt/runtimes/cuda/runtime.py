@@ -1,0 +1,91 @@
+"""A CUDA card as a runtime. CuPy provides the events and arrays, whichever stack is measured."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cupy as cp
+
+from kernelwatt.runtimes.base import Runtime
+from kernelwatt.runtimes.cuda.library import Library
+from kernelwatt.runtimes.cuda.nvml import Monitor
+
+LONGEST_HOLD_S = 5e-3
+
+# A spin that waits for a flag from the host would deadlock with lazy loading and under profilers.
+_hold = cp.RawKernel(
+    """extern "C" __global__ void hold(long long cycles) {
+        for (const long long start = clock64(); clock64() - start < cycles;) {}
+    }""",
+    "hold",
+)
+
+
+class CudaRuntime(Runtime):
+    """The first visible card, whose UUID is `uuid`. Every stack shares its default stream."""
+
+    has_own_memory = True
+
+    def __init__(self, uuid: str, library: Path | None = None) -> None:
+        self._card = cp.cuda.runtime.getDeviceProperties(0)
+        self._cycles_per_s = cp.cuda.Device().attributes["ClockRate"] * 1e3
+        self.resident_threads = (
+            self._card["multiProcessorCount"] * self._card["maxThreadsPerMultiProcessor"]
+        )
+        self._cache_filler = self.malloc(2 * self._card["l2CacheSize"], "uint8")
+        self._start, self._end = cp.cuda.Event(), cp.cuda.Event()
+        self._library = Library(library) if library else None
+        self._monitor = Monitor(uuid)
+
+    def available_bytes(self) -> int:
+        return int(cp.cuda.runtime.memGetInfo()[0])
+
+    def view(self, array: Any) -> Any:
+        return cp.asarray(array)
+
+    def poison(self, array: Any) -> None:
+        array = self.view(array)
+        array.data.memset_async(0xFF, array.nbytes)
+
+    def time(self, work: Callable[[], None], enqueue_s: float) -> float:
+        """Flush L2, then keep the card busy until the host has queued `work` and both events."""
+        self.poison(self._cache_filler)
+        hold_s = min(2 * enqueue_s + 100e-6, LONGEST_HOLD_S)
+        _hold((1,), (1,), (cp.int64(hold_s * self._cycles_per_s),))
+        self._start.record()
+        work()
+        self._end.record()
+        self.synchronize()
+        return float(cp.cuda.get_elapsed_time(self._start, self._end)) / 1e3
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "name": self._card["name"].decode(),
+            "compute_capability": f"{self._card['major']}.{self._card['minor']}",
+            "multiprocessors": self._card["multiProcessorCount"],
+            "memory_bytes": self._card["totalGlobalMem"],
+            "cache_bytes": self._card["l2CacheSize"],
+            "driver": self._monitor.driver(),
+            "cuda_runtime": cp.cuda.get_local_runtime_version(),
+        }
+
+    def conditions(self) -> dict[str, Any]:
+        return self._monitor.conditions()
+
+    def synchronize(self) -> None:
+        cp.cuda.runtime.deviceSynchronize()
+
+    def empty_pools(self) -> None:
+        cp.get_default_memory_pool().free_all_blocks()
+        if numba_cuda := sys.modules.get("numba.cuda"):  # Numba puts off freeing
+            numba_cuda.current_context().deallocations.clear()
+
+    def malloc(self, count: int, dtype: Any) -> Any:
+        memory = cp.cuda.Memory(count * cp.dtype(dtype).itemsize)
+        return cp.ndarray((count,), dtype, cp.cuda.MemoryPointer(memory, 0))
+
+    def call(self, entry: str, *arguments: Any) -> None:
+        if self._library is None:
+            raise RuntimeError("this backend has no .cu file of its own name beside it")
+        self._library.call(entry, *arguments)

@@ -1,0 +1,16 @@
+"""Where the workflow, the studies and the reference bundles lie, in a checkout or a wheel."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+IN_CHECKOUT = not (PACKAGE / "_shipped").is_dir()
+ROOT = PACKAGE.parents[1] if IN_CHECKOUT else PACKAGE / "_shipped"
+
+
+def studies() -> dict[str, Path]:
+    others = sorted((ROOT / "config" / "studies").glob("*.yaml"))
+    return {"default": ROOT / "config" / "config.yaml"} | {path.stem: path for path in others}
+
+
+def bundles() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((ROOT / "results" / "reference").glob("*.jsonl"))}

@@ -1,0 +1,57 @@
+"""What every backend provides: one method for each phase that it has."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Generic, TypeVar
+
+from kernelwatt.runtimes.base import Grid, Runtime
+from kernelwatt.workloads.problem import Problem
+
+P = TypeVar("P", bound=Problem)
+
+
+class Backend(ABC, Generic[P]):
+    """One implementation of a workload, alive for one pass from `allocate` to `download`.
+
+    Its memory is freed by dropping the instance. The planner reads `runtime` and `note` from the
+    source without importing it, so both must be literals in the backend's own class.
+    """
+
+    runtime: ClassVar[str] = "host"
+    note: ClassVar[str] = ""
+    """The generator, and any change of accuracy or algorithm. The report shows it."""
+    outputs: ClassVar[tuple[str, ...]]
+    """The attributes that hold the arrays which a run must write. They are poisoned before it."""
+
+    grid: Grid | None = None
+    """The launch geometry, where the backend chooses it."""
+    cpu_threads: int = 1
+
+    def __init__(self, problem: P, device: Runtime) -> None:
+        self.problem = problem
+        self.device = device
+
+    def footprint(self) -> int:
+        """Bytes of the device's memory that a pass needs, temporaries included."""
+        return self.problem.output_bytes
+
+    @abstractmethod
+    def allocate(self) -> None: ...
+
+    def seed(self) -> None:
+        """Set up the generators."""
+
+    def upload(self) -> None:
+        """Copy the input to the device."""
+
+    @abstractmethod
+    def run(self) -> None:
+        """Do the work, or queue it on the default stream."""
+
+    def restore(self) -> None:
+        """Undo what a run changed, so that every sample does the same work. Never timed."""
+        self.seed()
+        self.upload()
+
+    def download(self) -> Any:
+        """What the problem's check takes. By default the first output, left on the device."""
+        return self.device.view(getattr(self, self.outputs[0]))

@@ -1,0 +1,1 @@
+"""Store n uniform random numbers."""

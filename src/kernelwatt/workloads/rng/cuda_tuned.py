@@ -1,0 +1,21 @@
+"""Tuned CUDA C: a counter-based generator in registers, and 16-byte stores."""
+
+from kernelwatt.runtimes.base import Grid
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.rng.problem import Rng
+
+STEPS = 4  # as in the kernel
+
+
+class CudaTuned(Backend[Rng]):
+    runtime = "cuda"
+    note = "Philox4x32-10 in registers, in place of XORWOW."
+    outputs = ("values",)
+    grid: Grid
+
+    def allocate(self) -> None:
+        self.grid = Grid.covering(-(-self.problem.output_bytes // (16 * STEPS)))
+        self.values = self.device.malloc(self.problem.n, self.problem.dtype)
+
+    def run(self) -> None:
+        self.device.call("run", self.grid.blocks, self.values, self.problem.n, self.problem.seed)

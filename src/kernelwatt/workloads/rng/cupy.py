@@ -1,0 +1,24 @@
+"""CuPy's default generator."""
+
+import cupy as cp
+
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.rng.problem import Rng
+
+
+class Cupy(Backend[Rng]):
+    runtime = "cuda"
+    note = "XORWOW, through CuPy's Generator."
+    outputs = ("values",)
+
+    def allocate(self) -> None:
+        self.values = cp.empty(self.problem.n, self.problem.dtype)
+
+    def seed(self) -> None:
+        self.generator = cp.random.default_rng(self.problem.seed)
+
+    def run(self) -> None:
+        # With `out=`, CuPy would fill a temporary and copy it. This way the pool hands the same
+        # block straight back.
+        del self.values
+        self.values = self.generator.random(self.problem.n, self.problem.dtype)

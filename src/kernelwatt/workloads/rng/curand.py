@@ -1,0 +1,43 @@
+"""NVIDIA's library: cuRAND's host API."""
+
+import weakref
+from ctypes import CDLL, byref, c_size_t, c_uint64, c_void_p
+from typing import Any
+
+from cuda.pathfinder import load_nvidia_dynamic_lib
+
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.rng.problem import Rng
+
+PHILOX = 161  # CURAND_RNG_PSEUDO_PHILOX4_32_10
+DYNAMIC_ORDER = 104  # CURAND_ORDERING_PSEUDO_DYNAMIC: cuRAND may suit its launch to the card
+GENERATE = {"f32": "curandGenerateUniform", "f64": "curandGenerateUniformDouble"}
+
+library = CDLL(load_nvidia_dynamic_lib("curand").abs_path)
+
+
+def call(function: str, *arguments: Any) -> None:
+    if status := getattr(library, function)(*arguments):
+        raise RuntimeError(f"{function} returned status {status}")
+
+
+class Curand(Backend[Rng]):
+    runtime = "cuda"
+    note = "Philox4x32-10, through cuRAND's host API with dynamic ordering."
+    outputs = ("values",)
+
+    def allocate(self) -> None:
+        self.values = self.device.malloc(self.problem.n, self.problem.dtype)
+        self.generator = c_void_p()
+        call("curandCreateGenerator", byref(self.generator), PHILOX)
+        weakref.finalize(self, call, "curandDestroyGenerator", self.generator)
+        call("curandSetGeneratorOrdering", self.generator, DYNAMIC_ORDER)
+
+    def seed(self) -> None:
+        call("curandSetPseudoRandomGeneratorSeed", self.generator, c_uint64(self.problem.seed))
+        call("curandSetGeneratorOffset", self.generator, c_uint64(0))
+        call("curandGenerateSeeds", self.generator)  # or the first run would do it
+
+    def run(self) -> None:
+        output = c_void_p(self.values.data.ptr)
+        call(GENERATE[self.problem.precision], self.generator, output, c_size_t(self.problem.n))

@@ -1,0 +1,32 @@
+"""Numba on every core, with vector instructions."""
+
+import numba
+import numpy as np
+
+from kernelwatt.generators.tiles import TILE, fill_tile
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.rng.problem import Rng
+
+
+@numba.njit(parallel=True, cache=True)
+def generate(values: Array, seed: int) -> None:
+    whole = len(values) // TILE
+    for index in numba.prange(whole):
+        fill_tile(values[index * TILE : (index + 1) * TILE], np.int64(index), 0, seed)
+    last = np.empty(TILE, values.dtype)
+    fill_tile(last, whole, 0, seed)
+    for i in range(len(values) - whole * TILE):
+        values[whole * TILE + i] = last[i]
+
+
+class NumbaCpu(Backend[Rng]):
+    note = "Philox4x32-10, vectorised, on every core."
+    outputs = ("values",)
+
+    def allocate(self) -> None:
+        self.cpu_threads = numba.get_num_threads()
+        self.values = np.empty(self.problem.n, self.problem.dtype)
+
+    def run(self) -> None:
+        generate(self.values, self.problem.seed)

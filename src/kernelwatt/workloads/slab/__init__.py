@@ -1,0 +1,1 @@
+"""Particles crossing absorbing layers."""

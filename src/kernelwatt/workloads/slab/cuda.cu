@@ -1,0 +1,43 @@
+#include <cub/block/block_reduce.cuh>
+
+#include "../../generators/xorwow_states.cuh"
+
+using Count = unsigned long long;
+
+template <class T> __device__ void add_block(T* total, T value) {
+  using Reduce = cub::BlockReduce<T, BLOCK_THREADS>;
+  __shared__ typename Reduce::TempStorage scratch;
+  value = Reduce(scratch).Sum(value);
+  if (threadIdx.x == 0) atomicAdd(total, value);
+}
+
+__global__ void start(Count* entering, double* depth, int64_t n, int64_t layers) {
+  entering[0] = n;
+  *depth = 0;
+  for (int64_t layer = 1; layer <= layers; ++layer) entering[layer] = 0;
+}
+
+// entering[0] particles arrive; the survivors are added to entering[1].
+__global__ void cross_layer(curandState* states, Count* entering, double* depth, Real opacity,
+                            Real thickness) {
+  curandState state = states[thread_index()];
+  const int64_t particles = entering[0];
+  Count survivors = 0;
+  Real total = 0;
+  for (int64_t i = thread_index(); i < particles; i += thread_count()) {
+    const Real distance = -log(uniform(state)) / opacity;
+    if (distance < thickness) total += distance;
+    else ++survivors;
+  }
+  states[thread_index()] = state;
+  add_block(&entering[1], survivors);
+  add_block(depth, double(total));
+}
+
+ENTRY run(int64_t blocks, int64_t threads, curandState* states, Count* entering, double* depth,
+          int64_t n, int64_t layers, double opacity, double thickness) {
+  start<<<1, 1>>>(entering, depth, n, layers);
+  for (int64_t layer = 0; layer < layers; ++layer)
+    cross_layer<<<blocks, threads>>>(states, entering + layer, depth, opacity, thickness);
+  return cudaGetLastError();
+}

@@ -1,0 +1,70 @@
+#include <cmath>
+
+#include "../../generators/philox.cuh"
+#include "../../generators/xoshiro.cuh"
+#include "../../runtimes/cuda/interface.cuh"
+
+using Count = unsigned long long;
+
+struct Totals {
+  Count transmitted, draws;
+  double depth;
+};
+
+constexpr unsigned WARP = 32, ALL_LANES = ~0u;
+constexpr int64_t BATCH = WARP << 14;  // keeps a lane's sums exact (counts) or accurate in f32
+
+__device__ inline float log2_of(float u) {
+  float result;  // u is never subnormal, so __log2f's care for that is not needed
+  asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(u));
+  return result;
+}
+__device__ inline double log2_of(double u) { return log2(u); }
+
+template <class T> __device__ T warp_sum(T value) {
+  for (unsigned step = WARP / 2; step; step /= 2) value += __shfl_xor_sync(ALL_LANES, value, step);
+  return value;
+}
+
+// A warp takes its particles through one layer after another, and deals each layer's survivors
+// evenly to its lanes, so no lane idles. Distances stay as log2(u): a particle is absorbed above
+// `limit`, and `to_depth` turns their sum into a length.
+__global__ void follow(Totals* totals, int64_t share, int64_t extra, int layers, Real limit,
+                       double to_depth, int64_t seed) {
+  Xoshiro generator{philox_at(thread_index(), seed)};
+  const unsigned lane = threadIdx.x % WARP;
+  Count transmitted = 0, draws = 0;
+  double depth = 0;
+  for (int64_t waiting = share + (thread_index() / WARP < extra); waiting > 0; waiting -= BATCH) {
+    unsigned alive = waiting < BATCH ? waiting : BATCH;
+    for (int layer = 0; layer < layers && alive; ++layer) {
+      const unsigned mine = (alive + WARP - 1 - lane) / WARP;
+      float absorbed = 0;  // the generator keeps the integer units busy
+      Real sum = 0;
+#pragma unroll 16
+      for (unsigned i = 0; i < mine; ++i) {
+        const Real log2_u = log2_of(generator.uniform<Real>());
+        if (log2_u > limit) absorbed += 1, sum += log2_u;
+      }
+      draws += alive;
+      alive -= warp_sum(unsigned(absorbed));
+      depth += sum;
+    }
+    transmitted += alive;
+  }
+  depth = warp_sum(depth);
+  if (lane == 0 && draws) {
+    atomicAdd(&totals->transmitted, transmitted);
+    atomicAdd(&totals->draws, draws);
+    atomicAdd(&totals->depth, depth * to_depth);
+  }
+}
+
+ENTRY run(int64_t blocks, int64_t threads, Totals* totals, int64_t n, int64_t layers,
+          double opacity, double thickness, int64_t seed) {
+  const int64_t warps = blocks * threads / WARP;
+  cudaMemsetAsync(totals, 0, sizeof(Totals));
+  follow<<<blocks, threads>>>(totals, n / warps, n % warps, layers, -opacity * thickness / M_LN2,
+                              -M_LN2 / opacity, seed);
+  return cudaGetLastError();
+}

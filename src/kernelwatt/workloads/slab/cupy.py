@@ -1,0 +1,43 @@
+"""CuPy array code: layer by layer, in batches that fit a small card."""
+
+import cupy as cp
+
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.slab.problem import Slab, Tally, batches
+
+BATCH = 2**26
+
+
+class Cupy(Backend[Slab]):
+    runtime = "cuda"
+    note = "XORWOW. The host waits for each layer's survivors, and that wait is in the kernel time."
+    outputs = ("counts", "depth")
+
+    def footprint(self) -> int:
+        return 6 * min(self.problem.n, BATCH) * int(cp.dtype(self.problem.dtype).itemsize)
+
+    def allocate(self) -> None:
+        self.counts = cp.empty(2, cp.int64)
+        self.depth = cp.empty(1)
+
+    def seed(self) -> None:
+        self.generator = cp.random.default_rng(self.problem.seed)
+
+    def run(self) -> None:
+        slab = self.problem
+        self.depth.fill(0)
+        alive, draws = slab.n, 0
+        for _ in range(slab.layers):
+            draws += alive
+            absorbed_here = 0
+            for size in batches(alive, BATCH):
+                distance = cp.log(self.generator.random(size, slab.dtype)) / -slab.opacity
+                absorbed = distance < slab.thickness  # u = 0 gives infinity, which passes
+                self.depth += cp.where(absorbed, distance, 0).sum()
+                absorbed_here += absorbed.sum()
+            alive -= int(absorbed_here)
+        self.counts[0], self.counts[1] = alive, draws
+
+    def download(self) -> Tally:
+        transmitted, draws = self.counts.get()
+        return Tally(transmitted, draws, self.depth.item())

@@ -1,0 +1,65 @@
+"""Numba on every core, with vector instructions: layer by layer, a tile of draws at a time."""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from kernelwatt.generators.tiles import TILE, fill_tile
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.slab._vector_log import log_f32, log_f64
+from kernelwatt.workloads.slab.problem import Slab, Tally
+
+
+@numba.njit(fastmath={"reassoc", "nsz"}, error_model="numpy")
+def absorb(uniforms: Array, opacity: Any, thickness: Any) -> tuple[Any, Any]:
+    """How many of these particles the layer absorbs, and the sum of their depths."""
+    real = uniforms.dtype.type
+    absorbed, depth = real(0), real(0)  # a count as wide as the numbers fills the same vectors
+    minus_path = real(-1) / opacity
+    for i in range(len(uniforms)):
+        u = real(1) - uniforms[i]  # never 0
+        distance = minus_path * (log_f32(u) if isinstance(opacity, np.float32) else log_f64(u))
+        inside = real(distance < thickness)
+        absorbed += inside
+        depth += distance * inside
+    return absorbed, depth
+
+
+@numba.njit(parallel=True, cache=True)
+def cross_layer(
+    alive: int, layer: int, seed: int, opacity: Any, thickness: Any, tiles: Array
+) -> Any:
+    absorbed, depth = 0, 0.0
+    for worker in numba.prange(len(tiles)):
+        for index in range(np.int64(worker), -(-alive // TILE), len(tiles)):
+            fill_tile(tiles[worker], index, layer, seed)
+            count, total = absorb(tiles[worker, : alive - index * TILE], opacity, thickness)
+            absorbed += int(count)
+            depth += total
+    return absorbed, depth
+
+
+class NumbaCpu(Backend[Slab]):
+    note = "Philox4x32-10 and a series for the logarithm (within 3 ulp), vectorised, on every core."
+    outputs = ("counts", "depth")
+
+    def allocate(self) -> None:
+        self.cpu_threads = numba.get_num_threads()
+        self.tiles = np.empty((self.cpu_threads, TILE), self.problem.dtype)
+        self.counts = np.empty(2, np.int64)
+        self.depth = np.empty(1)
+
+    def run(self) -> None:
+        slab = self.problem
+        medium = slab.dtype(slab.opacity), slab.dtype(slab.thickness)
+        alive, draws, depth = slab.n, 0, 0.0
+        for layer in range(slab.layers):
+            absorbed, total = cross_layer(alive, layer, slab.seed, *medium, self.tiles)
+            alive, draws, depth = alive - absorbed, draws + alive, depth + total
+        self.counts[:] = alive, draws
+        self.depth[0] = depth
+
+    def download(self) -> Tally:
+        return Tally(self.counts[0], self.counts[1], self.depth[0])

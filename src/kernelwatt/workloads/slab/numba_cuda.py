@@ -1,0 +1,85 @@
+"""Plain Numba CUDA: one launch a layer, which hands its survivors to the next."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import cuda
+from numba.cuda.random import xoroshiro128p_uniform_float32, xoroshiro128p_uniform_float64
+
+from kernelwatt.generators.xoroshiro_states import States
+from kernelwatt.runtimes.base import BLOCK_THREADS
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.slab._block_sum import add_block
+from kernelwatt.workloads.slab.problem import Slab, Tally
+
+
+@cuda.jit(cache=True)
+def start(entering: Array, depth: Array, n: int) -> None:
+    entering[0], depth[0] = n, 0
+    for layer in range(1, entering.size):
+        entering[layer] = 0
+
+
+def kernel_for(single: bool) -> Any:
+    real = np.float32 if single else np.float64
+
+    @cuda.jit(cache=True)
+    def cross_layer(
+        states: Array, entering: Array, depth: Array, layer: int, opacity: Any, thickness: Any
+    ) -> None:
+        thread = cuda.grid(1)
+        survivors, total = 0, real(0)
+        for _ in range(thread, entering[layer], cuda.gridsize(1)):
+            if single:
+                u = xoroshiro128p_uniform_float32(states, thread)
+            else:
+                u = xoroshiro128p_uniform_float64(states, thread)
+            distance = -math.log(u) / opacity  # u = 0 gives infinity, which passes
+            if distance < thickness:
+                total += distance
+            else:
+                survivors += 1
+        counts = cuda.shared.array(BLOCK_THREADS, np.int64)
+        depths = cuda.shared.array(BLOCK_THREADS, np.float64)
+        add_block(entering, layer + 1, survivors, counts)
+        add_block(depth, 0, total, depths)
+
+    return cross_layer
+
+
+KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
+
+
+class NumbaCuda(Backend[Slab]):
+    runtime = "cuda"
+    note = "xoroshiro128+, seeded on the host, on the same grid as cuda."
+    outputs = ("entering", "depth")
+
+    def footprint(self) -> int:
+        return self.device.stride_grid(self.problem.n).size * States.BYTES_A_THREAD
+
+    def allocate(self) -> None:
+        self.grid = self.device.stride_grid(self.problem.n)
+        self.states = States(self.grid.size)
+        self.entering = cuda.device_array(self.problem.layers + 1, np.int64)
+        self.depth = cuda.device_array(1)
+
+    def seed(self) -> None:
+        self.states.seed(self.problem.seed)
+
+    def restore(self) -> None:
+        self.states.rewind(self.problem.seed)
+
+    def run(self) -> None:
+        slab = self.problem
+        medium = slab.dtype(slab.opacity), slab.dtype(slab.thickness)
+        cross_layer = KERNELS[slab.precision][self.grid]
+        start[1, 1](self.entering, self.depth, slab.n)
+        for layer in range(slab.layers):
+            cross_layer(self.states.array, self.entering, self.depth, layer, *medium)
+
+    def download(self) -> Tally:
+        entering = self.entering.copy_to_host()
+        return Tally(entering[-1], entering[:-1].sum(), self.depth.copy_to_host()[0])

@@ -1,0 +1,109 @@
+"""Tuned Numba CUDA: one launch, in which each thread takes its particles through every layer."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import cuda
+from numpy import float32, int32, int64
+
+from kernelwatt.generators import bits
+from kernelwatt.runtimes.base import BLOCK_THREADS, Grid
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.slab._block_sum import add_block
+from kernelwatt.workloads.slab.problem import Slab, Tally
+
+BATCH = 2**14
+"""The most particles whose depths a thread adds up in floating point."""
+
+philox = cuda.jit(bits.philox, device=True)
+xoshiro = cuda.jit(bits.xoshiro, device=True)
+unit_f64 = cuda.jit(bits.unit_f64, device=True)
+
+
+@cuda.jit(cache=True)
+def clear(totals: Array) -> None:
+    totals[cuda.threadIdx.x] = 0
+
+
+def kernel_for(single: bool) -> Any:
+    real = np.float32 if single else np.float64
+
+    @cuda.jit(cache=True, fastmath=single)
+    def follow(
+        totals: Array, share: int, extra: int, layers: int, limit: Any, scale: Any, seed: int
+    ) -> None:
+        """Distances stay as log2(u): a particle is absorbed above `limit`."""
+        thread = cuda.grid(1)
+        state = philox(thread, 0, seed)
+        waiting = share + (1 if thread < extra else 0)
+        transmitted = draws = depth = 0
+        while waiting > 0:
+            alive = int32(min(waiting, BATCH))
+            waiting -= int(alive)
+            layer = 0
+            while layer < layers and alive > 0:
+                draws += int(alive)
+                absorbed, total, left = real(0), real(0), alive
+                while left != 0:
+                    word, state = xoshiro(state)
+                    if single:
+                        u = float32(word) * float32(2.0**-32) + float32(2.0**-33)
+                    else:
+                        low, state = xoshiro(state)
+                        u = 1 - unit_f64(word, low)
+                    log2_u = real(math.log2(u))
+                    if log2_u > limit:
+                        absorbed += real(1)
+                        total += log2_u
+                    left = int32(left - int32(1))
+                alive = int32(alive - int32(absorbed))
+                depth += int(total * scale + real(0.5))
+                layer += 1
+            transmitted += int(alive)
+        scratch = cuda.shared.array(BLOCK_THREADS, int64)
+        add_block(totals, 0, transmitted, scratch)
+        add_block(totals, 1, draws, scratch)
+        add_block(totals, 2, depth, scratch)
+
+    return follow
+
+
+KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
+
+
+class NumbaCudaTuned(Backend[Slab]):
+    runtime = "cuda"
+    note = (
+        "xoshiro128+ seeded by Philox, in one launch. Distances are compared as log2(u), in f32 by"
+        " the hardware's approximation (absolute error 2^-22 near 1), and added in fixed point."
+    )
+    outputs = ("totals",)
+    grid: Grid
+
+    def allocate(self) -> None:
+        slab = self.problem
+        threads = min(-(-slab.n // 32), self.device.resident_threads)
+        self.grid = Grid.covering(threads)
+        self.totals = cuda.device_array(3, np.int64)
+        self.limit = -slab.tau / math.log(2)
+        # Fixed point needs no f64 to add up. An absorbed particle's |log2(u)| is below both
+        # |limit| and 64, so n of them come to less than 2^62.
+        self.scale = -(2.0 ** (62 - math.ceil(math.log2(slab.n * min(1 - self.limit, 64)))))
+
+    def run(self) -> None:
+        slab = self.problem
+        clear[1, 3](self.totals)
+        KERNELS[slab.precision][self.grid](
+            self.totals,
+            *divmod(slab.n, self.grid.size),
+            slab.layers,
+            slab.dtype(self.limit),
+            slab.dtype(self.scale),
+            slab.seed,
+        )
+
+    def download(self) -> Tally:
+        transmitted, draws, depth = self.totals.copy_to_host()
+        return Tally(transmitted, draws, depth / -self.scale * math.log(2) / self.problem.opacity)
