@@ -1,0 +1,3 @@
+from kernelwatt.cli.app import main
+
+main()

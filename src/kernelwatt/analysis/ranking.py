@@ -1,0 +1,75 @@
+"""Rank the backends of one setting by kernel time, and say what should make a reader wary."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kernelwatt.analysis.ceilings import WriteCeilings
+from kernelwatt.analysis.groups import contender, group_by
+from kernelwatt.records.format import Record
+
+LARGEST_SHARE = 1.01
+"""Both the cell's time and the ceiling's are known to about 1%."""
+
+
+class Place(NamedTuple):
+    rank: int
+    tied: bool
+    record: Record
+    slowdown: float
+    """Its kernel time over the fastest one's."""
+    write_share: float | None
+
+
+class Ranking(NamedTuple):
+    n: int
+    places: list[Place]
+    cautions: list[str]
+
+
+def rankings(records: list[Record], ceilings: WriteCeilings) -> list[Ranking]:
+    """Of one setting's ok records: at the largest size, and where the most backends take part."""
+    by_size = group_by(records, lambda record: record["n"])
+    fullest = max(by_size, key=lambda n: (len(set(map(contender, by_size[n]))), n))
+    return [_rank(by_size[n], ceilings) for n in dict.fromkeys([max(by_size), fullest])]
+
+
+def _rank(records: list[Record], ceilings: WriteCeilings) -> Ranking:
+    ordered = sorted(records, key=lambda record: record["timing"]["kernel_s"])
+    ranks: list[int] = []
+    for index, record in enumerate(ordered):
+        # Against the first of the tie, not its last: overlaps do not chain.
+        shares_rank = bool(ranks) and _overlap(ordered[ranks[-1] - 1], record)
+        ranks.append(ranks[-1] if shares_rank else index + 1)
+    fastest = ordered[0]["timing"]["kernel_s"]
+    places = [
+        Place(rank, ranks.count(rank) > 1, r, r["timing"]["kernel_s"] / fastest, ceilings.share(r))
+        for rank, r in zip(ranks, ordered, strict=True)
+    ]
+    cautions = [*_mixed_versions(ordered), *(text for p in places for text in _doubts(p))]
+    return Ranking(ordered[0]["n"], places, cautions)
+
+
+def _overlap(faster: Record, slower: Record) -> bool:
+    first, second = faster["timing"]["interval_s"], slower["timing"]["interval_s"]
+    return first is not None and second is not None and second[0] <= first[1]
+
+
+def _mixed_versions(records: list[Record]) -> Iterator[str]:
+    seen: dict[str, set[str]] = {}
+    for record in records:
+        for name, version in record.get("provenance", {}).get("versions", {}).items():
+            seen.setdefault(name, set()).add(version)
+    for name, versions in seen.items():
+        if len(versions) > 1:
+            yield f"These ratios mix versions of {name}: {', '.join(sorted(versions))}."
+
+
+def _doubts(place: Place) -> Iterator[str]:
+    who = "{} on {}".format(*contender(place.record))
+    conditions = place.record.get("conditions", [])
+    if throttles := sorted({t for c in conditions for t in c.get("throttle_reasons") or []}):
+        yield f"{who} ran with its clocks held down: {', '.join(throttles)}."
+    if any(c.get("other_processes") for c in conditions):
+        yield f"{who} shared the card with another process."
+    if place.write_share is not None and place.write_share > LARGEST_SHARE:
+        yield f"{who} passes the measured write bandwidth: was the ceiling measured too low?"

@@ -1,0 +1,71 @@
+"""`kernelwatt solve`: one checked answer, with no timing and no record."""
+
+import json
+import sys
+from pathlib import Path
+
+from platformdirs import user_cache_path
+from tabulate import tabulate
+
+from kernelwatt.catalog.entries import workloads
+from kernelwatt.errors import BadInput, quote
+from kernelwatt.pipeline import builder, identity, locks, supervisor
+from kernelwatt.records.format import FAULTS, Outcome
+from kernelwatt.runtimes import devices
+from kernelwatt.study import spellings
+from kernelwatt.study.cells import Cell
+
+
+def cell_from(
+    workload_name: str,
+    backend_name: str,
+    n: str,
+    precision: str | None,
+    settings: list[str],
+    ranks: int,
+) -> Cell:
+    workload = workloads()[spellings.choice(workload_name, "workload", workloads())]
+    what = f"{workload.name} backend"
+    backend = workload.backends[spellings.choice(backend_name, what, workload.backends)]
+    if ranks != 1:
+        raise BadInput(f"--ranks: {backend.name} runs as one process, so leave it out")
+    declared, params = workload.problem.parameters(), {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        try:
+            if not equals:
+                raise BadInput("write KEY=VALUE")
+            name = spellings.choice(key, "parameter", declared)
+            if name in params:
+                raise BadInput(f"{name} is set twice")
+            params[name] = spellings.parameter(value, declared[name])
+        except BadInput as error:
+            raise BadInput(f"--set {quote(setting)}: {error}") from None
+    known = workload.problem.precisions
+    chosen = known[0] if precision is None else spellings.precision(precision, known)
+    problem = workload.problem(spellings.size(n), chosen, **params)
+    device = devices.select(devices.KIND_OF_RUNTIME[backend.runtime])[0]
+    return Cell(workload, backend, problem, device, timeout_s=None)
+
+
+def solve_cell(cell: Cell, as_json: bool) -> int:
+    """Prints the outcome and returns the exit status."""
+    outcome = Outcome(status="skipped", reason=cell.obstacle) if cell.obstacle else _run(cell)
+    status: dict[str, object] = {"status": outcome["status"]}
+    if outcome["reason"]:
+        status["reason"] = outcome["reason"]
+    answer = outcome.get("answer", {})
+    if as_json:
+        print(json.dumps(status | {"answer": answer}))
+    else:
+        rows = (status | answer).items()
+        print(tabulate(rows, tablefmt="plain", missingval="undefined", disable_numparse=True))
+    return int(outcome["status"] in FAULTS)
+
+
+def _run(cell: Cell) -> Outcome:
+    job = identity.job_for(cell, user_cache_path("kernelwatt"), timed=False)
+    with locks.machine(shared=True):
+        if job["build"] and not Path(job["build"]["library"]).exists():
+            sys.stderr.write(builder.build(job["build"]))
+        return supervisor.supervise(job, sys.stderr)

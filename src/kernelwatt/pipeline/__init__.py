@@ -1,0 +1,1 @@
+"""Plan a study's jobs and carry them out for Snakemake."""

@@ -1,0 +1,64 @@
+"""The commands that the rules run: `python -m kernelwatt.pipeline.steps STEP PATH...`."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from kernelwatt.measure.job import Job
+from kernelwatt.pipeline import builder, locks, manifest, supervisor
+from kernelwatt.records import bundle, store
+from kernelwatt.records.files import write_whole
+from kernelwatt.records.format import Record
+
+
+def build(receipt: Path, log: Path) -> None:
+    spec = json.loads(receipt.with_suffix(".json").read_text())
+    with locks.machine(shared=True):
+        log.write_text(builder.build(spec))
+    receipt.touch()
+
+
+def measure(receipt: Path, log: Path) -> None:
+    job: Job = json.loads(receipt.with_suffix(".json").read_text())
+    with log.open("w") as stream, locks.machine():
+        # A job that outlived a killed run may have finished this cell while we waited.
+        record = None if job["forced"] else store.load_if_sound(job["name"])
+        if record is None or record["status"] != "ok":
+            record = supervisor.supervise(job, stream)
+            store.save(job["name"], record)
+    print(summary(record), file=sys.stderr)
+    receipt.touch()
+
+
+def gather(output: Path) -> None:
+    write_whole(output, bundle.dump(manifest.gather(json.loads(manifest.PATH.read_text()))))
+
+
+def tabulate(records: Path, output: Path) -> None:
+    from kernelwatt.analysis.table import cells_csv
+
+    write_whole(output, cells_csv(bundle.read(records)).encode())
+
+
+def render(records: Path, output: Path) -> None:
+    title = json.loads(manifest.PATH.read_text())["title"]
+    with locks.machine(shared=True):
+        from kernelwatt.report.page import page  # no other step may pay for matplotlib
+
+        write_whole(output, page(title, bundle.read(records)).encode())
+
+
+def summary(record: Record) -> str:
+    cell = f"{record['workload']} {record['backend']} {record['precision']} n={record['n']}"
+    detail = f"{record['timing']['kernel_s']:.4g} s" if "timing" in record else record["reason"]
+    return f"{record['status']}: {cell} on {record['device']}: {detail}"
+
+
+STEPS: list[Callable[..., None]] = [build, measure, gather, tabulate, render]
+
+if __name__ == "__main__":
+    try:
+        {step.__name__: step for step in STEPS}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None

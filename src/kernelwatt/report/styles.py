@@ -1,0 +1,32 @@
+"""One colour and marker for a backend, wherever it is drawn."""
+
+import zlib
+from typing import NamedTuple
+
+
+class Style(NamedTuple):
+    colour: str
+    marker: str
+
+
+# Paul Tol's muted scheme, which readers with a colour deficiency can tell apart.
+_KNOWN = {
+    "numpy": Style("#999933", "o"),
+    "numba_cpu": Style("#882255", "s"),
+    "cupy": Style("#44AA99", "o"),
+    "cupy_fused": Style("#117733", "D"),
+    "numba_cuda": Style("#CC6677", "^"),
+    "numba_cuda_tuned": Style("#AA4499", "v"),
+    "cuda": Style("#88CCEE", "s"),
+    "cuda_tuned": Style("#332288", "*"),
+    "curand": Style("#DDCC77", "P"),
+}
+_OTHER_MARKERS = "Xph<>d"
+
+
+def style(backend: str) -> Style:
+    """A backend that is not listed gets a style that follows from its name."""
+    code = zlib.crc32(backend.encode())
+    colours = [known.colour for known in _KNOWN.values()]
+    other = Style(colours[code % len(colours)], _OTHER_MARKERS[(code >> 8) % len(_OTHER_MARKERS)])
+    return _KNOWN.get(backend, other)

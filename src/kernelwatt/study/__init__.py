@@ -1,0 +1,1 @@
+"""Read a study file, validate it and expand it to cells."""

@@ -1,0 +1,129 @@
+"""One item of a study's `experiments`."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry, workloads
+from kernelwatt.measure import sampling
+from kernelwatt.study import spellings
+from kernelwatt.study.document import Value, canonical
+
+KEYS = (
+    "workload",
+    "backends",
+    "precisions",
+    "sizes",
+    "params",
+    "max_n",
+    "protocol",
+    "budget_s",
+    "timeout_s",
+    "energy",
+    "profilers",
+)
+PROFILERS = ("nsys", "nvprof", "ncu")
+BUDGET_S, TIMEOUT_S = 1.0, 120.0
+
+
+@dataclass(frozen=True)
+class Experiment:
+    place: str
+    workload: WorkloadEntry
+    backends: list[BackendEntry]
+    backends_named: bool
+    precisions: list[str]
+    sizes: list[int]
+    params: dict[str, list[float]]
+    """The values of every parameter, defaults included."""
+    max_n: dict[str, int]
+    protocols: list[str]
+    budget_s: float
+    timeout_s: float
+    unmeasured: list[str]
+    """Keys that are valid, but ask for something that this version cannot measure."""
+
+    @property
+    def cells_a_backend(self) -> int:
+        axes = [self.precisions, self.sizes, self.protocols, *self.params.values()]
+        return math.prod(map(len, axes))  # type: ignore[arg-type]
+
+
+def read_experiment(item: Value) -> Experiment:
+    keys = item.mapping(KEYS)
+    for key, example in (("workload", "slab"), ("sizes", "[1e4, 1e6]")):
+        if key not in keys:
+            raise item.error(f"'{key}' is missing: add a line such as '{key}: {example}'")
+    workload = workloads()[_choice(keys["workload"], "workload", list(workloads()))]
+    backends = _named_backends(keys.get("backends"), workload)
+
+    precisions = [workload.problem.precisions[0]]
+    if "precisions" in keys:
+        read = partial(spellings.precision, known=workload.problem.precisions)
+        precisions = [value.parse(read) for value in keys["precisions"].items()]
+    protocols = ["adaptive"]
+    if "protocol" in keys:
+        known = list(sampling.PROTOCOLS)
+        protocols = [_choice(value, "protocol", known) for value in keys["protocol"].items()]
+    budget_s = keys["budget_s"].parse(spellings.seconds) if "budget_s" in keys else BUDGET_S
+    timeout_s = max(TIMEOUT_S, 10 * budget_s)
+    if "timeout_s" in keys:
+        timeout_s = keys["timeout_s"].parse(spellings.seconds)
+
+    if "energy" in keys:
+        _sizes(keys["energy"])
+    if "profilers" in keys:
+        for value in keys["profilers"].mapping(PROFILERS, "profiler").values():
+            _sizes(value)
+    return Experiment(
+        place=item.place,
+        workload=workload,
+        backends=[workload.backends[name] for name in backends or workload.backends],
+        backends_named=bool(backends),
+        precisions=list(dict.fromkeys(precisions)),
+        sizes=_sizes(keys["sizes"]),
+        params=_params(keys.get("params"), workload),
+        max_n=_max_n(keys.get("max_n"), workload),
+        protocols=list(dict.fromkeys(protocols)),
+        budget_s=budget_s,
+        timeout_s=timeout_s,
+        unmeasured=[key for key in ("energy", "profilers") if key in keys],
+    )
+
+
+def _choice(value: Value, what: str, known: list[str]) -> str:
+    return value.parse(partial(spellings.choice, what=what, known=known))
+
+
+def _named_backends(value: Value | None, workload: WorkloadEntry) -> list[str]:
+    """Empty for all of them."""
+    items = value.items() if value else []
+    if [canonical(item.text()) for item in items] == ["all"]:
+        return []
+    what, known = f"{workload.name} backend", list(workload.backends)
+    return list(dict.fromkeys(_choice(item, what, known) for item in items))
+
+
+def _sizes(value: Value) -> list[int]:
+    sizes: list[int] = []
+    for item in value.items():
+        if item.is_mapping:
+            raise item.error("expected a size, or a range such as 1e4..1e8")
+        sizes += item.parse(spellings.sizes)
+        if len(sizes) > spellings.MOST_CELLS:
+            raise value.error(f"more than {spellings.MOST_CELLS:,} cells: list fewer sizes")
+    return sorted(set(sizes))
+
+
+def _params(value: Value | None, workload: WorkloadEntry) -> dict[str, list[float]]:
+    declared = workload.problem.parameters()
+    params = {name: [parameter.default] for name, parameter in declared.items()}
+    for name, given in (value.mapping(declared, "parameter") if value else {}).items():
+        read = partial(spellings.parameter, declared=declared[name])
+        params[name] = list(dict.fromkeys(item.parse(read) for item in given.items()))
+    return params
+
+
+def _max_n(value: Value | None, workload: WorkloadEntry) -> dict[str, int]:
+    limits = value.mapping(workload.backends, f"{workload.name} backend") if value else {}
+    return {name: limit.parse(spellings.size) for name, limit in limits.items()}

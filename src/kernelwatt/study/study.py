@@ -1,0 +1,112 @@
+"""A study: its file, the files that it extends, and the bundles that it includes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote as percent_encode
+
+from kernelwatt import shipped
+from kernelwatt.errors import BadInput, quote, unknown
+from kernelwatt.study import document
+from kernelwatt.study.document import Value
+from kernelwatt.study.experiment import Experiment, read_experiment
+from kernelwatt.study.spellings import MOST_CELLS
+
+KEYS = ("name", "extends", "devices", "include", "experiments")
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    devices: list[str]
+    include: list[Path]
+    experiments: list[Experiment]
+
+    @property
+    def folder(self) -> Path:
+        return report_folder(self.name)
+
+
+def report_folder(name: str) -> Path:
+    """reports/NAME, with what a path or a Snakemake pattern would act on percent-encoded."""
+    safe = re.sub(r"[/\\{}<>\x00-\x1f\x7f]", lambda found: percent_encode(found[0], safe=""), name)
+    return Path("reports", re.sub(r"^\.", "%2E", safe))
+
+
+def find(name: str, folder: Path = Path()) -> Path:
+    """A path from `folder` or the working folder, or a shipped study."""
+    if path := _existing(name, folder):
+        return path
+    if path := shipped.studies().get(document.canonical(name)):
+        return path
+    raise BadInput(
+        f"no file {quote(name)}, and {unknown('shipped study', name, shipped.studies())}"
+    )
+
+
+def load(documents: Sequence[Value]) -> Study:
+    """The study that the documents make together. A later one's keys replace an earlier one's."""
+    keys: dict[str, Value] = {}
+    for root in documents:
+        keys |= _with_inherited(root, ())
+    if "name" not in keys:
+        raise documents[0].error("'name' is missing: add a line such as 'name: mine'")
+    if "experiments" not in keys and "include" not in keys:
+        raise documents[0].error("there is nothing to show: add 'experiments' or 'include'")
+    name = keys["name"].text()
+    if len(report_folder(name).name.encode()) > 150:
+        raise keys["name"].error("the name is too long for a folder: keep it under 150 bytes")
+
+    experiments, cells = [], 0
+    for item in keys["experiments"].items() if "experiments" in keys else []:
+        experiments.append(read_experiment(item))
+        cells += experiments[-1].cells_a_backend * len(experiments[-1].backends)
+        if cells > MOST_CELLS:
+            raise too_many_cells(item.place)
+    include = [
+        path
+        for item in (keys["include"].items() if "include" in keys else [])
+        for path in _bundles(item, report_folder(name))
+    ]
+    devices = [item.text() for item in keys["devices"].items()] if "devices" in keys else ["auto"]
+    return Study(name, devices, list(dict.fromkeys(include)), experiments)
+
+
+def too_many_cells(place: str) -> BadInput:
+    fix = "list fewer sizes or parameter values, or split the study"
+    return BadInput(f"{place}: this takes the study past {MOST_CELLS:,} cells: {fix}")
+
+
+def _with_inherited(root: Value, heirs: tuple[Path, ...]) -> dict[str, Value]:
+    keys = root.mapping(KEYS)
+    if "extends" not in keys:
+        return keys
+    heirs = (*heirs, root.file.resolve())
+    parent = keys["extends"].parse(lambda name: find(name, root.file.parent))
+    if parent.resolve() in heirs:
+        raise keys["extends"].error(f"{parent} ends up extending itself: remove one 'extends'")
+    return _with_inherited(document.read(parent), heirs) | keys
+
+
+def _bundles(item: Value, own_folder: Path) -> list[Path]:
+    name = item.text()
+    if path := _existing(name, item.file.parent):
+        if path.resolve().parent == own_folder.resolve():
+            raise item.error(
+                "this study writes that bundle: copy it elsewhere and include the copy"
+            )
+        return [path]
+    known = {"reference": list(shipped.bundles().values())}
+    known |= {stem: [path] for stem, path in shipped.bundles().items()}
+    if name.casefold() not in known:
+        raise item.error(f"no file {quote(name)}, and {unknown('shipped bundle', name, known)}")
+    return known[name.casefold()]
+
+
+def _existing(name: str, folder: Path) -> Path | None:
+    try:
+        path = Path(name).expanduser()
+        return next((found for found in (folder / path, path) if found.is_file()), None)
+    except (OSError, RuntimeError):  # too long for a path, or no such user
+        return None

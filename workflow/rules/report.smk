@@ -1,0 +1,63 @@
+rule outdated:
+    """Asked for when nothing is left to measure, but the bundle is not the study's."""
+    output:
+        receipt="results/runs/{run}/outdated",
+    log:
+        "results/runs/{run}/outdated.log",
+    conda:
+        "../../envs/kernelwatt.yaml"
+    shell:
+        "touch {output.receipt:q} 2>{log:q}"
+
+
+rule bundle:
+    """Gather the study's records into one file."""
+    input:
+        driver.receipts,
+    output:
+        bundle=report(
+            "reports/{study}/records.jsonl", caption="../report/bundle.rst", category="Data"
+        ),
+    log:
+        "results/logs/{study}/bundle.log",
+    conda:
+        "../../envs/kernelwatt.yaml"
+    params:
+        step=lambda wildcards: driver.step,
+        study=driver.fingerprint,
+    shell:
+        "{params.step} gather {output.bundle:q} 2>{log:q}"
+
+
+rule table:
+    """One row for each cell."""
+    input:
+        bundle="reports/{study}/records.jsonl",
+        code=driver.code("analysis"),
+    output:
+        table=report("reports/{study}/cells.csv", caption="../report/table.rst", category="Data"),
+    log:
+        "results/logs/{study}/table.log",
+    conda:
+        "../../envs/kernelwatt.yaml"
+    params:
+        step=lambda wildcards: driver.step,
+    shell:
+        "{params.step} tabulate {input.bundle:q} {output.table:q} 2>{log:q}"
+
+
+rule page:
+    """The report, as one HTML file."""
+    input:
+        bundle="reports/{study}/records.jsonl",
+        code=driver.code("analysis", "report"),
+    output:
+        page=report("reports/{study}/index.html", caption="../report/page.rst", category="Report"),
+    log:
+        "results/logs/{study}/page.log",
+    conda:
+        "../../envs/kernelwatt.yaml"
+    params:
+        step=lambda wildcards: driver.step,
+    shell:
+        "{params.step} render {input.bundle:q} {output.page:q} 2>{log:q}"
