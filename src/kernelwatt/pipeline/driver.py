@@ -72,9 +72,7 @@ class Driver:
 
     def code(self, *packages: str) -> list[str]:
         files = [path for package in packages for path in (shipped.PACKAGE / package).iterdir()]
-        # Relative where that is shorter: Snakemake would read {x} in a folder's name as a wildcard.
-        paths = [min(str(path), os.path.relpath(path), key=len) for path in files if path.is_file()]
-        return sorted(path for path in paths if not set(path) & set("{}<>"))
+        return sorted(str(path) for path in files if path.is_file())
 
     def exit_if_cells_failed(self) -> None:
         records = [r for r in manifest.gather(self._plan.manifest) if "origin" not in r]

@@ -1,0 +1,92 @@
+"""A throw-away copy of the project, to edit and to run Snakemake in."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+from kernelwatt.shipped import ROOT
+
+PARTS = ("src", "workflow", "config", "profiles", "envs", "results/reference", "scripts")
+
+
+class Checkout:
+    def __init__(self, root):
+        self.root = root
+        for part in PARTS:
+            shutil.copytree(ROOT / part, root / part, ignore=shutil.ignore_patterns("__pycache__"))
+        for name in ("Snakefile", "pyproject.toml", "README.md"):
+            shutil.copy(ROOT / name, root)
+        self.package = root / "src" / "kernelwatt"
+        paths = [str(root / "src"), *filter(None, [os.environ.get("PYTHONPATH")])]
+        self.env = os.environ | {
+            "PYTHONPATH": os.pathsep.join(paths),
+            "CUDA_VISIBLE_DEVICES": "",
+            "XDG_CACHE_HOME": str(root / "cache"),
+        }
+
+    def study(self, backends="numpy", sizes="1000", workload="rng", name="t", **keys):
+        keys = {"workload": workload, "backends": f"[{backends}]", "sizes": f"[{sizes}]", **keys}
+        lines = [f"    {key}: {value}\n" for key, value in ({"budget_s": 0.02} | keys).items()]
+        (self.root / "study.yaml").write_text(f"name: {name}\nexperiments:\n  -\n{''.join(lines)}")
+
+    def plant(self, name, action):
+        """Add an rng backend that is NumPy's, but for one more line at the end of its run."""
+        folder = self.package / "workloads" / "rng"
+        source = (folder / "numpy.py").read_text().replace("import numpy", "import os, time, numpy")
+        (folder / f"{name}.py").write_text(f"{source}        {action}\n")
+
+    def append(self, name, text):
+        """Returns a function that reverts the edit."""
+        path = self.package / name
+        before = path.read_text()
+        path.write_text(before + text)
+        return lambda: path.write_text(before)
+
+    def start(self, *options, module="snakemake"):
+        if module == "snakemake":
+            options = ("--cores", "1", "--configfile", "study.yaml", *options)
+        return subprocess.Popen(
+            [sys.executable, "-m", module, *options],
+            cwd=self.root,
+            env=self.env,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+
+    def run(self, *options, expect=0, module="snakemake"):
+        with self.start(*options, module=module) as process:
+            output = process.communicate(timeout=400)[0]
+        assert process.returncode == expect, output
+        return output
+
+    def measured_by(self, *options, expect=0):
+        """Run, and return the (backend, n) of every record that was written."""
+        before = self.records()
+        self.output = self.run(*options, expect=expect)
+        names = [name for name, text in self.records().items() if before.get(name) != text]
+        return sorted((name.split("-")[1], int(name.split("-")[3])) for name in names)
+
+    def records(self):
+        return {p.name: p.read_bytes() for p in self.root.glob("results/records/*.json")}
+
+    def rows(self, name="t"):
+        with (self.root / "reports" / name / "cells.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    def statuses(self):
+        return {row["backend"]: row["status"] for row in self.rows()}
+
+    def page(self, name="t"):
+        return (self.root / "reports" / name / "index.html").read_text()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)

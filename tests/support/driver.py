@@ -1,0 +1,35 @@
+"""A stand-in for NVIDIA's driver library that lists cards and can do nothing else."""
+
+import subprocess
+
+from support import needs
+
+SOURCE = r"""
+#include <cstring>
+static const char* NAMES[] = {%s};
+static const int ARCHITECTURES[] = {%s};
+extern "C" {
+int cuInit(int) { return %d; }
+int cuGetErrorString(int, const char** text) { *text = "it will not start"; return 0; }
+int cuDriverGetVersion(int* version) { *version = 13000; return 0; }
+int cuDeviceGetCount(int* count) { *count = sizeof NAMES / sizeof *NAMES; return 0; }
+int cuDeviceGet(int* device, int index) { *device = index; return 0; }
+int cuDeviceGetName(char* name, int, int device) { strcpy(name, NAMES[device]); return 0; }
+int cuDeviceGetUuid_v2(char* uuid, int device) { memset(uuid, device + 1, 16); return 0; }
+int cuDeviceTotalMem_v2(size_t* bytes, int) { *bytes = 10000000000; return 0; }
+int cuDeviceGetAttribute(int* value, int which, int device) {
+  *value = which == 75 ? ARCHITECTURES[device] / 10 : ARCHITECTURES[device] %% 10;
+  return 0;
+}
+}
+"""
+
+
+def install(folder, cards, init_error=0):
+    """`cards` is a list of (name, architecture). Returns what to put in LD_LIBRARY_PATH."""
+    names = ", ".join(f'"{name}"' for name, _ in cards)
+    source = SOURCE % (names, ", ".join(str(arch) for _, arch in cards), init_error)
+    folder.mkdir(exist_ok=True)
+    command = [needs.program("g++"), "-shared", "-fPIC", "-xc++", "-", "-o", "libcuda.so.1"]
+    subprocess.run(command, input=source, text=True, cwd=folder, check=True)
+    return str(folder)

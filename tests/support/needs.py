@@ -1,0 +1,30 @@
+"""A test that lacks a tool skips for a user and fails in CI."""
+
+import os
+import shutil
+
+import pytest
+
+from kernelwatt.catalog import packages
+from kernelwatt.runtimes.cuda import nvcc
+
+
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def program(name):
+    return shutil.which(name) or lacking(f"{name} is not installed (apt install {name})")
+
+
+def modules(*names):
+    if obstacle := packages.obstacle(frozenset(names), "cuda13"):
+        lacking(f"{obstacle} (scripts/setup cuda13)")
+
+
+def compiler(architecture=90):
+    modules("cupy")  # the extra that brings CuPy brings cuRAND's and CUB's headers too
+    try:
+        return nvcc.find(architecture, 13)
+    except nvcc.NoCompiler as error:
+        lacking(f"{error} (see kernelwatt doctor)")

@@ -1,0 +1,140 @@
+"""Every shipped backend gives right answers, from independent random numbers."""
+
+import math
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from support.backends import cases, opened
+
+from kernelwatt.catalog.entries import workloads
+from kernelwatt.measure.passes import Pass
+from kernelwatt.measure.protocol import solve
+from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.workloads.rng.problem import Rng
+from kernelwatt.workloads.slab import numpy as numpy_slab
+from kernelwatt.workloads.slab.problem import Slab
+
+SEEDS = 200
+both_precisions = pytest.mark.parametrize("precision", ["f32", "f64"])
+
+
+def assert_ok(kind, problem, device):
+    outcome = solve(kind, problem, device)
+    assert outcome["status"] == "ok", (problem, outcome)
+    return outcome["answer"]
+
+
+def errors(problem, answer):
+    """Each part of an answer's distance from the truth, in standard errors of independent draws."""
+    n = problem.n
+    if isinstance(problem, Rng):
+        return [
+            (answer["mean"] - 0.5) * (12 * n) ** 0.5,
+            (answer["variance"] - 1 / 12) * (180 * n) ** 0.5,
+        ]
+    p = math.exp(-problem.tau * problem.layers)
+    draws, depth = problem.draws_a_particle(), problem.depth_of_absorption()
+    return [
+        (answer["transmitted"] - p) / math.sqrt(p * (1 - p) / n),
+        (answer["draws"] / n - draws.mean) / draws.deviation * math.sqrt(n),
+        (answer["mean_depth"] - depth.mean) / depth.deviation * math.sqrt(n * (1 - p)),
+    ]
+
+
+def look_independent(kind, problem, device):
+    """Whether errors over many seeds have mean 0 and variance 1. Twice the variance fails."""
+    problems = [replace(problem, seed=seed) for seed in range(SEEDS)]
+    z = np.array([errors(p, solve(kind, p, device)["answer"]) for p in problems])
+    low, high = stats.chi2.interval(1 - 1e-5, SEEDS)
+    squares = (z**2).sum(axis=0)
+    return all((low < squares) & (squares < high)) and all(abs(z.sum(axis=0)) < 5 * SEEDS**0.5)
+
+
+@both_precisions
+@pytest.mark.parametrize(("workload", "backend"), cases())
+def test_awkward_sizes_and_seeds(workload, backend, precision, builds):
+    kind, device = opened(workload, backend, precision, builds)
+    for n in (1, 2, 3, 31, 1023, 1024, 4097, 1_000_003):
+        assert_ok(kind, workloads()[workload].problem(n, precision), device)
+    for seed in (0, 2**63 - 1):
+        assert_ok(kind, workloads()[workload].problem(5000, precision, seed), device)
+
+
+@both_precisions
+@pytest.mark.parametrize(("workload", "backend"), cases("slab"))
+def test_other_slabs(workload, backend, precision, builds):
+    kind, device = opened(workload, backend, precision, builds)
+    for layers, thickness, opacity in [
+        (1, 1.0, 0.5),
+        (3, 0.25, 8.0),
+        (300, 0.01, 1.0),
+        (2, 1e-6, 1.0),
+        (5, 1e12, 1e12),
+        (2, 1e-12, 1e-12),
+        (4, 1e12, 1e-12),
+        (4, 1e-12, 1e12),
+    ]:
+        assert_ok(kind, Slab(200_000, precision, 1, layers, thickness, opacity), device)
+
+
+@pytest.mark.gpu
+@both_precisions
+@pytest.mark.parametrize(
+    ("workload", "backend"), [case for case in cases() if case.marks], ids=lambda name: name
+)
+def test_sizes_beyond_32_bits(workload, backend, precision, builds):
+    kind, device = opened(workload, backend, precision, builds)
+    problem = workloads()[workload].problem(
+        2**32 + 5 if workload == "rng" else 10**10 + 1, precision
+    )
+    if problem.output_bytes > device.available_bytes() - 2**30:
+        pytest.skip("the card has too little free memory")
+    assert_ok(kind, problem, device)
+
+
+@both_precisions
+@pytest.mark.parametrize(("workload", "backend"), cases())
+def test_every_sample_repeats_the_checked_run(workload, backend, precision, builds):
+    kind, device = opened(workload, backend, precision, builds)
+    once = Pass(kind, workloads()[workload].problem(300_001, precision), device)
+    first = once.run_checked()
+    for _ in range(2):
+        once.prepare_sample()
+        assert once.check().faults, "the poison missed the output"
+        once.backend.run()
+        assert once.check().answer == pytest.approx(first.answer, rel=1e-9)
+
+
+@both_precisions
+@pytest.mark.parametrize(("workload", "backend"), cases())
+def test_errors_have_the_variance_of_independent_draws(
+    workload, backend, precision, builds, monkeypatch
+):
+    kind, device = opened(workload, backend, precision, builds)
+    n = 400_000 if device.has_own_memory else 20_000
+    if backend in ("numpy", "cupy") and workload == "slab":
+        monkeypatch.setattr(sys.modules[kind.__module__], "BATCH", n // 3)
+    if device.has_own_memory:
+        monkeypatch.setattr(device, "resident_threads", 16_384)  # many draws for each thread
+    assert look_independent(kind, workloads()[workload].problem(n, precision), device)
+
+
+@pytest.mark.parametrize("shared_by", ["layers", "batches"])
+def test_a_shared_seed_shows_in_the_variance(shared_by, monkeypatch):
+    class Shared(numpy_slab.Numpy):
+        def run(self):
+            def reseeding(count, size):
+                for index, part in enumerate(batches(count, size)):
+                    stream = index if shared_by == "layers" else count
+                    self.generator = np.random.default_rng([self.problem.seed, stream])
+                    yield part
+
+            monkeypatch.setattr(numpy_slab, "batches", reseeding)
+            super().run()
+
+    batches = numpy_slab.batches
+    monkeypatch.setattr(numpy_slab, "BATCH", 5000)
+    assert not look_independent(Shared, Slab(20_000, "f32"), HostRuntime())

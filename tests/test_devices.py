@@ -1,0 +1,124 @@
+"""Finding cards, planning for them and building for them, with a stand-in driver."""
+
+from pathlib import Path
+
+import pytest
+from support import driver, needs
+
+from kernelwatt.catalog import environment, packages
+from kernelwatt.pipeline.identity import blank_record, name_of
+from kernelwatt.runtimes import cpu, devices
+from kernelwatt.study import document, study
+from kernelwatt.study.cells import expand
+
+CARDS = [("NVIDIA A100-SXM4-40GB", 80), ("NVIDIA A100-SXM4-40GB", 80), ("Tesla V100", 70)]
+
+
+@pytest.fixture
+def cards(tmp_path, monkeypatch):
+    def install(*arguments, **keywords):
+        monkeypatch.setenv("LD_LIBRARY_PATH", driver.install(tmp_path, *arguments, **keywords))
+        devices.gpus.cache_clear()
+
+    yield install
+    devices.gpus.cache_clear()
+
+
+def cells(text):
+    return expand(study.load([document.parse(f"name: t\n{text}", Path("s.yaml"))]))
+
+
+def test_each_model_is_found_once(cards):
+    cards(CARDS)
+    assert [(d.name, d.uuid[:8], d.cuda_extra) for d in devices.gpus()] == [
+        ("NVIDIA A100-SXM4-40GB", "GPU-0101", "cuda13"),
+        ("Tesla V100", "GPU-0303", "cuda12"),
+    ]
+
+
+def test_a_model_is_selected_by_whole_words(cards):
+    cards(CARDS)
+    assert [d.name for d in devices.select("a100")] == ["NVIDIA A100-SXM4-40GB"]
+    assert "no device here is named A10; found" in devices.select("A10")[0].absent
+
+
+def test_a_driver_that_fails_is_quoted(cards):
+    cards(CARDS, init_error=999)
+    assert devices.gpus()[0].absent == "no GPU: the NVIDIA driver says: it will not start"
+
+
+def test_a_card_gets_a_ceiling_and_only_the_cells_that_suit_it(cards):
+    needs.compiler()
+    cards(CARDS)
+    found = cells("experiments: {workload: rng, backends: cuda_tuned, sizes: [1e6, 1e10]}")
+    assert [(c.kind, c.device.architecture, c.obstacle[:9]) for c in found] == [
+        ("ceiling", 80, ""),
+        ("ceiling", 80, ""),
+        ("cell", 80, ""),
+        ("cell", 70, "CuPy is i"),
+        ("cell", 80, "too large"),
+        ("cell", 70, "CuPy is i"),
+    ]
+
+
+def test_a_missing_package_is_a_reason_to_skip(monkeypatch):
+    installed = {"numpy": "2.5.0", "numba-cuda": "0.30.4"}
+    monkeypatch.setattr(packages, "version", installed.get)
+    assert packages.obstacle(frozenset(["cupy"]), "cuda13") == "cupy is not installed"
+    assert "NumPy 2.5" in packages.obstacle(frozenset(["numba.cuda"]), "cuda13")
+
+
+def test_an_upgrade_renames_only_the_cells_that_use_the_package(monkeypatch):
+    from kernelwatt.pipeline import identity
+
+    def names():
+        environment.environment.cache_clear()
+        identity._environment_hash.cache_clear()
+        listed = cells("devices: cpu\nexperiments: {workload: rng, sizes: 5}")
+        return {cell.backend.name: name_of(blank_record(cell)) for cell in listed}
+
+    version = packages.version
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            packages, "version", lambda name: "9" if name == "llvmlite" else version(name)
+        )
+        upgraded = names()
+    assert [name for name, record in names().items() if upgraded[name] != record] == ["numba_cpu"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"cpu.max": "50000 100000", "memory.max": "3000", "memory.stat": "anon 1000\nfile 1500"},
+        {
+            "cpu.cfs_quota_us": "50000",
+            "cpu.cfs_period_us": "100000",
+            "memory.limit_in_bytes": "3000",
+            "memory.stat": "total_rss 1000",
+        },
+    ],
+    ids=["v2", "v1"],
+)
+def test_a_containers_limits_count(files, tmp_path, monkeypatch):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(cpu, "_control_groups", lambda controller: [tmp_path])
+    assert (cpu.usable_cores(), cpu.total_bytes(), cpu.available_bytes()) == (1, 3000, 2000)
+
+
+def test_a_build_is_cached_and_its_failure_fails_only_its_cells(checkout, tmp_path):
+    needs.compiler()
+    checkout.env["LD_LIBRARY_PATH"] = driver.install(tmp_path / "driver", [("Stand-in", 90)])
+    checkout.study("numpy, cuda, cuda_tuned", workload="slab")
+    checkout.append("workloads/slab/cuda.cu", "int broken = nowhere;\n")
+    checkout.run(expect=1)
+    reasons = {row["backend"]: row["reason"] for row in checkout.rows()}
+    assert reasons["numpy"] == ""
+    assert reasons["cuda"].startswith("the build failed: workloads/slab/cuda.cu")
+    assert '"nowhere" is undefined' in reasons["cuda"]
+    assert "build" not in reasons["cuda_tuned"]  # it fails later, as the stand-in runs nothing
+    plan = checkout.run("-n")
+    assert "library=slab-cuda-f32" in plan
+    assert "library=slab-cuda_tuned" not in plan
+    checkout.append("generators/xoshiro.cuh", "// edited\n")
+    assert "library=slab-cuda_tuned" in checkout.run("-n")

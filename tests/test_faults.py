@@ -1,0 +1,109 @@
+"""A fault costs its own cell, and nothing that was finished."""
+
+import json
+import os
+import signal
+
+import psutil
+import pytest
+from support.checkout import Checkout, wait_until
+
+
+def test_faulty_cells_cost_no_other_and_only_they_are_retried(checkout):
+    faults = {
+        "crashes": ("os.abort()", "failed", "signal 6"),
+        "exits": ("os._exit(0)", "failed", "exited early"),
+        "hangs": ("time.sleep(999)", "timeout", "timeout_s = 5"),
+        "misses": ("self.values[-1] = np.nan", "wrong", "1 of 1000 numbers are unwritten"),
+        "raises": ("open(__file__ + 'x')", "failed", "'kernelwatt/workloads/rng/raises.pyx'"),
+        "unparsable": ("(", "failed", "SyntaxError"),
+    }
+    for name, (action, _, _) in faults.items():
+        checkout.plant(name, action)
+    checkout.plant("chatters", "print('{')")
+    checkout.study(", ".join(["chatters", *faults]), timeout_s=5)
+    checkout.run(expect=1)
+    fine, *faulty = checkout.rows()
+    assert fine["status"] == "ok"
+    for row, (_, status, reason) in zip(faulty, faults.values(), strict=True):
+        assert (row["status"], row["kernel_s"], row["total_s"]) == (status, "", "")
+        assert reason in row["reason"]
+    assert "signal 6" in checkout.page()
+
+    checkout.plant("hangs", "pass")
+    assert checkout.measured_by(expect=1) == [(name, 1000) for name in faults]
+    checkout.run("--report", "snakemake.html")
+    assert "cells.csv" in (checkout.root / "snakemake.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("kill", "how"),
+    [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGKILL), (os.kill, signal.SIGKILL)],
+    ids=["Ctrl-C", "kill -9 everything", "kill -9 Snakemake"],
+)
+def test_an_interrupted_run_resumes(checkout, kill, how):
+    # The second cell to run says so, and then waits to be let go.
+    checkout.plant(
+        "pauses",
+        "while os.path.isdir('results/records') and not os.path.exists('go'):"
+        " open('paused', 'w').write(str(os.getpid())); time.sleep(0.1)",
+    )
+    checkout.study("pauses", "1000, 2000, 3000")
+    paused = checkout.root / "paused"
+    with checkout.start() as run:
+        pids = []
+        wait_until(lambda: paused.exists() and (pids.append(paused.read_text()) or pids[-1]))
+        cell = psutil.Process(int(pids[-1]))
+        kill(run.pid, how)
+        run.wait()
+        finished = checkout.records()
+        assert len(finished) == 1
+        if kill is os.killpg:
+            wait_until(lambda: not cell.is_running() or cell.status() == psutil.STATUS_ZOMBIE)
+        if how == signal.SIGINT:
+            assert sorted(row["status"] for row in checkout.rows()) == ["failed", "failed", "ok"]
+        (checkout.root / "go").touch()
+        checkout.run()
+    assert finished.items() <= checkout.records().items()
+    assert [row["status"] for row in checkout.rows()] == ["ok"] * 3
+
+
+def test_a_kill_while_the_report_is_written_is_made_good(checkout):
+    checkout.study()
+    revert = checkout.append("report/page.py", "import os; os.killpg(0, 9)\n")
+    checkout.run(expect=-9)
+    revert()
+    assert checkout.measured_by() == []
+    assert "Ranking at" in checkout.page()
+
+
+def test_runs_at_the_same_time_measure_each_cell_once_and_alone(checkout, tmp_path):
+    elsewhere, diary = Checkout(tmp_path / "elsewhere"), tmp_path / "diary"
+    for place in (checkout, elsewhere):
+        place.plant("signs", f"open({str(diary)!r}, 'a').write(f'{{os.getpid()}} ')")
+        place.study("signs", "1000, 2000, 3000")
+    runs = [place.start("--cores", "4") for place in (checkout, checkout, elsewhere)]
+    outputs = [run.communicate(timeout=400)[0] for run in runs]
+    assert [run.returncode for run in runs] == [0, 0, 0], outputs
+    pids = diary.read_text().split()
+    turns = [pid for pid, before in zip(pids, [None, *pids], strict=False) if pid != before]
+    assert len(turns) == len(set(pids)) == 6
+    assert [row["status"] for row in checkout.rows() + elsewhere.rows()] == ["ok"] * 6
+
+
+def test_an_edit_during_a_cell_is_not_filed_under_the_old_code(checkout):
+    checkout.plant("edits", "open(__file__, 'a').write('#')")
+    checkout.study("edits")
+    checkout.run(expect=1)
+    assert checkout.rows()[0]["reason"] == "workloads/rng/edits.py changed during the run"
+
+
+def test_one_core_for_snakemake_does_not_shrink_a_cell_or_grow_its_memory(checkout):
+    from kernelwatt.runtimes.cpu import usable_cores
+
+    checkout.env["NUMBA_DISABLE_JIT"] = "1"  # would make the cell time out
+    checkout.study("numba_cpu", "6e8", workload="slab")
+    checkout.run()
+    usage = json.loads((checkout.root / "reports/t/records.jsonl").read_text())["usage"]
+    assert usage["cpu_threads"] == usable_cores()
+    assert usage["peak_host_bytes"] < 1e9  # an array of the particles would take 2.4e9

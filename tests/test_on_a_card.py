@@ -1,0 +1,59 @@
+"""The CUDA runtime and the pipeline, on real hardware."""
+
+import json
+import os
+import time
+
+import pytest
+from support.backends import cases, opened
+
+from kernelwatt.measure.protocol import measure
+from kernelwatt.workloads.rng.problem import Rng
+from kernelwatt.workloads.slab.problem import Slab
+
+pytestmark = pytest.mark.gpu
+QUICK = {"name": "adaptive", "budget_s": 0.05}
+
+
+def test_the_timer_waits_for_the_card(builds):
+    kind, device = opened("slab", "cuda", "f32", builds)
+    timing = measure(kind, Slab(4 * 10**9, "f32"), device, QUICK, 0)["timing"]
+    assert timing["kernel_s"] > 10 * timing["enqueue_s"]
+    assert timing["phases_s"]["run"] > 10 * timing["enqueue_s"]
+
+
+def test_a_delay_in_launching_stays_out_of_the_sample(builds):
+    _, device = opened("slab", "cuda", "f32", builds)
+    held = min(device.time(lambda: time.sleep(2e-3), 2e-3) for _ in range(20))
+    not_held = min(device.time(lambda: time.sleep(2e-3), 0) for _ in range(20))
+    assert held < not_held / 10
+
+
+@pytest.mark.parametrize(("workload", "backend"), [case for case in cases("rng") if case.marks])
+def test_each_pass_allocates_and_frees_for_real(workload, backend, builds):
+    kind, device = opened(workload, backend, "f32", builds)
+    outcome = measure(kind, Rng(10**8, "f32"), device, QUICK, 0)
+    assert 4e8 <= outcome["usage"]["peak_device_bytes"] < 4.5e8
+
+
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+def test_cupys_slab_stays_within_its_footprint(precision, builds):
+    kind, device = opened("slab", "cupy", precision, builds)
+    slab = Slab(2 * 10**9, precision)
+    peak = measure(kind, slab, device, QUICK, 0)["usage"]["peak_device_bytes"]
+    assert peak <= kind(slab, device).footprint() < 5e9
+
+
+def test_a_study_builds_measures_and_catches_the_threads_slot_mistake(checkout):
+    del checkout.env["CUDA_VISIBLE_DEVICES"]
+    checkout.env |= {k: v for k, v in os.environ.items() if k == "CUDA_VISIBLE_DEVICES"}
+    plain = checkout.package / "workloads/rng/cuda.cu"
+    plain.write_text(plain.read_text().replace("values[i] =", "values[thread_index()] ="))
+    checkout.study("cuda, cuda_tuned", "2e8")
+    checkout.run(expect=1)
+    assert checkout.statuses() == {"cuda": "wrong", "cuda_tuned": "ok"}
+    assert "Of write bandwidth" in checkout.page()
+    tuned = json.loads((checkout.root / "reports/t/records.jsonl").read_text().splitlines()[-1])
+    assert tuned["usage"]["threads_per_block"] == 256
+    assert {"driver", "nvcc"} <= set(tuned["provenance"]["versions"])
+    assert tuned["conditions"][1]["sm_clock_mhz"] > 0

@@ -1,0 +1,115 @@
+import base64
+import csv
+import io
+import re
+from xml.etree import ElementTree
+
+import pytest
+from support.records import record
+
+from kernelwatt.analysis.ceilings import WriteCeilings
+from kernelwatt.analysis.ranking import rankings
+from kernelwatt.analysis.table import cells_csv
+from kernelwatt.report import units
+from kernelwatt.report.page import page
+
+CEILING = {"kind": "ceiling", "workload": "write", "work": 4 * 10**9, "unit": "byte"}
+
+
+def ranked(*records):
+    return rankings([r for r in records if r["kind"] == "cell"], WriteCeilings(records))
+
+
+def rows(*records):
+    return list(csv.DictReader(io.StringIO(cells_csv(records), newline="")))
+
+
+def test_overlapping_intervals_tie_but_do_not_chain():
+    [ranking] = ranked(record("d", 3), record("c", 1.016), record("b", 1.008), record("a", 1))
+    places = [(p.record["backend"], p.rank, p.tied, p.slowdown) for p in ranking.places]
+    assert places == [
+        ("a", 1, True, 1),
+        ("b", 1, True, 1.008),
+        ("c", 3, False, 1.016),
+        ("d", 4, False, 3),
+    ]
+
+
+def test_only_cells_of_one_size_are_ranked_together():
+    largest, fullest = ranked(record("a", 5, n=100), record("a", 2, n=10), record("b", 1, n=10))
+    assert (largest.n, len(largest.places)) == (100, 1)
+    assert (fullest.n, [p.slowdown for p in fullest.places]) == (10, [1, 2])
+
+
+def test_only_cells_of_one_setting_share_a_section():
+    others = [{"precision": "f64"}, {"params": {"seed": 2}}, {"origin": "elsewhere"}]
+    html = page("t", [record("a"), record("b"), *(record("a", **other) for other in others)])
+    assert html.count("Ranking at") == 4
+
+
+def test_the_share_is_of_the_best_ceiling_of_the_same_card_and_bundle():
+    [ranking] = ranked(
+        record("memset", 1.6, **CEILING),
+        record("store", 1.5, **CEILING),
+        record("store", 1.0, **CEILING, origin="elsewhere"),
+        record("a", 2),
+        record("in cache", 3, output_bytes=10**8),
+        record("other card", 4, device="Other"),
+    )
+    assert [p.write_share for p in ranking.places] == [pytest.approx(0.75), None, None]
+
+
+def test_what_undermines_a_ratio_is_said():
+    [ranking] = ranked(
+        record("store", 1.5, **CEILING),
+        record("a", 1),
+        record(
+            "b", 2, provenance={"versions": {"driver": "1"}}, conditions=[{"other_processes": 1}]
+        ),
+        record("c", 3, provenance={"versions": {"driver": "2"}}),
+        record("d", 4, conditions=[{"throttle_reasons": []}, {"throttle_reasons": ["power cap"]}]),
+    )
+    expected = ["driver: 1, 2", "a on Card passes", "b on Card shared", "power cap"]
+    assert all(part in text for part, text in zip(expected, ranking.cautions, strict=True))
+
+
+def test_only_ok_rows_carry_figures():
+    ok, wrong = rows(record(kernel_s=0.5), record(status="wrong"), record(**CEILING))
+    assert (float(ok["rate"]), float(ok["total_s"]), ok["joules_per_unit"]) == (2e9, 1, "")
+    assert ok["params"] == '{"seed": 1}'
+    assert [wrong[key] for key in ("kernel_s", "total_s", "rate")] == ["", "", ""]
+
+
+def test_every_cell_that_is_not_ok_is_shown():
+    statuses = ("skipped", "wrong", "failed", "timeout")
+    html = page("t", [record(status=s, reason=f"why {s}", n=n) for s in statuses for n in (7, 9)])
+    assert all(f"<td>7; 9</td><td>why {status}</td>" in html for status in statuses)
+
+
+def test_users_text_stays_text():
+    text = '=1+1,"<script>x</script>\n$\\frac$ {{ 7*7 }}'
+    hostile = dict.fromkeys(["device", "reason", "note", "origin", "workload", "unit"], text)
+    records = [record(text, **hostile), record(**hostile | {"device": "b"})]
+    records.append(record(text, status="failed", params={text: text}, **hostile))
+    html = page(text, records)
+    assert "<script" not in html
+    assert "&lt;script&gt;x&lt;/script&gt;" in html
+    svg = ElementTree.fromstring(base64.b64decode(re.search(r'base64,([^"]+)', html)[1]))
+    assert "<script>x</script>" in "".join(svg.itertext())
+    assert {row["reason"] for row in rows(*records)} == {f"'{text}"}
+
+
+def test_the_page_needs_no_other_file():
+    html = page("t", [record(n=10), record(n=100, spread=0)])
+    links = re.findall(r'(?:src|href)="([^"]*)', html)
+    assert len(links) > 1
+    assert all(link.startswith(("data:", "#")) for link in links)
+    assert "url(" not in html
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [(None, "–"), (0, "0 s"), (1.2126e-3, "1.213 ms"), (0.99999e-3, "1 ms"), (1500, "1500 s")],
+)
+def test_times_are_printed_with_their_unit(seconds, text):
+    assert units.seconds(seconds).replace("\xa0", " ") == text

@@ -1,0 +1,81 @@
+"""Only what is stale is measured."""
+
+import json
+import shutil
+
+from kernelwatt.catalog.entries import workloads
+
+
+def test_only_what_changed_is_measured(checkout):
+    checkout.plant("other", "pass")
+    checkout.study("numpy, other, cuda")
+    assert "rule measure:" in checkout.run("-n")
+    assert not checkout.records()
+    assert checkout.measured_by() == [("numpy", 1000), ("other", 1000)]
+    assert f"Report: {checkout.root}/reports/t/index.html" in checkout.output
+    assert checkout.statuses() == {"numpy": "ok", "other": "ok", "cuda": "skipped"}
+    assert "no GPU" in checkout.page()
+    assert "Nothing to be done" in checkout.run("-n")
+    first = checkout.rows()
+
+    revert = checkout.append("workloads/rng/other.py", "# edited\n")
+    assert checkout.measured_by() == [("other", 1000)]
+    assert checkout.rows() != first
+
+    revert()
+    shutil.rmtree(checkout.root / ".snakemake")
+    for path in checkout.root.rglob("*"):
+        path.touch()
+    assert checkout.measured_by() == []
+    assert checkout.rows() == first
+
+    checkout.study("numpy, other, cuda", "1000, 2000", timeout_s=99)
+    assert checkout.measured_by() == [("numpy", 2000), ("other", 2000)]
+
+    checkout.append("report/page.html", "a new last line")
+    assert checkout.measured_by() == []
+    assert checkout.page().endswith("a new last line")
+
+    checkout.study("numpy")
+    assert checkout.measured_by() == []
+    assert checkout.rows() == first[:1]
+    assert checkout.measured_by("-F") == [("numpy", 1000)]
+
+
+def test_results_copied_into_a_fresh_clone_are_used(checkout, tmp_path):
+    checkout.study()
+    checkout.run()
+    clone = type(checkout)(tmp_path / "a clone of $HOME's")
+    clone.study()
+    shutil.copytree(checkout.root / "results/records", clone.root / "results/records")
+    assert clone.measured_by() == []
+    assert clone.rows() == checkout.rows()
+
+
+def test_a_damaged_record_is_named_and_measured_again(checkout):
+    checkout.study(sizes="1000, 2000, 3000")
+    checkout.run()
+    cut, altered, _ = sorted((checkout.root / "results/records").iterdir())
+    cut.write_text(cut.read_text()[:100])
+    record = json.loads(altered.read_text())
+    record["timing"]["kernel_s"] /= 2
+    altered.write_text(json.dumps(record))
+    assert checkout.measured_by() == [("numpy", 1000), ("numpy", 2000)]
+    assert f"{cut.name} is damaged" in checkout.output
+    assert f"{altered.name} is damaged" in checkout.output
+
+
+def test_a_backends_sources_are_what_it_imports_and_includes():
+    def users(name):
+        backends = [b for w in workloads().values() for b in w.backends.values()]
+        return {f"{b.path.parent.name}/{b.name}" for b in backends if name in b.sources.digests}
+
+    assert users("generators/xoshiro.cuh") == {"slab/cuda_tuned", "slab/cupy_fused"}
+    assert users("generators/tiles.py") == {"rng/numba_cpu", "slab/numba_cpu"}
+    assert users("workloads/slab/problem.py") == {f"slab/{b}" for b in workloads()["slab"].backends}
+    for workload in workloads().values():
+        for backend in workload.backends.values():
+            for path in filter(None, [backend.path, backend.cu_file]):
+                assert users(f"workloads/{workload.name}/{path.name}") == {
+                    f"{workload.name}/{backend.name}"
+                }
