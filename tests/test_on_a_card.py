@@ -7,6 +7,7 @@ import time
 import pytest
 from support.backends import cases, opened
 
+from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.protocol import measure
 from kernelwatt.workloads.rng.problem import Rng
 from kernelwatt.workloads.slab.problem import Slab
@@ -34,6 +35,12 @@ def test_each_pass_allocates_and_frees_for_real(workload, backend, builds):
     kind, device = opened(workload, backend, "f32", builds)
     outcome = measure(kind, Rng(10**8, "f32"), device, QUICK, 0)
     assert 4e8 <= outcome["usage"]["peak_device_bytes"] < 4.5e8
+
+    once = Pass(kind, Rng(10**8, "f32"), device)
+    once.run_through()
+    held = device.available_bytes()
+    once.free()
+    assert device.available_bytes() - held >= 4e8
 
 
 @pytest.mark.parametrize("precision", ["f32", "f64"])

@@ -79,7 +79,7 @@ class CudaRuntime(Runtime):
     def empty_pools(self) -> None:
         cp.get_default_memory_pool().free_all_blocks()
         if numba_cuda := sys.modules.get("numba.cuda"):  # Numba puts off freeing
-            numba_cuda.current_context().deallocations.clear()
+            numba_cuda.current_context().memory_manager.deallocations.clear()
 
     def malloc(self, count: int, dtype: Any) -> Any:
         memory = cp.cuda.Memory(count * cp.dtype(dtype).itemsize)
