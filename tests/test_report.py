@@ -47,6 +47,10 @@ def test_only_cells_of_one_setting_share_a_section():
     assert html.count("Ranking at") == 4
 
 
+def test_a_cpu_cell_says_how_many_threads_it_had():
+    assert "12 threads" in page("t", [record(device_kind="cpu", usage={"cpu_threads": 12})])
+
+
 def test_the_share_is_of_the_best_ceiling_of_the_same_card_and_bundle():
     [ranking] = ranked(
         record("memset", 1.6, **CEILING),

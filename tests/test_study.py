@@ -89,6 +89,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
         ("    sizes", "\tsizes", "indent with spaces"),
         ("[10000]", "[10000", "from line 7"),
         ("devices: [cpu]", "include: nowhere.jsonl", "2:10: include: no file 'nowhere.jsonl'"),
+        ("devices: [cpu]", "devices: atuo", "2:10: devices: unknown device 'atuo': did you mean"),
+        ("devices: [cpu]", "devices: cpu, H100", "several go in brackets"),
         ("devices: [cpu]", "extends: sped", "did you mean 'speed'?"),
         ("devices: [cpu]", "extends: s.yaml", "extending itself"),
         ("devices: [cpu]", "---", "a second YAML document"),

@@ -1,6 +1,8 @@
 """A study: its file, the files that it extends, and the bundles that it includes."""
 
+import difflib
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +16,7 @@ from kernelwatt.study.experiment import Experiment, read_experiment
 from kernelwatt.study.spellings import MOST_CELLS
 
 KEYS = ("name", "extends", "devices", "include", "experiments")
+DEVICE_WORDS = ("auto", "cpu", "gpu")
 
 
 @dataclass(frozen=True)
@@ -69,13 +72,25 @@ def load(documents: Sequence[Value]) -> Study:
         for item in (keys["include"].items() if "include" in keys else [])
         for path in _bundles(item, report_folder(name))
     ]
-    devices = [item.text() for item in keys["devices"].items()] if "devices" in keys else ["auto"]
-    return Study(name, devices, list(dict.fromkeys(include)), experiments)
+    devices = [item.parse(_device) for item in keys["devices"].items()] if "devices" in keys else []
+    return Study(name, devices or ["auto"], list(dict.fromkeys(include)), experiments)
 
 
 def too_many_cells(place: str) -> BadInput:
     fix = "list fewer sizes or parameter values, or split the study"
     return BadInput(f"{place}: this takes the study past {MOST_CELLS:,} cells: {fix}")
+
+
+def _device(text: str) -> str:
+    """A model may be absent from this machine, so only what is surely a slip is refused."""
+    name = unicodedata.normalize("NFKC", text)
+    word = name.casefold()
+    if word == "all":
+        return "auto"
+    slip = "," in word or difflib.get_close_matches(word[:100], DEVICE_WORDS, cutoff=0.65)
+    if slip and word not in DEVICE_WORDS:
+        raise unknown("device", text, [*DEVICE_WORDS, "or a model's name such as H100"])
+    return name
 
 
 def _with_inherited(root: Value, heirs: tuple[Path, ...]) -> dict[str, Value]:
