@@ -50,7 +50,7 @@ def test_a_single_stray_is_caught(index, stray):
 @pytest.mark.parametrize(
     "shared",
     [
-        pytest.param(lambda: np.repeat(uniform(N // 2), 2), id="neighbouring threads"),
+        pytest.param(lambda: np.repeat(uniform(N // 256), 256), id="the threads of a block"),
         pytest.param(lambda: np.tile(uniform(N // 8).reshape(-1, 256), 8).ravel(), id="blocks"),
         pytest.param(lambda: np.tile(uniform(N // 2 + 7), 2), id="two batches"),
         pytest.param(lambda: np.append(uniform(), uniform()[12_345:13_000]), id="a short overlap"),
@@ -60,11 +60,22 @@ def test_a_shared_seed_is_caught(shared):
     assert "is a stream shared?" in faults(shared())
 
 
-@pytest.mark.parametrize("lag", [1, 2, 4, 32])
+def test_a_seed_shared_by_pairs_of_threads_is_caught():
+    assert "serial correlation at lag 1:" in faults(np.repeat(uniform(N // 2), 2))
+
+
+@pytest.mark.parametrize("lag", [1, 2, 3, 4, 32])
 def test_mirrored_neighbours_are_caught(lag):
-    values = uniform().reshape(-1, 2, lag)
+    values = uniform(N - N % (2 * lag)).reshape(-1, 2, lag)
     values[::20, 1] = 1 - values[::20, 0]
     assert f"serial correlation at lag {lag}:" in faults(values.ravel())
+
+
+@pytest.mark.parametrize(("source", "copy"), [(a, b) for b in range(4) for a in range(b)])
+def test_a_generators_word_stored_twice_is_caught(source, copy):
+    values = uniform()
+    values[copy::4] = values[source::4]
+    assert "serial correlation" in faults(values)
 
 
 def test_a_wrong_distribution_is_caught():

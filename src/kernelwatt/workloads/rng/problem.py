@@ -8,7 +8,8 @@ import numpy as np
 from kernelwatt.workloads.checks import check_count, check_mean
 from kernelwatt.workloads.problem import Array, MonteCarlo, Verdict
 
-LAGS = (1, 2, 4, 32)
+LAGS = (1, 2, 3, 4, 32)
+"""Every pair within a 16-byte store, neighbouring stores and neighbouring warps."""
 RUN = 4
 """This many equal numbers in a row, at two places, are a repeat. Chance gives no such thing."""
 LANDMARKS = 2**17
