@@ -155,3 +155,8 @@ def test_a_process_imports_only_what_it_needs(checkout, code, unwanted):
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     loaded = subprocess.check_output(command, cwd=checkout.root, env=checkout.env, text=True)
     assert unwanted & set(loaded.split()) == set()
+
+
+def test_an_unknown_runtime_is_named(checkout):
+    checkout.plant("odd", "runtime = 'gpu'")
+    assert "odd.py: unknown runtime 'gpu'" in checkout.run("doctor", module="kernelwatt", expect=2)

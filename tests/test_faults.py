@@ -1,5 +1,6 @@
 """A fault costs its own cell, and nothing that was finished."""
 
+import fcntl
 import json
 import os
 import signal
@@ -98,10 +99,43 @@ def test_an_edit_during_a_cell_is_not_filed_under_the_old_code(checkout):
     assert checkout.rows()[0]["reason"] == "workloads/rng/edits.py changed during the run"
 
 
+def test_a_shortage_of_memory_does_not_erase_a_measurement(checkout):
+    checkout.plant("starves", "os.path.exists('busy') and np.empty(2**57)")
+    checkout.study("starves")
+    checkout.run()
+    (checkout.root / "busy").touch()
+    assert checkout.measured_by("-F") == []
+    assert "earlier record" in checkout.output
+    assert checkout.statuses() == {"starves": "ok"}
+
+
+def test_ctrl_c_ends_the_wait_for_another_run(checkout):
+    checkout.study()
+    (checkout.root / "results/runs").mkdir()
+    with (checkout.root / "results/runs/lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with checkout.start() as run:
+            assert any(line.startswith("Waiting for another run") for line in run.stdout)
+            run.send_signal(signal.SIGINT)
+            try:
+                assert run.wait(timeout=60) == -signal.SIGINT
+            finally:
+                run.kill()
+            assert "Traceback" not in run.stdout.read()
+
+
+def test_tuning_switches_do_not_reach_a_cell_but_paths_do(checkout):
+    checkout.env |= {"OMP_WAIT_POLICY": "passive", "NUMBA_OPT": "0", "CUPY_CACHE_DIR": "mine"}
+    checkout.plant("tells", "open('told', 'w').write(' '.join(os.environ))")
+    checkout.study("tells")
+    checkout.run()
+    told = set((checkout.root / "told").read_text().split())
+    assert told & {"OMP_WAIT_POLICY", "NUMBA_OPT", "CUPY_CACHE_DIR"} == {"CUPY_CACHE_DIR"}
+
+
 def test_one_core_for_snakemake_does_not_shrink_a_cell_or_grow_its_memory(checkout):
     from kernelwatt.runtimes.cpu import usable_cores
 
-    checkout.env["NUMBA_DISABLE_JIT"] = "1"  # would make the cell time out
     checkout.study("numba_cpu", "6e8", workload="slab")
     checkout.run()
     usage = json.loads((checkout.root / "reports/t/records.jsonl").read_text())["usage"]

@@ -77,6 +77,19 @@ def test_what_undermines_a_ratio_is_said():
     assert all(part in text for part, text in zip(expected, ranking.cautions, strict=True))
 
 
+def test_an_old_ceiling_and_a_slow_host_are_said():
+    today, slow_host = {"measured_at": "2026-01-02T10:00"}, record("c", 4, output_bytes=0)
+    slow_host["timing"]["enqueue_s"] = 3.9
+    [ranking] = ranked(
+        record("store", 1, **CEILING, **today),
+        record("a", 2, **today),
+        record("b", 3, measured_at="2026-01-09T10:00"),
+        slow_host,
+    )
+    expected = ["b on Card is compared with a write bandwidth of another day", "c on Card keeps"]
+    assert all(part in text for part, text in zip(expected, ranking.cautions, strict=True))
+
+
 def test_only_ok_rows_carry_figures():
     ok, wrong = rows(record(kernel_s=0.5), record(status="wrong"), record(**CEILING))
     assert (float(ok["rate"]), float(ok["total_s"]), ok["joules_per_unit"]) == (2e9, 1, "")

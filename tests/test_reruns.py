@@ -41,6 +41,16 @@ def test_only_what_changed_is_measured(checkout):
     assert checkout.rows() == first[:1]
     assert checkout.measured_by("-F") == [("numpy", 1000)]
 
+    sampling = checkout.package / "measure/sampling.py"
+    sampling.write_text(sampling.read_text().replace("PRECISION = 0.01", "PRECISION = 0.5"))
+    assert checkout.measured_by() == [("numpy", 1000)]
+
+
+def test_a_study_cannot_write_another_studys_report(checkout):
+    checkout.study(name="other")
+    checkout.run("--", "reports/t/index.html", expect=1)
+    assert not (checkout.root / "reports/t").exists()
+
 
 def test_results_copied_into_a_fresh_clone_are_used(checkout, tmp_path):
     checkout.study()

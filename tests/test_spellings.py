@@ -49,6 +49,8 @@ def test_sizes(text, expected):
         ("true", "not a number"),
         ("1,5", "ambiguous"),
         ("100,200", "ambiguous"),
+        ("100,200,300", "ambiguous"),
+        ("100 200", "ambiguous"),
         ("10.000", "ambiguous"),
         ("000", "10_000"),
         ("1e6..1e4", "backwards"),
@@ -74,7 +76,7 @@ def test_a_parameter_keeps_its_type_and_its_bounds():
 
 @given(sizes)
 def test_any_size_reads_back(n):
-    for text in (str(n), f"{n:_}", f"{n:_}".replace("_", " "), f"{n}e0", f"{n}0e-1"):
+    for text in (str(n), f"{n:_}", f"{n:_}".replace("_", "\u2009"), f"{n}e0", f"{n}0e-1"):
         assert spellings.size(text) == n
 
 

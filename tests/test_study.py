@@ -106,7 +106,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
 )
 def test_a_mistake_gives_the_file_the_place_and_the_fix(load, tmp_path, old, new, message):
     with pytest.raises(BadInput) as caught:
-        load(CLEAN.replace(old, new))
+        expand(load(CLEAN.replace(old, new)))
     assert str(caught.value).startswith(f"{tmp_path / 's.yaml'}:")
     assert message in str(caught.value)
 
@@ -115,6 +115,11 @@ def test_aliases_are_counted_before_they_are_expanded(load):
     levels = [f"a{k}: &a{k} [{', '.join([f'*a{k - 1}'] * 9)}]" for k in range(1, 30)]
     with pytest.raises(BadInput, match="over 1 MB once its aliases are expanded"):
         load("\n".join(["a0: &a0 [x]", *levels]))
+
+
+def test_only_cells_on_the_studys_devices_count_towards_the_limit(load):
+    text = "name: t\ndevices: host\nexperiments: {workload: slab, sizes: 1..15000 +1}"
+    assert len(expand(load(text))) == 30_000
 
 
 def test_a_study_inherits_only_what_it_extends(load):

@@ -27,6 +27,11 @@ class WriteCeilings:
             return None
         return record["output_bytes"] / record["timing"]["kernel_s"] / rate(ceiling)
 
+    def is_of_another_day(self, record: Record) -> bool:
+        """Whether the ceiling that `share` uses was measured on another date than the cell."""
+        dates = {r.get("measured_at", "")[:10] for r in (record, self.best[_card(record)])}
+        return len(dates) > 1
+
 
 def _card(record: Record) -> tuple[str, str]:
     return record.get("origin", ""), record["device"]

@@ -9,6 +9,8 @@ from kernelwatt.records.format import Record
 
 LARGEST_SHARE = 1.01
 """Both the cell's time and the ceiling's are known to about 1%."""
+LONGEST_HOLD_S = 5e-3
+"""The CUDA runtime's timer hides a host's delay in launching only up to this."""
 
 
 class Place(NamedTuple):
@@ -45,7 +47,7 @@ def _rank(records: list[Record], ceilings: WriteCeilings) -> Ranking:
         Place(rank, ranks.count(rank) > 1, r, r["timing"]["kernel_s"] / fastest, ceilings.share(r))
         for rank, r in zip(ranks, ordered, strict=True)
     ]
-    cautions = [*_mixed_versions(ordered), *(text for p in places for text in _doubts(p))]
+    cautions = [*_mixed_versions(ordered), *(text for p in places for text in _doubts(p, ceilings))]
     return Ranking(ordered[0]["n"], places, cautions)
 
 
@@ -64,7 +66,7 @@ def _mixed_versions(records: list[Record]) -> Iterator[str]:
             yield f"These ratios mix versions of {name}: {', '.join(sorted(versions))}."
 
 
-def _doubts(place: Place) -> Iterator[str]:
+def _doubts(place: Place, ceilings: WriteCeilings) -> Iterator[str]:
     who = "{} on {}".format(*contender(place.record))
     conditions = place.record.get("conditions", [])
     if throttles := sorted({t for c in conditions for t in c.get("throttle_reasons") or []}):
@@ -73,3 +75,8 @@ def _doubts(place: Place) -> Iterator[str]:
         yield f"{who} shared the card with another process."
     if place.write_share is not None and place.write_share > LARGEST_SHARE:
         yield f"{who} passes the measured write bandwidth: was the ceiling measured too low?"
+    if place.write_share is not None and ceilings.is_of_another_day(place.record):
+        yield f"{who} is compared with a write bandwidth of another day: -F measures both again."
+    timing = place.record["timing"]
+    if (timing["enqueue_s"] or 0) > max(LONGEST_HOLD_S, timing["kernel_s"] / 2):
+        yield f"{who} keeps the host busy while it runs: its kernel time may include idle gaps."

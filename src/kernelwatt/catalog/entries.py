@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelwatt.catalog import sources
+from kernelwatt.errors import BadInput, unknown
 from kernelwatt.shipped import PACKAGE
 from kernelwatt.workloads.problem import Problem
 
@@ -37,7 +38,10 @@ class BackendEntry:
         stated = re.search(
             rb"""^\s+runtime = ["'](\w+)["']""", self.path.read_bytes(), re.MULTILINE
         )
-        return stated[1].decode() if stated else "host"
+        runtime = stated[1].decode() if stated else "host"
+        if runtime not in _RUNTIME_SOURCE:
+            raise BadInput(f"{self.path}: {unknown('runtime', runtime, _RUNTIME_SOURCE)}")
+        return runtime
 
     @cached_property
     def note(self) -> str:

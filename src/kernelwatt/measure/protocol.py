@@ -15,7 +15,6 @@ from kernelwatt.runtimes.base import Runtime
 from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.problem import Problem, Verdict
 
-MOST_PASSES = 5
 COMPILE_N = 1024
 HEADROOM_BYTES = 2**29
 """For compiled code and the check's temporaries."""
@@ -103,7 +102,7 @@ def _passes(
     passes: list[Pass] = []
     peak_bytes = 0
     deadline = perf_counter() + budget_s
-    while not passes or (len(passes) < MOST_PASSES and perf_counter() < deadline):
+    while not passes or (len(passes) < sampling.MOST_PASSES and perf_counter() < deadline):
         available = device.available_bytes()
         passes.append(Pass(backend, problem, device))
         passes[-1].run_through()

@@ -7,8 +7,10 @@ receipt in a folder that is new each run, and receipts are asked for only where 
 import atexit
 import json
 import os
+import re
 import shlex
 import shutil
+import signal
 import sys
 import uuid
 from collections import Counter
@@ -48,6 +50,11 @@ class Driver:
             if not self._cells and not self._included:
                 place = self._study.experiments[0].place
                 raise BadInput(f"{place}: no backend runs on the study's devices")
+
+    @property
+    def study_pattern(self) -> str:
+        """Only this study's folder, or its records could be written into another's."""
+        return re.escape(self._study.folder.name)
 
     def targets(self, wildcards: Any) -> list[str]:
         # The receipts too: Snakemake does not make a missing input of an output that exists.
@@ -108,8 +115,7 @@ class Driver:
         executing = workflow.execution_settings and not (workflow.dryrun or workflow.touch)
         if executing:
             self._refuse_unsupported()
-            manifest.RUNS.mkdir(parents=True, exist_ok=True)
-            locks.acquire(manifest.RUNS / "lock", "another run in this folder")  # until we exit
+            _hold_folder()
         forced = workflow.dag_settings.forceall or "measure" in workflow.dag_settings.forcerun
         plan = make_plan(self._study, self._cells, self._included, forced)
         for warning in plan.warnings:
@@ -143,3 +149,12 @@ class Driver:
         page = self._study.folder / "index.html"
         if page.exists():
             print(f"Report: {page.absolute()}")
+
+
+def _hold_folder() -> None:
+    """Wait for any other run in this folder, and keep others out until this process exits."""
+    manifest.RUNS.mkdir(parents=True, exist_ok=True)
+    # Snakemake's event loop would put off a Ctrl-C until the wait is over.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    locks.acquire(manifest.RUNS / "lock", "another run in this folder")
+    signal.signal(signal.SIGINT, handler)

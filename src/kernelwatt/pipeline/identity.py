@@ -44,7 +44,7 @@ def blank_record(cell: Cell) -> Record:
         status="skipped" if obstacle else "failed",
         reason=obstacle or "the run ended before this cell was measured",
         protocol=protocol,
-        source_hash=fingerprint(_code_hash(cell.backend), protocol),
+        source_hash=fingerprint(_code_hash(cell.backend), protocol, sampling.SETTINGS),
         environment_hash=_environment_hash(cell.backend, cell.device, problem.precision),
         unit=problem.unit,
         work=problem.work,

@@ -23,10 +23,14 @@ def measure(receipt: Path, log: Path) -> None:
     job: Job = json.loads(receipt.with_suffix(".json").read_text())
     with log.open("w") as stream, locks.machine():
         # A job that outlived a killed run may have finished this cell while we waited.
-        record = None if job["forced"] else store.load_if_sound(job["name"])
-        if record is None or record["status"] != "ok":
+        record = store.load_if_sound(job["name"])
+        is_measured = record is not None and record["status"] == "ok"
+        if record is None or not is_measured or job["forced"]:
             record = supervisor.supervise(job, stream)
-            store.save(job["name"], record)
+            if is_measured and record["status"] == "skipped":  # memory is short just now
+                print("warning: keeping this cell's earlier record", file=sys.stderr)
+            else:
+                store.save(job["name"], record)
     print(summary(record), file=sys.stderr)
     receipt.touch()
 

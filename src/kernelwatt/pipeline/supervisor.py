@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -18,27 +19,10 @@ from kernelwatt.pipeline import builder, provenance
 from kernelwatt.records.format import Outcome, Record
 
 # Debugging and tuning switches that would change a figure without changing its record's name.
-_CLEARED = (
-    "CUDA_FORCE_PTX_JIT",
-    "CUDA_LAUNCH_BLOCKING",
-    "CUPY_ACCELERATORS",
-    "CUPY_CUDA_COMPILE_WITH_DEBUG",
-    "CUPY_CUDA_PER_THREAD_DEFAULT_STREAM",
-    "NPY_DISABLE_CPU_FEATURES",
-    "NPY_ENABLE_CPU_FEATURES",
-    "NUMBA_BOUNDSCHECK",
-    "NUMBA_CPU_FEATURES",
-    "NUMBA_CPU_NAME",
-    "NUMBA_CUDA_DEBUGINFO",
-    "NUMBA_CUDA_PER_THREAD_DEFAULT_STREAM",
-    "NUMBA_DEBUGINFO",
-    "NUMBA_DISABLE_JIT",
-    "NUMBA_ENABLE_AVX",
-    "NUMBA_ENABLE_CUDASIM",
-    "NUMBA_LOOP_VECTORIZE",
-    "NUMBA_OPT",
-    "NUMBA_THREADING_LAYER",
-    "OMP_THREAD_LIMIT",
+# Those that only say where a file lies are kept.
+_CLEARED = re.compile(
+    r"CUDA_FORCE_PTX_JIT|CUDA_LAUNCH_BLOCKING"
+    r"|(CUPY|GOMP|KMP|MALLOC|NPY|NUMBA|NUMPY|OMP)_\w*(?<!_DIR)(?<!_PATH)(?<!_DRIVER)"
 )
 _PR_SET_PDEATHSIG = 1
 
@@ -86,7 +70,7 @@ def _run_child(job: Job, log: IO[str]) -> Outcome:
 
 
 def _environment(job: Job) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _CLEARED} | {
+    return {name: value for name, value in os.environ.items() if not _CLEARED.fullmatch(name)} | {
         "CUDA_VISIBLE_DEVICES": job["uuid"],
         "NUMBA_CACHE_DIR": str(Path(job["compile_cache"]).absolute()),
         "NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS": "0",

@@ -12,6 +12,7 @@ LARGEST_SIZE = 2**62
 MOST_CELLS = 100_000
 
 _GROUPED = re.compile(r"\d{1,3}(?:[ \u202f\u2009']\d{3})+|\d{1,3}(?:,\d{3}){2,}", re.ASCII)
+_MAYBE_A_LIST = re.compile(r"\d+([ ,][1-9]\d\d)+", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
 _POWER = re.compile(r"(?:([\d.]+)[*x×])?(\d+)\^(-?\d{1,2})([-+]\d+)?", re.ASCII)
 _RANGE = re.compile(r"(.+?)\s*\.\.\s*(.+?)(?:\s+([x*×+])\s*(\S+))?", re.IGNORECASE)
@@ -27,6 +28,9 @@ def number(text: str) -> Fraction:
     plain = re.sub(r"(?<=\d)_(?=\d)", "", text.strip().casefold()).replace("**", "^")
     if len(plain) <= 60:
         if _GROUPED.fullmatch(plain):
+            if _MAYBE_A_LIST.fullmatch(plain):
+                fix = "write a list in brackets, and thousands as 12_345_678"
+                raise BadInput(f"{quote(text)} is ambiguous: {fix}")
             return Fraction(re.sub(r"\D", "", plain))
         if _DECIMAL.fullmatch(plain):
             return Fraction(plain)

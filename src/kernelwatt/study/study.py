@@ -17,6 +17,7 @@ from kernelwatt.study.spellings import MOST_CELLS
 
 KEYS = ("name", "extends", "devices", "include", "experiments")
 DEVICE_WORDS = ("auto", "cpu", "gpu")
+_DEVICE_SYNONYMS = {"all": "auto", "host": "cpu", "cuda": "gpu"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def load(documents: Sequence[Value]) -> Study:
     experiments, cells = [], 0
     for item in keys["experiments"].items() if "experiments" in keys else []:
         experiments.append(read_experiment(item))
-        cells += experiments[-1].cells_a_backend * len(experiments[-1].backends)
+        cells += experiments[-1].cells_a_backend  # `expand` counts exactly, by the devices
         if cells > MOST_CELLS:
             raise too_many_cells(item.place)
     include = [
@@ -85,8 +86,8 @@ def _device(text: str) -> str:
     """A model may be absent from this machine, so only what is surely a slip is refused."""
     name = unicodedata.normalize("NFKC", text)
     word = name.casefold()
-    if word == "all":
-        return "auto"
+    if word in _DEVICE_SYNONYMS:
+        return _DEVICE_SYNONYMS[word]
     slip = "," in word or difflib.get_close_matches(word[:100], DEVICE_WORDS, cutoff=0.65)
     if slip and word not in DEVICE_WORDS:
         raise unknown("device", text, [*DEVICE_WORDS, "or a model's name such as H100"])
@@ -114,7 +115,7 @@ def _bundles(item: Value, own_folder: Path) -> list[Path]:
         return [path]
     known = {"reference": list(shipped.bundles().values())}
     known |= {stem: [path] for stem, path in shipped.bundles().items()}
-    if name.casefold() not in known:
+    if not known.get(name.casefold()):
         raise item.error(f"no file {quote(name)}, and {unknown('shipped bundle', name, known)}")
     return known[name.casefold()]
 
