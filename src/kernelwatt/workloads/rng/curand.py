@@ -11,6 +11,7 @@ from kernelwatt.workloads.rng.problem import Rng
 
 PHILOX = 161  # CURAND_RNG_PSEUDO_PHILOX4_32_10
 DYNAMIC_ORDER = 104  # CURAND_ORDERING_PSEUDO_DYNAMIC: cuRAND may suit its launch to the card
+LARGEST_CALL = 2**30  # in that order cuRAND 10.4 writes only n mod 2^32 numbers, and says nothing
 GENERATE = {"f32": "curandGenerateUniform", "f64": "curandGenerateUniformDouble"}
 
 library = CDLL(load_nvidia_dynamic_lib("curand").abs_path)
@@ -39,5 +40,7 @@ class Curand(Backend[Rng]):
         call("curandGenerateSeeds", self.generator)  # or the first run would do it
 
     def run(self) -> None:
-        output = c_void_p(self.values.data.ptr)
-        call(GENERATE[self.problem.precision], self.generator, output, c_size_t(self.problem.n))
+        n, generate = self.problem.n, GENERATE[self.problem.precision]
+        for start in range(0, n, LARGEST_CALL):
+            output = c_void_p(self.values.data.ptr + start * self.values.itemsize)
+            call(generate, self.generator, output, c_size_t(min(n - start, LARGEST_CALL)))
