@@ -1,5 +1,6 @@
 """A cell's own process: it reads a job on standard input and prints the outcome as JSON."""
 
+import gc
 import json
 import os
 import sys
@@ -14,6 +15,7 @@ from kernelwatt.runtimes.base import Runtime
 
 def carry_out(job: Job) -> Outcome:
     start = perf_counter()  # the imports are a phase
+    gc.disable()  # imports leave no garbage, and looking for it slows them
     from kernelwatt.catalog.entries import class_in
     from kernelwatt.measure import protocol
     from kernelwatt.workloads.backend import Backend
@@ -22,6 +24,8 @@ def carry_out(job: Job) -> Outcome:
     record = job["record"]
     device = _open(job)
     backend = class_in(job["backend_module"], Backend)
+    gc.freeze()
+    gc.enable()
     import_s = perf_counter() - start
 
     hardware = device.describe()
