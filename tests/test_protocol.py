@@ -70,6 +70,21 @@ def test_a_kernels_time_is_not_mistaken_for_its_launch_or_for_free(measure):
     assert len(timing["total_samples_s"]) == 5
 
 
+def test_the_timers_spin_is_no_part_of_a_waiting_runs_enqueue_time(measure):
+    class SpinningCard(QueueingCard):
+        def time(self, work, enqueue_s):
+            self.busy_until = self.now + 0.005
+            return super().time(work, enqueue_s) - 0.005
+
+    class Waiting(Launching):
+        def run(self):
+            super().run()
+            self.device.synchronize()
+
+    timing = measure(SpinningCard(0.001), Waiting)["timing"]
+    assert [timing["enqueue_s"], timing["kernel_s"]] == pytest.approx([0.001, 0.001])
+
+
 def test_without_synchronising_it_would_be(measure, monkeypatch):
     def unsynchronised(self, phase, work):
         start = self._device.now

@@ -17,6 +17,7 @@ class Pass:
     def __init__(self, backend: type[Backend[Any]], problem: Problem, device: Runtime) -> None:
         self.backend = backend(problem, device)
         self.phases_s: dict[str, float] = {}
+        self.enqueue_s = 0.0
         self._problem, self._device = problem, device
 
     @property
@@ -32,7 +33,7 @@ class Pass:
     def run_through(self) -> None:
         """All that `total_s` covers. Nothing is poisoned: that would touch the pages early."""
         self.set_up()
-        self._timed("run", self.backend.run)
+        self._timed("run", self._enqueue)
         self._timed("download", self.backend.download)
 
     def run_checked(self) -> Verdict:
@@ -57,6 +58,11 @@ class Pass:
                 self._device.empty_pools()
 
         self._timed("free", release)
+
+    def _enqueue(self) -> None:
+        start = perf_counter()
+        self.backend.run()
+        self.enqueue_s = perf_counter() - start
 
     def _poison(self) -> None:
         for name in self.backend.outputs:

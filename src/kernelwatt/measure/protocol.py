@@ -62,11 +62,13 @@ def measure(
     sampled.free()
 
     cold, peak_bytes = _passes(backend, problem, device, protocol["budget_s"], empty_pools=True)
-    warm_total_s = None
+    warm_total_s = enqueue_s = None
     if device.has_own_memory:
         _passes(backend, problem, device, 0, empty_pools=False)  # fills the pools
         warm, _ = _passes(backend, problem, device, protocol["budget_s"] / 4, empty_pools=False)
         warm_total_s = statistics.median(one.total_s for one in warm)
+        # Not from the samples: a run that waits for the card would wait out the timer's spin too.
+        enqueue_s = statistics.median(one.enqueue_s for one in warm)
     phases_s = {
         name: statistics.median(p.phases_s[name] for p in cold) for name in cold[0].phases_s
     }
@@ -75,7 +77,7 @@ def measure(
         interval_s=sampling.median_interval(samples.seconds),
         samples_s=samples.seconds,
         stopped=samples.stopped,
-        enqueue_s=samples.enqueue_s if device.has_own_memory else None,
+        enqueue_s=enqueue_s,
         total_s=statistics.median(one.total_s for one in cold),
         total_samples_s=[one.total_s for one in cold],
         warm_total_s=warm_total_s,

@@ -39,7 +39,6 @@ class Subject(NamedTuple):
 class Samples(NamedTuple):
     seconds: list[float]
     stopped: str
-    enqueue_s: float
 
 
 def median_interval(samples: list[float]) -> tuple[float, float] | None:
@@ -72,18 +71,18 @@ def adaptive(subject: Subject, budget_s: float) -> Samples:
         samples.append(timer.sample())
         # Looking after every sample would stop at the first lucky streak.
         if len(samples) % FEWEST_SAMPLES == 0 and _is_precise(samples):
-            return Samples(samples, "converged", timer.enqueue_s)
+            return Samples(samples, "converged")
         if perf_counter() >= deadline:
-            return Samples(samples, "budget", timer.enqueue_s)
+            return Samples(samples, "budget")
         if len(samples) == MOST_SAMPLES:
-            return Samples(samples, "sample limit", timer.enqueue_s)
+            return Samples(samples, "sample limit")
 
 
 def fixed(subject: Subject, budget_s: float) -> Samples:
     """100 runs, each timed alone, however long they take."""
     timer = _Timer(subject)
     timer.warm_up()
-    return Samples([timer.sample() for _ in range(FIXED_SAMPLES)], "count", timer.enqueue_s)
+    return Samples([timer.sample() for _ in range(FIXED_SAMPLES)], "count")
 
 
 def batch(subject: Subject, budget_s: float) -> Samples:
@@ -95,9 +94,8 @@ def batch(subject: Subject, budget_s: float) -> Samples:
     start = perf_counter()
     for _ in range(BATCH_RUNS):
         subject.run()
-    queued = perf_counter()
     subject.device.synchronize()
-    return Samples([(perf_counter() - start) / BATCH_RUNS], "count", (queued - start) / BATCH_RUNS)
+    return Samples([(perf_counter() - start) / BATCH_RUNS], "count")
 
 
 PROTOCOLS = {"adaptive": adaptive, "fixed": fixed, "batch": batch}
@@ -116,10 +114,6 @@ class _Timer:
         self._enqueues: list[float] = []
         self._expected_enqueue_s = subject.first_run_s
 
-    @property
-    def enqueue_s(self) -> float:
-        return statistics.median(self._enqueues)
-
     def warm_up(self) -> None:
         """Run just as sampling will, so that the timer's own code is warm too."""
         self.sample()  # may compile the timer's kernel, which warms nothing
@@ -127,8 +121,7 @@ class _Timer:
         deadline = perf_counter() + WARM_UP_S - spent
         while perf_counter() < deadline:
             self.sample()
-        self._expected_enqueue_s = self.enqueue_s
-        self._enqueues.clear()
+        self._expected_enqueue_s = statistics.median(self._enqueues)
 
     def sample(self) -> float:
         self._subject.prepare()
