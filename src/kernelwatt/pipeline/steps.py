@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from kernelwatt.measure.job import Job
 from kernelwatt.pipeline import builder, locks, manifest, supervisor
@@ -22,17 +23,23 @@ def build(receipt: Path, log: Path) -> None:
 def measure(receipt: Path, log: Path) -> None:
     job: Job = json.loads(receipt.with_suffix(".json").read_text())
     with log.open("w") as stream, locks.machine():
-        # A job that outlived a killed run may have finished this cell while we waited.
-        record = store.load_if_sound(job["name"])
-        is_measured = record is not None and record["status"] == "ok"
-        if record is None or not is_measured or job["forced"]:
-            record = supervisor.supervise(job, stream)
-            if is_measured and record["status"] == "skipped":  # memory is short just now
-                print("warning: keeping this cell's earlier record", file=sys.stderr)
-            else:
-                store.save(job["name"], record)
+        record = _record_for(job, stream)
     print(summary(record), file=sys.stderr)
     receipt.touch()
+
+
+def _record_for(job: Job, log: IO[str]) -> Record:
+    earlier = store.load_if_sound(job["name"])
+    if earlier and earlier["status"] != "ok":
+        earlier = None
+    if earlier and not job["forced"]:
+        return earlier  # a job that outlived a killed run finished this cell while we waited
+    record = supervisor.supervise(job, log)
+    if earlier and record["status"] == "skipped":  # memory is short just now
+        print("warning: keeping this cell's earlier record", file=sys.stderr)
+    else:
+        store.save(job["name"], record)
+    return record
 
 
 def gather(output: Path) -> None:

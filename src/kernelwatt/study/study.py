@@ -10,6 +10,7 @@ from urllib.parse import quote as percent_encode
 
 from kernelwatt import shipped
 from kernelwatt.errors import BadInput, quote, unknown
+from kernelwatt.runtimes.devices import KIND_OF_RUNTIME
 from kernelwatt.study import document
 from kernelwatt.study.document import Value
 from kernelwatt.study.experiment import Experiment, read_experiment
@@ -17,7 +18,7 @@ from kernelwatt.study.spellings import MOST_CELLS
 
 KEYS = ("name", "extends", "devices", "include", "experiments")
 DEVICE_WORDS = ("auto", "cpu", "gpu")
-_DEVICE_SYNONYMS = {"all": "auto", "host": "cpu", "cuda": "gpu"}
+_DEVICE_SYNONYMS = {"all": "auto", **KIND_OF_RUNTIME}
 
 
 @dataclass(frozen=True)
