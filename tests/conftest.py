@@ -33,3 +33,11 @@ def checkout(tmp_path):
 @pytest.fixture(scope="session")
 def builds(tmp_path_factory):
     return tmp_path_factory.mktemp("builds")
+
+
+@pytest.fixture
+def solver(workload, backend, precision, builds):
+    """A backend's class and its device, for tests that `cases_with_emulated` parametrises."""
+    from support.emulator import opened_or_emulated
+
+    return opened_or_emulated(workload, backend, precision, builds)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from support.backends import assert_ok
-from support.emulator import cases_with_emulated, opened_or_emulated
+from support.emulator import cases_with_emulated
 
 from kernelwatt.measure.passes import Pass
 from kernelwatt.workloads.dsmc.problem import Dsmc
@@ -14,11 +14,6 @@ pytestmark = [
     pytest.mark.parametrize("precision", ["f32", "f64"]),
     pytest.mark.parametrize(("workload", "backend"), cases_with_emulated("dsmc")),
 ]
-
-
-@pytest.fixture
-def solver(workload, backend, precision, builds):
-    return opened_or_emulated(workload, backend, precision, builds)
 
 
 def test_awkward_sizes_and_parameters(solver, precision):

@@ -2,7 +2,7 @@
 
 import pytest
 from support.backends import assert_ok
-from support.emulator import cases_with_emulated, opened_or_emulated
+from support.emulator import cases_with_emulated
 from support.independence import look_independent
 
 from kernelwatt.measure.passes import Pass
@@ -12,11 +12,6 @@ pytestmark = [
     pytest.mark.parametrize("precision", ["f32", "f64"]),
     pytest.mark.parametrize(("workload", "backend"), cases_with_emulated("scattering")),
 ]
-
-
-@pytest.fixture
-def solver(workload, backend, precision, builds):
-    return opened_or_emulated(workload, backend, precision, builds)
 
 
 def test_awkward_sizes_and_seeds(solver, precision):

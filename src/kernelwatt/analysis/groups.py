@@ -55,6 +55,11 @@ def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return groups
 
 
+def latest(records: Iterable[Record], key: Callable[[Record], Hashable]) -> list[Record]:
+    """One for each key, since bundles that were joined may repeat a cell."""
+    return list({key(record): record for record in sorted(records, key=_date)}.values())
+
+
 def machine(record: Record) -> tuple[str, str]:
     return record.get("origin", ""), record["device"]
 

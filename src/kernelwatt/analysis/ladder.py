@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import Companions, group_by
+from kernelwatt.analysis.groups import Companions, group_by, latest
 from kernelwatt.analysis.ranking import overlap
 from kernelwatt.records.format import Record
 
@@ -29,11 +29,8 @@ class Rung(NamedTuple):
 
 def ladders(cells: list[Record], ncu: Companions) -> Iterator[list[Rung]]:
     """Of one setting's ok cells: for each device, the largest n that has the most rungs."""
-    dated = sorted(cells, key=lambda cell: cell.get("measured_at", ""))
-    latest = {
-        (c["device"], c["backend"], c["n"]): c for c in dated
-    }  # joined bundles may repeat one
-    known = [cell for cell in latest.values() if cell["backend"] in RUNGS]
+    known = [cell for cell in cells if cell["backend"] in RUNGS]
+    known = latest(known, lambda cell: (cell["device"], cell["backend"], cell["n"]))
     known.sort(key=lambda cell: (RUNGS.index(cell["backend"]), -cell["n"]))
     for own in group_by(known, lambda cell: cell["device"]).values():
         by_size = group_by(own, lambda cell: cell["n"]).values()

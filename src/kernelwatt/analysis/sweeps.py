@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import group_by, rate, span_s
+from kernelwatt.analysis.groups import group_by, latest, rate, span_s
 from kernelwatt.analysis.ranking import overlap
 from kernelwatt.records.format import Record
 
@@ -75,8 +75,8 @@ def sweeps(cells: list[Record]) -> list[Sweep]:
 
 
 def _sweep(cells: list[Record]) -> Sweep:
-    latest = {(cell["n"], cell["backend"]): cell for cell in cells}  # joined bundles may repeat one
-    ordered = sorted(latest.values(), key=lambda cell: (cell["n"], cell["timing"]["kernel_s"]))
+    once = latest(cells, lambda cell: (cell["n"], cell["backend"]))
+    ordered = sorted(once, key=lambda cell: (cell["n"], cell["timing"]["kernel_s"]))
     races = group_by(ordered, lambda cell: cell["n"])
     series = group_by(ordered, lambda cell: cell["backend"])
     by_winners = groupby(races.values(), key=lambda race: (_winners(race), len(race) > 1))

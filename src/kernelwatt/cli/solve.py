@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 
 from platformdirs import user_cache_path
 from tabulate import tabulate
@@ -72,6 +71,6 @@ def solve_cell(cell: Cell, as_json: bool) -> int:
 def _run(cell: Cell) -> Outcome:
     job = identity.job_for(cell, user_cache_path("kernelwatt"), timed=False)
     with locks.building():
-        if job["build"] and not Path(job["build"]["library"]).exists():
-            sys.stderr.write(builder.build(job["build"]))
+        if job["build"]:
+            sys.stderr.write(builder.build_if_missing(job["build"]))
         return supervisor.supervise(job, sys.stderr)

@@ -25,12 +25,12 @@ def unmark(run: Path) -> None:
 def wait(runs: Path) -> None:
     """Raises `slurm.Silent` rather than run a cell twice at once."""
     labels = [_label(mark.parent) for mark in runs.glob(f"*/{_MARK}")]
-    told: list[str] = []
+    has_told = False
     while labels and shutil.which("squeue"):
         if not (ids := _live(labels)):
             return
-        if not told:
-            told = ids
+        if not has_told:
+            has_told = True
             advice = f"to go on without them: scancel {' '.join(ids)}"
             print(f"Waiting for the Slurm jobs of an earlier run; {advice}", file=sys.stderr)
         time.sleep(POLL_S)

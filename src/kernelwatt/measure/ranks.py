@@ -69,7 +69,7 @@ def _own_card(model: str, world: Any) -> str:
     turn: int = world.allgather(host)[: world.rank].count(host)
     for card in devices.gpus():
         if card.name == model:
-            return [card.uuid, *card.twins][turn % (1 + len(card.twins))]
+            return card.uuids[turn % len(card.uuids)]
     found = ", ".join(card.absent or card.name for card in devices.gpus())
     raise RuntimeError(f"rank {world.rank} landed on a node with {found}, not {model}")
 

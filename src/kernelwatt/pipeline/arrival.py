@@ -4,8 +4,6 @@ The cell is made again from what is really there, and keeps the name that the pl
 """
 
 import os
-from dataclasses import replace
-from pathlib import Path
 
 from kernelwatt.catalog import params
 from kernelwatt.catalog.entries import ceilings, workloads
@@ -55,8 +53,9 @@ def take_up(planned: Job, away: Away, device: Device) -> Job:
             kind=record["kind"],
             interval_s=protocol.get("interval_s"),
             ranks=record["ranks"],
+            nodes=away["nodes"],
         )
-        job = identity.job_for(replace(cell, nodes=away["nodes"]), BUILDS)
+        job = identity.job_for(cell, BUILDS)
     except (BadInput, RuntimeError) as error:  # no such launcher, or an input file has changed
         raise Unfit(error) from None
     job["name"], job["sources"] = planned["name"], planned["sources"]
@@ -67,8 +66,7 @@ def take_up(planned: Job, away: Away, device: Device) -> Job:
     own["provenance"] |= provenance.of_place(away)
     if (build := job["build"]) and own["status"] != "skipped":
         with locks.building():
-            if not Path(build["library"]).exists():
-                builder.build(build)
+            builder.build_if_missing(build)
     return job
 
 
@@ -79,7 +77,7 @@ def _card(job: Job, away: Away) -> Device:
             return same[0]
         raise Unfit(f"{job['record']['device']} is out of this environment's reach")
     card = _of_model(devices.gpus(), away)
-    wanted, found = -(-job["record"]["ranks"] // away["nodes"]), 1 + len(card.twins)
+    wanted, found = -(-job["record"]["ranks"] // away["nodes"]), len(card.uuids)
     if found < wanted:
         raise Unfit(f"the job asked for {wanted} cards of {away['model']} a node, and got {found}")
     return card

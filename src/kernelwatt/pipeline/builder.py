@@ -29,6 +29,10 @@ def build(spec: Build) -> str:
     return complaints
 
 
+def build_if_missing(spec: Build) -> str:
+    return "" if Path(spec["library"]).exists() else build(spec)
+
+
 def failure(spec: Build) -> str:
     """Why the library is missing, or "" if it is there."""
     library = Path(spec["library"])

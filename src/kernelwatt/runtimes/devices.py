@@ -45,6 +45,11 @@ class Device:
     """The environment in envs/ that its cells run in, if not in this Python."""
 
     @property
+    def uuids(self) -> list[str]:
+        """Of all the cards of its model, its own first."""
+        return [self.uuid, *self.twins] if self.uuid else []
+
+    @property
     def is_away(self) -> bool:
         """Whether only a job can see what its cells run on."""
         return bool(self.pool or self.conda)

@@ -36,8 +36,7 @@ class Cell:
     @property
     def cards(self) -> list[str]:
         """The UUIDs of those that its ranks take in turn. On several nodes, each finds its own."""
-        is_known = self.device.uuid and self.nodes == 1
-        return [self.device.uuid, *self.device.twins][: self.ranks] if is_known else []
+        return self.device.uuids[: self.ranks] if self.nodes == 1 else []
 
     @property
     def choices(self) -> list[str]:
@@ -47,7 +46,7 @@ class Cell:
         """
         if self.kind != "cell" or self.device.kind == "cpu" or self.backend.has_ranks:
             return []
-        return [self.device.uuid or self.device.name, *self.device.twins]
+        return self.device.uuids or [self.device.name]
 
     @property
     def launcher(self) -> mpi.Launcher | None:
