@@ -71,7 +71,7 @@ def test_a_step_of_too_many_collisions_is_refused():
         (ARGON, {"candidates_a_pair": 0}, "collisions a particle"),
         (ARGON, {"hardness": 1.1}, "collisions a particle"),
         (ARGON, {"box_x": 0.5}, "left their line"),
-        (NITROGEN, {"rotates": 0.9, "exchanges": 0.4 / 0.44}, "rotation"),
+        (replace(NITROGEN, n=10**6), {"rotates": 0.9, "exchanges": 0.4 / 0.44}, "rotation"),
         (NITROGEN, {"exchanges": 0.43 / 0.44}, "level"),
         (NITROGEN, {"quantum": 1.001}, "the energy changed"),
     ],

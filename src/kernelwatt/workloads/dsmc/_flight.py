@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from kernelwatt.workloads.dsmc._chunks import by_chunk
 from kernelwatt.workloads.dsmc._layout import FLIGHT, ROTATION, V, X
-from kernelwatt.workloads.dsmc._totals import chunks
 from kernelwatt.workloads.problem import Array
 
 SAMPLE = 2**19
@@ -13,12 +13,14 @@ _POSITION, _VELOCITY = slice(X, V), slice(V, ROTATION)
 
 
 def are_possible(particles: Array, box: tuple[int, int, int]) -> bool:
-    return all(
-        np.isfinite(chunk).all()
-        and ((chunk[:, _POSITION] >= 0) & (chunk[:, _POSITION] < box)).all()
-        and (chunk[:, ROTATION:] >= 0).all()
-        for chunk in chunks(particles)
-    )
+    def is_possible(chunk: Array, _: int) -> bool:
+        return bool(
+            np.isfinite(chunk).all()
+            and ((chunk[:, _POSITION] >= 0) & (chunk[:, _POSITION] < box)).all()
+            and (chunk[:, ROTATION:] >= 0).all()
+        )
+
+    return all(by_chunk(is_possible, particles))
 
 
 def check_flight(
@@ -51,13 +53,14 @@ def _matches(start: Array, end: Array, columns: slice) -> tuple[Array, Array, in
 
 def _sample(particles: Array, columns: slice, one_in: int) -> tuple[Array, Array]:
     """Picked by a hash of `columns`, so their order does not matter."""
-    keys, rows = [], []
-    for chunk in chunks(particles):
+
+    def pick(chunk: Array, _: int) -> tuple[Array, Array]:
         key = np.zeros(len(chunk), np.uint64)
         for column in chunk[:, columns].T:
             key = (key ^ column.view(f"u{column.itemsize}")) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> 32
-        picked = key % one_in == 0
-        keys.append(key[picked])
-        rows.append(chunk[picked])
+        picked = np.flatnonzero(key % one_in == 0)
+        return key[picked], chunk[picked]
+
+    keys, rows = zip(*by_chunk(pick, particles), strict=True)
     return np.concatenate(keys), np.concatenate(rows)

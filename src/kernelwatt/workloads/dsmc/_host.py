@@ -10,9 +10,6 @@ from kernelwatt.workloads.dsmc._physics import collide_cell
 from kernelwatt.workloads.dsmc.problem import Dsmc
 from kernelwatt.workloads.problem import Array
 
-MAKING_BYTES = 24
-"""A particle's temporaries while the start is made."""
-
 
 @numba.njit(error_model="numpy")
 def collide(
@@ -50,7 +47,7 @@ class OnHost(Backend[Dsmc]):
 
     def footprint(self) -> int:
         p = self.problem
-        return 2 * p.output_bytes + MAKING_BYTES * p.n + p.tally_bytes
+        return 2 * p.output_bytes + 8 * p.n + p.tally_bytes
 
     def allocate(self) -> None:
         p = self.problem

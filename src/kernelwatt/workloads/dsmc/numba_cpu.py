@@ -73,7 +73,7 @@ class NumbaCpu(OnHost):
     )
 
     def footprint(self) -> int:
-        return super().footprint() + self.problem.output_bytes
+        return super().footprint() + self.problem.output_bytes + 4 * self.problem.n
 
     def allocate(self) -> None:
         super().allocate()

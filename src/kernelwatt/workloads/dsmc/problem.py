@@ -8,6 +8,7 @@ import numpy as np
 
 from kernelwatt.errors import BadInput
 from kernelwatt.workloads.dsmc._checks import judge
+from kernelwatt.workloads.dsmc._chunks import by_chunk
 from kernelwatt.workloads.dsmc._gases import GASES, Gas
 from kernelwatt.workloads.dsmc._layout import LEVEL, ROTATION, TALLIES, TOP_ENERGY, Model
 from kernelwatt.workloads.dsmc._start import fill
@@ -94,7 +95,9 @@ class Dsmc(MonteCarlo):
 
     @cached_property
     def start_by_column(self) -> Array:
-        return np.ascontiguousarray(self.start.T)
+        columns = np.empty(self.start.T.shape, self.dtype)
+        by_chunk(lambda rows, k: np.copyto(columns[:, k : k + len(rows)], rows.T), self.start)
+        return columns
 
     @cached_property
     def start_totals(self) -> Totals:
