@@ -52,12 +52,13 @@ def test_every_sample_repeats_the_checked_run(solver, precision):
     assert once.check() == first
 
 
-def test_errors_have_the_variance_of_independent_photons(solver, precision, monkeypatch):
+def test_errors_have_the_variance_of_independent_photons(solver, backend, precision, monkeypatch):
     kind, device = solver
-    n = 400_000 if device.has_own_memory else 10_000
+    is_sharp = device.has_own_memory or (backend, precision) == ("cuda@emulator", "f32")
+    n = 400_000 if is_sharp else 10_000  # XORWOW's shared counter shows only in the larger
     if hasattr(kind, "batch"):
         monkeypatch.setattr(kind, "batch", n // 3)
-    if device.has_own_memory:
+    if is_sharp:
         monkeypatch.setattr(device, "resident_threads", 16_384)  # many photons for each thread
     assert look_independent(kind, Scattering(n, precision), device)
 

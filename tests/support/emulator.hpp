@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -14,7 +15,8 @@
 #define __host__
 #define __device__
 #define __global__
-#define __shared__ static
+#define __shared__ alignas(16) static
+#define __launch_bounds__(...)
 
 struct uint2 { unsigned x, y; };
 struct uint4 { unsigned x, y, z, w; };
@@ -29,27 +31,42 @@ inline const char* cudaGetErrorString(cudaError_t) { return ""; }
 void cudaDeviceGetAttribute(int*, cudaDeviceAttr, int);
 inline void cudaMemsetAsync(void* to, int byte, size_t size) { memset(to, byte, size); }
 template <class T> T atomicAdd(T* sum, T value) { return std::exchange(*sum, *sum + value); }
+inline void __pipeline_memcpy_async(void* to, const void* from, size_t size) { memcpy(to, from, size); }
+inline void __pipeline_commit() {}
+inline void __pipeline_wait_prior(int) {}
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
+using std::min;
 
 // PTX's approximations are exact here.
 inline float ptx_rcp(float x) { return 1 / x; }
 inline float ptx_sqrt(float x) { return sqrtf(x); }
 inline float ptx_lg2(float x) { return log2f(x); }
+inline float ptx_ex2(float x) { return exp2f(x); }
 inline float ptx_cos(float x) { return cosf(x); }
 
-// SplitMix64 stands in for XORWOW.
-struct curandState { uint64_t counter, unused[5]; };
+// Marsaglia's XORWOW. As in cuRAND, `d` follows the seed alone; SplitMix64 stands in for its jumps.
+struct curandState { unsigned d, v[5], unused[6]; };
 inline uint64_t mixed(uint64_t x) {
   x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
   x = (x ^ x >> 27) * 0x94D049BB133111EB;
   return x ^ x >> 31;
 }
 inline void curand_init(uint64_t seed, uint64_t stream, uint64_t, curandState* state) {
-  state->counter = mixed(mixed(seed) + stream);
+  state->d = mixed(seed + 1);
+  for (int k = 0; k < 5; ++k) state->v[k] = mixed(mixed(~seed) + 5 * stream + k);
 }
+inline unsigned curand(curandState* state) {
+  unsigned *v = state->v, oldest = v[0] ^ v[0] >> 2;
+  std::copy(v + 1, v + 5, v);
+  v[4] ^= v[4] << 4 ^ oldest ^ oldest << 1;
+  return v[4] + (state->d += 362437);
+}
+inline float curand_uniform(curandState* state) { return (curand(state) + 0.5f) * 0x1p-32f; }
 inline double curand_uniform_double(curandState* state) {
-  return ((mixed(state->counter += 0x9E3779B97F4A7C15) >> 11) + 1) * 0x1p-53;
+  const double high = curand(state);
+  return (high + (curand(state) + 0.5) * 0x1p-32) * 0x1p-32;
 }
-inline float curand_uniform(curandState* state) { return curand_uniform_double(state); }
 
 namespace cub::DeviceScan {
 inline cudaError_t ExclusiveSum(void* scratch, size_t& bytes, int* in, int* out, int n) {
@@ -85,7 +102,7 @@ static void resume() {
 struct Barrier {
   unsigned arrived, round, votes, result;
 
-  unsigned wait(unsigned members, bool vote = false) {
+  unsigned wait(unsigned members, unsigned vote = 0) {
     const unsigned mine = round;
     votes += vote;
     if (++arrived == members) arrived = 0, ++round, result = std::exchange(votes, 0);
@@ -99,14 +116,23 @@ static Barrier block, warps[THREADS / LANES];
 inline void __syncthreads() { emulator::block.wait(blockDim.x); }
 inline int __syncthreads_count(bool vote) { return emulator::block.wait(blockDim.x, vote); }
 
-template <class T> T __shfl_xor_sync(unsigned, T value, unsigned step) {
+inline unsigned __ballot_sync(unsigned, bool vote) {
   using namespace emulator;
-  static T offered[THREADS];
-  offered[threadIdx.x] = value;
-  warps[threadIdx.x / LANES].wait(LANES);
-  value = offered[threadIdx.x ^ step];
-  warps[threadIdx.x / LANES].wait(LANES);
-  return value;
+  return warps[threadIdx.x / LANES].wait(LANES, unsigned(vote) << threadIdx.x % LANES);
+}
+inline void __syncwarp() { __ballot_sync(~0u, false); }
+
+// Two sets of offers take turns, so that a lane may make its next before all have taken this one.
+template <class T> T __shfl_sync(unsigned, T value, unsigned lane) {
+  using namespace emulator;
+  static T offers[2][THREADS];
+  T* const offered = offers[warps[threadIdx.x / LANES].round % 2] + threadIdx.x / LANES * LANES;
+  offered[threadIdx.x % LANES] = value;
+  __syncwarp();
+  return offered[lane % LANES];
+}
+template <class T> T __shfl_xor_sync(unsigned lanes, T value, unsigned step) {
+  return __shfl_sync(lanes, value, threadIdx.x ^ step);
 }
 
 static void launch(unsigned blocks, unsigned size, std::function<void()> work) {

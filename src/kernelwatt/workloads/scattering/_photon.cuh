@@ -1,6 +1,6 @@
 // What the two CUDA C backends share. In a slab, a photon is its depth and one cosine.
 #pragma once
-#include "../../runtimes/cuda/interface.cuh"
+#include "../../runtimes/cuda/math.cuh"
 #include "../../runtimes/cuda/warp.cuh"
 
 using Count = unsigned long long;
@@ -11,13 +11,6 @@ struct Medium {  // as in problem.py
 
 struct Counts {
   Count reflected, transmitted, absorbed;
-};
-
-struct Exact {
-  __device__ static Real over(Real a, Real b) { return a / b; }
-  __device__ static Real root(Real x) { return sqrt(x); }
-  __device__ static Real ln(Real x) { return log(x); }
-  __device__ static Real cosine(Real x) { return cos(x); }
 };
 
 // The new cosine with the normal. k is 1 − cos of the Henyey-Greenstein angle, as in _turn.py.

@@ -3,6 +3,9 @@
 
 __global__ void follow(curandState* states, Counts* totals, int64_t n, Medium medium, bool emits) {
   curandState state = states[thread_index()];
+  // XORWOW's numbers four and five draws apart are related, through a counter that moves slowly and
+  // that cuRAND starts alike in every thread. Unless it is spread, all histories err the same way.
+  state.d += 0x9E3779B9u * unsigned(thread_index());
   Counts own{};
   for (int64_t i = thread_index(); i < n; i += thread_count()) {
     Real z = emits ? medium.tau * uniform(state) : 0, mu = emits ? 2 * uniform(state) - 1 : 1;

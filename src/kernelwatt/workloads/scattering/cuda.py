@@ -12,7 +12,10 @@ STATE_BYTES = 48
 
 class Cuda(Backend[Scattering]):
     runtime = "cuda"
-    note = "XORWOW, through cuRAND's device API. A warp waits for its longest history."
+    note = (
+        "XORWOW, through cuRAND's device API, with its counter spread over the threads. A warp"
+        " waits for its longest history."
+    )
     outputs = ("counts",)
     grid: Grid
 

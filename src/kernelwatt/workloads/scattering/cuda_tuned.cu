@@ -1,31 +1,6 @@
-#include <cmath>
-#include <type_traits>
-
 #include "../../generators/philox.cuh"
 #include "../../generators/xoshiro.cuh"
 #include "_photon.cuh"
-
-// One instruction each. Their intrinsics would add care for subnormal numbers, which none needs.
-struct Approximate {
-  __device__ static float over(float a, float b) {
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(b) : "f"(b));
-    return a * b;
-  }
-  __device__ static float root(float x) {
-    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
-    return x;
-  }
-  __device__ static float ln(float x) {
-    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
-    return x * float(M_LN2);
-  }
-  __device__ static float cosine(float x) {
-    asm("cos.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
-    return x;
-  }
-};
-
-using Math = std::conditional_t<sizeof(Real) == 4, Approximate, Exact>;
 
 // Every turn of the loop is one flight and one scattering, for every lane. A lane whose photon has
 // ended throws the scattering away, and takes its next photon. The number that decides absorption
@@ -39,10 +14,10 @@ __global__ void follow(Counts* totals, unsigned share, int64_t extra, Medium med
   const unsigned photons = share + (thread_index() < extra);
   unsigned ended = 0, reflected = 0, transmitted = 0;
   while (ended < photons) {
-    z -= mu * Math::ln(generator.uniform<Real>());
+    z -= mu * Fastest::ln(generator.uniform<Real>());
     const Real fate = generator.uniform<Real>(), polar = generator.uniform<Real>();
     const bool front = z < 0, rear = z > medium.tau;
-    mu = scatter<Math>(medium, mu, polar, (fate - medium.absorption) * to_azimuth);
+    mu = scatter<Fastest>(medium, mu, polar, (fate - medium.absorption) * to_azimuth);
     reflected += front;
     transmitted += rear;
     if (front || rear || fate <= medium.absorption) {
