@@ -1,20 +1,14 @@
 """Every backend of scan, sort and sort_by_key is exact."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
-from support import needs
 from support.backends import assert_ok, cases, opened
 from support.keys import awkward, posed
+from support.sanitizer import assert_clean
 
 from kernelwatt.catalog.entries import workloads
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.protocol import measure, solve
-from kernelwatt.shipped import PACKAGE
 from kernelwatt.workloads.keys.distributions import DISTRIBUTIONS
 
 ALL = cases("scan", "sort", "sort_by_key")
@@ -100,14 +94,4 @@ def test_the_tuned_kernels_finish_when_the_last_block_starts_first(workload, che
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
 def test_the_tuned_kernels_are_clean_under_the_sanitizer(workload, tool, builds):
     opened(workload, "cuda_tuned", "u32", builds)
-    sanitizer = needs.program("compute-sanitizer"), "--error-exitcode=1", f"--tool={tool}"
-    paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
-    reply = subprocess.run(
-        [*sanitizer, sys.executable, "-m", "support.keys", workload, builds],
-        cwd=Path(__file__).parent,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
-        capture_output=True,
-        text=True,
-    )
-    assert reply.returncode == 0, reply.stdout[-3000:] + reply.stderr[-3000:]
-    assert " 0 errors" in reply.stdout or "(0 errors, 0 warnings)" in reply.stdout
+    assert_clean(tool, "support.keys", workload, builds)

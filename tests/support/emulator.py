@@ -17,7 +17,7 @@ from support.backends import cases, opened
 _AS_CPP = {
     r"(\w+)<<<(.*?)>>>(\([^;]*\));": r"launch(\2, [&] { \1\3; });",
     r'asm\("(\w+)\.approx.*"=f"\((\w+)\) : "f"\((\w+)\)\);': r"\2 = ptx_\1(\3);",
-    r"#include <(curand_kernel.h|cub/.*)>": "",
+    r"#include <(curand_kernel.h|cuda_pipeline.h|cub/.*)>": "",
 }
 
 
@@ -25,6 +25,9 @@ class Emulator(HostRuntime):
     def __init__(self, library):
         self.resident_threads = 1024
         self.call = Library(library, address=None).call
+
+    def fetch(self, array):
+        return array.copy()
 
 
 def cases_with_emulated(workload):

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "../../generators/philox.cuh"
-#include "../../runtimes/cuda/warp.cuh"
 #include "_physics.cuh"
 
-constexpr bool COALESCED = RUNG >= 2, SORTED = RUNG >= 3, CHAINED = RUNG >= 4;
+constexpr bool COALESCED = RUNG >= 2, SORTED = RUNG >= 3;
+constexpr Sampling SAMPLING = RUNG >= 4 ? CHAIN : REJECTION;
 
 struct Particles {
   Real* data;
@@ -72,17 +72,13 @@ __global__ void collide(Particles p, Model model, int cells, const int* starts, 
   const int64_t cell = thread_index();
   const int start = cell < cells ? starts[cell] : 0;
   const int count = cell < cells ? starts[cell + 1] - start : 0;
-  Collider<Particles, CHAINED> own{p, model, chain, is_last, {philox_at(step << 32 | cell, seed)}};
+  Collider<Particles, SAMPLING> own{p, model, chain, is_last, {philox_at(step << 32 | cell, seed)}};
   int left = own.candidates(count);
   const auto member = [&](int k) { return SORTED ? start + k : members[start + k]; };
   const auto find = [&](Collision& c) { return own.find(c, left, count, member); };
   if constexpr (BY_KIND) collide_by_kind(own, find);
   else for (Collision c; find(c);) own.collide(c);
-#pragma unroll
-  for (int k = 0; k < TALLIES; ++k) {
-    const double sum = warp_sum<double>(own.tally[k]);
-    if (threadIdx.x % WARP == 0 && sum) atomicAdd(&tallies[k], sum);
-  }
+  own.add_tallies_to(tallies);
 }
 
 ENTRY scratch_bytes(size_t* bytes, int64_t cells) {
@@ -94,9 +90,7 @@ ENTRY scratch_bytes(size_t* bytes, int64_t cells) {
 ENTRY run(Real* particles, void* spare, Place* places, int* starts, double* tallies, void* scratch,
           size_t bytes, int64_t n, int64_t columns, int64_t cells, int64_t steps, int64_t chain,
           int64_t seed, const double* m) {
-  const Model model{m[0],       {Real(m[1]), Real(m[2]), Real(m[3])},
-                    Real(m[4]), Real(m[5]),
-                    Real(m[6]), Real(m[7])};
+  const Model model = model_from(m);
   const auto blocks = [](int64_t threads) { return (threads + BLOCK_THREADS - 1) / BLOCK_THREADS; };
   const auto kernel = model.exchanges ? collide<SORTED> : collide<false>;
   Particles p{particles, n, int(columns)};

@@ -2,7 +2,8 @@
 // _layout.py explains the units and the names.
 #pragma once
 #include "../../generators/xoshiro.cuh"
-#include "../../runtimes/cuda/interface.cuh"
+#include "../../runtimes/cuda/math.cuh"
+#include "../../runtimes/cuda/warp.cuh"
 
 constexpr int X = 0, V = 3, ROTATION = 6, LEVEL = 7;
 enum { COLLISIONS, FOURTH_POWERS, ROTATION_GAINED, LEVELS_GAINED, SEPARATION, TALLIES };
@@ -13,6 +14,10 @@ struct Model {
   double candidates_a_pair;
   Real box[3], hardness, rotates, exchanges, quantum;
 };
+
+inline Model model_from(const double* m) {
+  return {m[0], {Real(m[1]), Real(m[2]), Real(m[3])}, Real(m[4]), Real(m[5]), Real(m[6]), Real(m[7])};
+}
 
 struct Collision {
   int i, j;
@@ -35,9 +40,12 @@ template <class Particles> __device__ int fly(const Particles& p, int i, const M
   return cell;
 }
 
-// One thread's generator and tallies. CHAINED takes a Metropolis-Hastings chain of `chain` steps
-// in place of rejection sampling.
-template <class Particles, bool CHAINED> struct Collider {
+// How internal energy is drawn. CHAIN is Metropolis-Hastings. INVERSION takes a rotation straight
+// from its distribution, and leaves vibration, which is discrete, to REJECTION.
+enum Sampling { REJECTION, CHAIN, INVERSION };
+
+// One thread's generator and tallies. `Math` is for chances, and never for what is conserved.
+template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collider {
   Particles p;
   Model model;
   int chain;
@@ -65,7 +73,7 @@ template <class Particles, bool CHAINED> struct Collider {
       const int first = below(count), second = below(count - 1);
       c.i = member(first), c.j = member(second + (second >= first));
       c.energy = squared_difference(c.i, c.j, V) / 4;
-      if (uniform() > pow(c.energy * (1 / TOP_ENERGY), model.hardness)) continue;
+      if (uniform() > Math::power(c.energy * (1 / TOP_ENERGY), model.hardness)) continue;
       const Real kind = model.exchanges ? uniform() : 1;
       c.kind = kind <= model.rotates ? ROTATING : kind <= model.exchanges ? VIBRATING : ELASTIC;
       return true;
@@ -74,11 +82,15 @@ template <class Particles, bool CHAINED> struct Collider {
   }
 
   // What a mode keeps of `pool`, by Larsen and Borgnakke. `propose` is uniform over its states.
-  template <class Propose> __device__ Real share(Real held, Real pool, Real unit, Propose propose) {
+  template <class Propose>
+  __device__ Real share(Kind kind, Real held, Real pool, Real unit, Propose propose) {
+    const Real exponent = model.hardness + Real(0.5);
     const auto weight = [&](Real state) {
-      return pow(fmax(1 - state * unit / pool, Real(0)), model.hardness + Real(0.5));
+      return Math::power(fmax(1 - Math::over(state * unit, pool), Real(0)), exponent);
     };
-    if constexpr (CHAINED) {
+    if (SAMPLING == INVERSION && kind == ROTATING) {
+      held = pool * fmax(1 - Math::power(uniform(), Math::over(1, exponent + 1)), Real(0));
+    } else if (SAMPLING == CHAIN) {
       // It starts from the present state, so a short one keeps the equilibrium but is slow.
       Real present = weight(held);
       for (int link = 0; link < chain; ++link) {
@@ -95,7 +107,7 @@ template <class Particles, bool CHAINED> struct Collider {
   template <class Propose>
   __device__ Real exchange(const Collision& c, int column, Real unit, Real& gained, Propose propose) {
     const Real held = p(c.i, column), pool = c.energy + held * unit;
-    const Real kept = share(held, pool, unit, [&] { return propose(pool); });
+    const Real kept = share(c.kind, held, pool, unit, [&] { return propose(pool); });
     p(c.i, column) = kept;
     gained += kept - held;
     return fmax(pool - kept * unit, Real(0));
@@ -128,5 +140,14 @@ template <class Particles, bool CHAINED> struct Collider {
       before[0] += a * a, before[1] += b * b, after[0] += new_a * new_a, after[1] += new_b * new_b;
     }
     for (int k = 0; k < 2; ++k) tally[FOURTH_POWERS] += after[k] * after[k] - before[k] * before[k];
+  }
+
+  // Every lane of a warp must call it.
+  __device__ void add_tallies_to(double* totals) const {
+#pragma unroll
+    for (int k = 0; k < TALLIES; ++k) {
+      const double sum = warp_sum<double>(tally[k]);
+      if (threadIdx.x % WARP == 0 && sum) atomicAdd(&totals[k], sum);
+    }
   }
 };
