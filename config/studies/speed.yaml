@@ -30,7 +30,7 @@ experiments:
     sizes: [1e9]
     timeout_s: 600
   - workload: dsmc
-    backends: [cuda, cuda_sorted]
+    backends: [cuda, cuda_tuned]
     precisions: [f32]
     sizes: [1e7, 1e8]
     timeout_s: 600
