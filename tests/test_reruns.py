@@ -86,7 +86,7 @@ def test_a_backends_sources_are_what_it_imports_and_includes():
 
     assert users("generators/xoshiro.cuh") == {
         *(f"slab/{name}" for name in ("cuda_tuned", "cupy_fused", "mpi_cuda")),
-        *(f"dsmc/cuda{rung}" for rung in ("", "_coalesced", "_sorted", "_metropolis")),
+        *(f"dsmc/cuda{rung}" for rung in ("", "_coalesced", "_sorted", "_metropolis", "_tuned")),
         "scattering/cuda_tuned",
     }
     assert users("generators/tiles.py") == {"rng/numba_cpu", "slab/numba_cpu", "slab/mpi"}
