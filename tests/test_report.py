@@ -5,7 +5,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from support.records import CEILING, record
+from support.records import CEILING, record, text
 
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.ranking import rankings
@@ -31,6 +31,15 @@ def test_overlapping_intervals_tie_but_do_not_chain():
         ("c", 3, False, 1.016),
         ("d", 4, False, 3),
     ]
+
+
+def test_a_noisy_total_does_not_pick_one_winner():
+    cells = [record("a", 1), record("b", 2), record("c", 3)]
+    for cell, passes in zip(cells, ([9, 12, 20], [8, 10, 11], [11.5, 13, 14]), strict=True):
+        cell["timing"] |= {"total_s": passes[1], "total_samples_s": passes}
+    [ranking] = ranked(*cells)
+    assert [cell["backend"] for cell in ranking.fastest_in_total] == ["b", "a"]
+    assert "a Card 1 s b Card a Card 10 s" in text(cells)
 
 
 def test_only_cells_of_one_size_are_ranked_together():

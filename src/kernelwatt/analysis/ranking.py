@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kernelwatt.analysis import teams
 from kernelwatt.analysis.ceilings import Ceilings, Standing
 from kernelwatt.analysis.groups import contender, group_by
-from kernelwatt.records.format import Record
+from kernelwatt.records.format import Record, Timing
 
 LONGEST_HOLD_S = 5e-3
 """A card's timer hides a host's delay in launching only up to this."""
@@ -25,6 +25,13 @@ class Ranking(NamedTuple):
     n: int
     places: list[Place]
     cautions: list[str]
+
+    @property
+    def fastest_in_total(self) -> list[Record]:
+        """The fastest, and any other whose best pass was as fast as its worst."""
+        records = sorted((p.record for p in self.places), key=lambda r: r["timing"]["total_s"])
+        worst = max(passes(records[0]["timing"]))
+        return [record for record in records if min(passes(record["timing"])) <= worst]
 
 
 def rankings(records: list[Record], ceilings: Ceilings) -> list[Ranking]:
@@ -51,6 +58,10 @@ def _rank(records: list[Record], ceilings: Ceilings) -> Ranking:
     cautions = [*_mixed_versions(ordered), *_mixed_cards(ordered)]
     cautions += [text for place in places for text in _doubts(place)]
     return Ranking(ordered[0]["n"], places, cautions)
+
+
+def passes(timing: Timing) -> list[float]:
+    return timing["total_samples_s"] or [timing["total_s"]]
 
 
 def overlap(faster: Record, slower: Record) -> bool:

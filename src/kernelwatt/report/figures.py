@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from kernelwatt.analysis import teams
 from kernelwatt.analysis.groups import span_s
+from kernelwatt.analysis.ranking import passes
 from kernelwatt.records.format import Record, Timing
 from kernelwatt.report import canvas, scales
 from kernelwatt.report.styles import dashes, style
@@ -54,5 +55,4 @@ def _kernel(timing: Timing) -> tuple[float, float, float]:
 
 
 def _total(timing: Timing) -> tuple[float, float, float]:
-    passes = timing["total_samples_s"] or [timing["total_s"]]
-    return timing["total_s"], min(passes), max(passes)
+    return timing["total_s"], min(passes(timing)), max(passes(timing))
