@@ -3,11 +3,13 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support.backends import assert_ok
 from support.emulator import cases_with_emulated
 
 from kernelwatt.measure.passes import Pass
+from kernelwatt.workloads.dsmc._layout import V
 from kernelwatt.workloads.dsmc.problem import Dsmc
 
 pytestmark = [
@@ -55,6 +57,23 @@ def test_nitrogen_reaches_equipartition(solver, precision):
     modes = [answer[f"{mode}temperature"] for mode in ("", "rotational_", "vibrational_")]
     assert 2.5 * 4704 + 3371 / math.expm1(3371 / 4704) == pytest.approx(1.5e4, rel=2e-3)
     assert modes == pytest.approx([4704] * 3, rel=0.03)
+
+
+def test_no_two_cells_steps_or_seeds_share_their_random_numbers(solver, precision):
+    """In two opposed beams, a first collision gives the direction that was drawn, bit for bit."""
+    beams = Dsmc(30_000, precision).start
+    beams[:, V:] = 0
+    beams[::2, V], beams[1::2, V] = 1, -1
+    turned = []
+    for seed in (1, 2):
+        problem = Dsmc(len(beams), precision, seed, gas="maxwell", steps=2)
+        problem.start[:] = beams
+        once = Pass(solver[0], problem, solver[1])
+        once.run_through()
+        run = once.backend.download()
+        across = run.fetch(run.particles)[:, V + 1 :]
+        turned += across[across.all(axis=1)].tolist()
+    assert len(np.unique(turned, axis=0)) == len(turned) > 5000
 
 
 def test_every_sample_starts_afresh(solver, precision):

@@ -14,6 +14,7 @@ from kernelwatt.errors import BadInput
 from kernelwatt.measure.passes import Pass
 from kernelwatt.runtimes.host import HostRuntime
 from kernelwatt.workloads.dsmc import _flight, _theory
+from kernelwatt.workloads.dsmc._chunks import CHUNK
 from kernelwatt.workloads.dsmc._gases import GASES
 from kernelwatt.workloads.dsmc._layout import FOURTH_POWERS, SEPARATION, V, X
 from kernelwatt.workloads.dsmc.numba_cpu import NumbaCpu
@@ -57,6 +58,19 @@ def test_the_theory_ends_in_equipartition(temperature):
 def test_the_cells_hold_about_as_many_particles_as_asked(n, each):
     cells = Dsmc(n, "f32", particles_per_cell=each).cells
     assert 0.65 * n / each <= cells <= max(1.35 * n / each, 1)
+
+
+@pytest.mark.parametrize("n", [2, 3, CHUNK + 1])
+@pytest.mark.parametrize("gas", ["argon", "maxwell"])
+def test_the_start_has_no_momentum_and_the_exact_temperature(gas, n):
+    start = Dsmc(n, "f64", gas=gas).start_totals
+    assert start.momentum == pytest.approx([0, 0, 0], abs=1e-9)
+    assert start.squares.sum() == pytest.approx(3 * (n - 1), rel=1e-12)
+
+
+def test_no_two_chunks_or_seeds_start_alike():
+    places = np.concatenate([Dsmc(2 * CHUNK, "f64", seed).start[:, X] for seed in (0, CHUNK)])
+    assert len(np.unique(places)) == len(places)
 
 
 def test_a_step_of_too_many_collisions_is_refused():
