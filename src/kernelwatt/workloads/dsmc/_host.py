@@ -47,7 +47,7 @@ class OnHost(Backend[Dsmc]):
 
     def footprint(self) -> int:
         p = self.problem
-        return 2 * p.output_bytes + 8 * p.n + p.tally_bytes
+        return 2 * p.output_bytes + 8 * p.n + 4 * p.cells + p.tally_bytes
 
     def allocate(self) -> None:
         p = self.problem

@@ -44,7 +44,8 @@ template <class Particles> __device__ int fly(const Particles& p, int i, const M
 // from its distribution, and leaves vibration, which is discrete, to REJECTION.
 enum Sampling { REJECTION, CHAIN, INVERSION };
 
-// One thread's generator and tallies. `Math` is for chances, and never for what is conserved.
+// One thread's generator and tallies. `Math` is for chances and draws, and cannot upset what is
+// conserved.
 template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collider {
   Particles p;
   Model model;

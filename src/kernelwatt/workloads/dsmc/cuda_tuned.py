@@ -15,9 +15,10 @@ from kernelwatt.workloads.problem import Array
 class CudaTuned(Backend[Dsmc]):
     runtime = "cuda"
     note = (
-        "Particles are kept by bricks of cells. A block collides a brick in shared memory and moves"
-        " its particles, in one pass. Rotational energy is drawn with no loop. In f32 the powers in"
-        " chances are the hardware's approximations. cuda's generator."
+        "Particles are kept by bricks of cells. In one pass a block collides a brick, in shared"
+        " memory where it fits, and moves its particles. Rotational energy is drawn with no loop."
+        " In f32 that draw, and all chances, use the hardware's approximate powers. cuda's"
+        " generator."
     )
     outputs = ("tallies",)
     largest_n = MOST_PARTICLES
