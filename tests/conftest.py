@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 
 import pytest
@@ -8,6 +9,9 @@ from hypothesis import HealthCheck, settings
 _numba_cache = tempfile.TemporaryDirectory()
 os.environ["NUMBA_CACHE_DIR"] = _numba_cache.name
 os.environ["NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS"] = "0"
+
+# A shell's background job ignores Ctrl-C, and so would the runs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
