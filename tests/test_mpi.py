@@ -12,11 +12,11 @@ import psutil
 import pytest
 from support import needs
 from support.checkout import wait_until
+from support.paths import importing_from
 
 from kernelwatt.errors import BadInput
 from kernelwatt.runtimes import cpu
 from kernelwatt.runtimes.mpi import launcher
-from kernelwatt.shipped import PACKAGE
 
 ON_A_CARD = pytest.param("mpi_cuda", marks=pytest.mark.gpu)
 
@@ -32,12 +32,11 @@ def mpiexec():
 @pytest.mark.parametrize("backend", ["mpi", ON_A_CARD])
 @pytest.mark.parametrize("workload", ["nbody", "slab"])
 def test_three_ranks_give_right_and_independent_answers(workload, backend, mpiexec, builds):
-    paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     script = "-m", "mpi4py", "-m", "support.ranks"  # mpi4py ends all ranks if one fails
     reply = subprocess.run(
         [*mpiexec.command(3), sys.executable, *script, workload, backend, builds],
         cwd=Path(__file__).parent,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "NUMBA_NUM_THREADS": "1"},
+        env=os.environ | importing_from() | {"NUMBA_NUM_THREADS": "1"},
         capture_output=True,
         text=True,
         timeout=300,

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from support import needs
+from support.paths import importing_from
 
 from kernelwatt.catalog import sources
 from kernelwatt.catalog.entries import workloads
@@ -49,11 +50,10 @@ def test_every_cu_file_builds_without_a_warning(main, precision, architecture, m
 def test_numba_kernels_give_right_answers_in_the_simulator(workload, backend):
     needs.modules("numba.cuda")
     n = {"life": "9", "nbody": "259", "scan": "19201", "dsmc": "600"}.get(workload, "4099")
-    paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     reply = subprocess.run(
         [sys.executable, "-m", "support.simulate", workload, backend, n],
         cwd=Path(__file__).parent,
-        env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1", "PYTHONPATH": os.pathsep.join(paths)},
+        env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"} | importing_from(),
         capture_output=True,
         text=True,
     )

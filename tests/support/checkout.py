@@ -10,6 +10,7 @@ import time
 from kernelwatt.records import bundle
 from kernelwatt.records.files import write_whole
 from kernelwatt.shipped import ROOT
+from support.paths import importing_from
 
 PARTS = ("src", "workflow", "config", "profiles", "envs", "results/reference", "scripts")
 CEILINGS = {}
@@ -29,9 +30,8 @@ class Checkout:
         for name, content in CEILINGS.items():
             write_whole(root / "results/records" / name, content)
         self.package = root / "src" / "kernelwatt"
-        paths = [str(root / "src"), *filter(None, [os.environ.get("PYTHONPATH")])]
         self.env = os.environ | {
-            "PYTHONPATH": os.pathsep.join(paths),
+            **importing_from(root / "src"),
             "CUDA_VISIBLE_DEVICES": "",
             "XDG_CACHE_HOME": str(root / "cache"),
         }

@@ -5,17 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kernelwatt.shipped import PACKAGE
 from support import needs
+from support.paths import importing_from
 
 
 def assert_clean(tool, module, *arguments):
     sanitizer = needs.program("compute-sanitizer"), "--error-exitcode=1", f"--tool={tool}"
-    paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     reply = subprocess.run(
         [*sanitizer, sys.executable, "-m", module, *arguments],
         cwd=Path(__file__).parents[1],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+        env=os.environ | importing_from(),
         capture_output=True,
         text=True,
     )
