@@ -36,7 +36,7 @@ class Bricks(NamedTuple):
 
 
 def cut(p: Dsmc) -> Bricks:
-    """The largest bricks of which nearly all fit. Fewer particles leave a larger one."""
+    """The largest bricks of which nearly all fit. The larger, the fewer particles leave it."""
     a_cell, particle_bytes = p.n / p.cells, p.columns * p.real_bytes
     cell_room = _room(a_cell)
 

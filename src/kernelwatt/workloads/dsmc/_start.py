@@ -19,8 +19,8 @@ def fill(particles: Array, box: tuple[int, int, int], as_bkw: bool, seed: int) -
             last = np.nextafter(real(side), real(0))
             chunk[:, X + axis] = np.minimum(side * generator.random(len(chunk)), last)
         velocities = generator.standard_normal((3, len(chunk)))
-        squares = (velocities**2).sum(axis=0)
         if as_bkw:  # at its earliest, its squared speeds are χ² with five degrees of freedom
+            squares = (velocities**2).sum(axis=0)
             velocities *= np.sqrt(1 + generator.chisquare(2, len(chunk)) / squares)
         chunk[:, V:ROTATION], chunk[:, ROTATION:] = velocities.T, 0
         return np.append(velocities.sum(axis=1), (velocities**2).sum())
