@@ -45,3 +45,10 @@ def solver(workload, backend, precision, builds):
     from support.emulator import opened_or_emulated
 
     return opened_or_emulated(workload, backend, precision, builds)
+
+
+@pytest.fixture
+def home(tmp_path):
+    from support.plugins import Home
+
+    return Home(tmp_path / "mes $études (2)")

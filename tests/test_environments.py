@@ -17,7 +17,7 @@ CONDA_NAMES = {"matplotlib-base": "matplotlib", "cupy": "cupy-cuda13x"}
 CONDA_NAMES |= {"cuda-version": "cuda-toolkit"}
 NOT_FOR_PIP = {"python", "pip", "ocl-icd-system", "gxx", "cuda-nvcc", "cuda-nvrtc", "libcurand-dev"}
 ONLY_FOR_THE_DRIVER = {"snakemake", "snakemake-executor-plugin-slurm", "typer", "tabulate"}
-ONLY_FOR_THE_DRIVER |= {"platformdirs"}
+ONLY_FOR_THE_DRIVER |= {"pandas", "platformdirs"}
 
 
 def by_name(lines):
@@ -68,6 +68,13 @@ def test_an_environment_has_what_its_jobs_need_and_admits_the_locked_versions(na
 def conda(tmp_path_factory):
     needs.program("conda")
     return "--sdm", "conda", "--conda-prefix", str(tmp_path_factory.mktemp("conda"))
+
+
+def test_a_plugin_runs_in_an_environment(home, conda):
+    home.squares()
+    [cell] = home.run(*conda)
+    assert (cell["status"], cell["provenance"]["conda"]) == ("ok", "envs/cpu.yaml")
+    assert "Cells: 1 current" in home.command("status", "t.yaml", "--sdm", "conda")
 
 
 def test_the_default_study_runs_in_the_environment_s_python(checkout, conda):

@@ -65,6 +65,19 @@ def test_cpu_and_mpi_cells_reach_a_report_without_a_site(slurm, checkout):
     assert not slurm.new_jobs()
 
 
+def test_a_plugin_is_repeated_on_the_nodes_and_cleaned_up_after(slurm, home):
+    home.under = slurm.under(home.root)
+    home.squares("repeats: 2", sizes="[10, 20]")
+    cells = home.run(*SLURM)
+    assert [(c["repeat"], c["status"], "slurm" in c["provenance"]) for c in cells] == [
+        (repeat, "ok", True) for repeat in (1, 1, 2, 2)
+    ]
+    assert len(slurm.new_jobs()) == 3  # the ceilings, and each repeat
+    assert not [path for path in home.json("clean")["records"] if "squares" in path]
+    home.edit("squares/plain.py", "2.0", "2.00")
+    assert "Stale: squares/plain.py changed\n" in home.command("status", "t.yaml", *SLURM[:2])
+
+
 def test_an_exclusive_node_gives_a_cell_no_more_cores_than_its_name_says(slurm, checkout):
     checkout.drop_ceilings()
     site(checkout, "exclusive: true\ncpu: {cores: 1}")

@@ -12,7 +12,16 @@ from kernelwatt.records.files import write_whole
 from kernelwatt.shipped import ROOT
 from support.paths import importing_from
 
-PARTS = ("src", "workflow", "config", "profiles", "envs", "results/reference", "scripts")
+PARTS = (
+    "src",
+    "workflow",
+    "config",
+    "profiles",
+    "envs",
+    "examples",
+    "results/reference",
+    "scripts",
+)
 CEILINGS = {}
 """The CPU's, by file name. The first checkout that measures them saves the others the time."""
 

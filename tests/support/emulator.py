@@ -46,9 +46,15 @@ def opened_or_emulated(workload, backend, precision, builds):
 @cache
 def emulated(workload, backend, precision, builds):
     main = f"workloads/{workload}/{backend}.cu"
+    files = {name: (PACKAGE / name).read_text("utf-8") for name in follow([PACKAGE / main]).digests}
+    library = builds / f"emulated-{workload}-{backend}-{precision}.so"
+    kind = class_in(workloads()[workload].backends[backend].module, Backend)
+    return kind, emulated_file(main, files, precision, library)
+
+
+def emulated_file(main, texts, precision, library):
     files = {"emulator.hpp": Path(__file__).with_suffix(".hpp").read_bytes()}
-    for name in follow([PACKAGE / main]).digests:
-        text = (PACKAGE / name).read_text("utf-8")
+    for name, text in texts.items():
         for cuda, cpp in _AS_CPP.items():
             text = re.sub(cuda, cpp, text)
         files[name] = text.encode()
@@ -56,6 +62,5 @@ def emulated(workload, backend, precision, builds):
     real = {"f32": "float", "f64": "double"}[precision]
     flags = ["-O2", "-std=c++17", "-shared", "-fPIC", f"-DREAL={real}"]
     flags += ["-fno-gnu-unique", "-U_FORTIFY_SOURCE"]  # own statics, and longjmp between stacks
-    library = builds / f"emulated-{workload}-{backend}-{precision}.so"
     library.write_bytes(compiling.build(needs.program("g++"), flags, "main.cpp", files))
-    return class_in(workloads()[workload].backends[backend].module, Backend), Emulator(library)
+    return Emulator(library)

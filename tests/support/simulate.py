@@ -6,9 +6,10 @@ import sys
 import numpy as np
 from numba.cuda import libdevice
 
-from kernelwatt.catalog.entries import class_in, workloads
+from kernelwatt.catalog.entries import class_in
 from kernelwatt.measure.passes import Pass
 from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.study.study import workloads_with
 from kernelwatt.workloads.backend import Backend
 
 
@@ -26,7 +27,7 @@ class Simulator(HostRuntime):
 
 
 libdevice.rsqrt = libdevice.rsqrtf = lambda square: 1 / np.sqrt(square)  # it has only stubs
-workload, backend, n = workloads()[sys.argv[1]], sys.argv[2], int(sys.argv[3])
+workload, backend, n = workloads_with(sys.argv[4:])[sys.argv[1]], sys.argv[2], int(sys.argv[3])
 verdicts = []
 for precision in workload.problem.precisions:
     params = {"slab": {"layers": 3}, "life": {"steps": 1}, "nbody": {"steps": 1}}

@@ -22,7 +22,7 @@ rule measure:
         receipt="results/runs/{run}/{cell}.measure",
     log:
         "results/runs/{run}/{cell}.measure.log",
-    priority: 2
+    priority: driver.priority
     conda:
         driver.conda_file
     threads: driver.threads

@@ -38,7 +38,7 @@ class Convergence(NamedTuple):
 
 def convergence(cells: list[Record]) -> Convergence | None:
     """Of one setting's ok cells."""
-    answered = [cell for cell in cells if _fractions(cell)]
+    answered = [cell for cell in cells if cell["workload"] == "scattering" and _fractions(cell)]
     if not answered:
         return None
     return Convergence(_fractions(answered[0]), list(series(answered).values()))

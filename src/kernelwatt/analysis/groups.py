@@ -26,13 +26,13 @@ def setting(record: Record) -> Setting:
         record["workload"],
         record["precision"],
         ", ".join(
-            f"{k} = {_shown(v)}" for k, v in sorted(record["params"].items()) if v is not None
+            f"{k} = {shown(v)}" for k, v in sorted(record["params"].items()) if v is not None
         ),
         record["protocol"]["name"],
     )
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     match value:
         case {"file": str(name), "sha256": str(digest)}:
             return f"{name} (SHA-256 {digest[:12]})"

@@ -100,5 +100,9 @@ def _doubts(place: Place) -> Iterator[str]:
         limit = place.standing.limit
         yield f"{who} is compared with the {limit} of another day: -F measures both again."
     timing = place.record["timing"]
-    if (timing["enqueue_s"] or 0) > max(LONGEST_HOLD_S, timing["kernel_s"] / 2):
+    if place.record.get("answer", {}).get("reference_backend") == place.record["backend"]:
+        yield f"{who} is the reference: its answer is checked only against another run of its own."
+    if timing.get("clock") == "host":
+        yield f"{who} has its own streams, so the host timed it, with its launch and the wait."
+    elif (timing["enqueue_s"] or 0) > max(LONGEST_HOLD_S, timing["kernel_s"] / 2):
         yield f"{who} keeps the host busy while it runs: its kernel time may include idle gaps."

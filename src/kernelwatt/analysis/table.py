@@ -1,8 +1,9 @@
 """cells.csv: a row for each cell, in SI units."""
 
 import json
+from collections.abc import Iterator
 
-from kernelwatt.analysis import energy, teams
+from kernelwatt.analysis import energy, repeats, teams
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.groups import Companions, rate
 from kernelwatt.analysis.sheet import csv_text
@@ -15,14 +16,32 @@ COLUMNS = (
     *("peak_device_bytes", "cpu_threads", "protocol", "device_kind", "origin"),
     *("source_hash", "environment_hash"),
     *("total_joules_per_unit", "energy_reason", "limit", "limit_share", "in_cache", "warnings"),
-    *("timer_overhead_s", "communication_s"),
+    *("timer_overhead_s", "communication_s", "clock"),
+    *("repeats", "pooled_kernel_s", "pooled_low_s", "pooled_high_s"),
 )
 
 
 def cells_csv(records: list[Record]) -> str:
+    return csv_text(COLUMNS, rows(records))
+
+
+def rows(records: list[Record]) -> Iterator[dict[str, object]]:
     ceilings, energies = Ceilings(records), Companions(records, "sustained")
-    cells = (record for record in records if record["kind"] == "cell")
-    return csv_text(COLUMNS, (_row(cell, ceilings, energies.of(cell)) for cell in cells))
+    pools = {key: _pooled(own) for key, own in repeats.repeated(records).items()}
+    for cell in (record for record in records if record["kind"] == "cell"):
+        row = _row(cell, ceilings, energies.of(cell))
+        if pools and "timing" in cell:
+            row |= pools.get(repeats.cell_key(cell), {})
+        yield row
+
+
+def _pooled(own: list[Record]) -> dict[str, object]:
+    """What the rows of a cell's repeats share."""
+    if not (whole := repeats.pool(own)):
+        return {"repeats": 0, "warnings": "gave a wrong answer in another repeat"}
+    low, high = whole["timing"]["interval_s"] or (None, None)
+    figures = {"pooled_kernel_s": whole["timing"]["kernel_s"], "pooled_low_s": low}
+    return {"repeats": len(repeats.trusted(own)), **figures, "pooled_high_s": high}
 
 
 def identity(record: Record) -> dict[str, object]:
@@ -43,6 +62,7 @@ def _row(cell: Record, ceilings: Ceilings, metered: Record | None) -> dict[str, 
         **timing,
         **cell.get("usage", {}),
         "rate": rate(cell),
+        "repeats": 1,
         "kernel_low_s": low,
         "kernel_high_s": high,
         "samples": len(timing["samples_s"]),

@@ -10,8 +10,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from kernelwatt.catalog import sources
+from kernelwatt.catalog.sources import File, Sources, follow
 from kernelwatt.errors import BadInput, unknown
+from kernelwatt.plugins.folder import Plugin
 from kernelwatt.runtimes.devices import KINDS_OF_RUNTIME, Device, Kind, select
 from kernelwatt.shipped import PACKAGE
 from kernelwatt.workloads.problem import Problem
@@ -24,6 +25,8 @@ class BackendEntry:
     """What can be known of a backend without importing it."""
 
     path: Path
+    plugins: tuple[Plugin, ...] = ()
+    """Those that it needs: its own first, then its workload's."""
 
     @property
     def name(self) -> str:
@@ -85,10 +88,18 @@ class BackendEntry:
         return path if path.is_file() else None
 
     @cached_property
-    def sources(self) -> sources.Sources:
-        problem = self.path.with_name("problem.py")
+    def sources(self) -> Sources:
         runtime = PACKAGE / "runtimes" / _RUNTIME_SOURCE[self.platform]
-        return sources.follow([self.path, self.built_file or self.path, problem, runtime])
+        own = [self.file(path) for path in (self.path, self.built_file or self.path)]
+        return follow([*own, *self._beneath, runtime])
+
+    def file(self, path: Path) -> File:
+        """One of its own."""
+        return path, next(iter(self.plugins), None)
+
+    @property
+    def _beneath(self) -> list[File]:
+        return [(self.path.with_name("problem.py"), None)]
 
 
 @dataclass(frozen=True)
@@ -112,7 +123,11 @@ class WorkloadEntry:
         """Each Python file but `problem.py` and the helpers, whose names start with `_`."""
         paths = [p for p in self.folder.glob("[a-z]*.py") if p.stem != "problem"]
         entries = [BackendEntry(path) for path in paths if path.stem.isidentifier()]
-        return {e.name: e for e in sorted(entries, key=lambda e: (e.device_kinds, e.name))}
+        return by_name(entries)
+
+
+def by_name(backends: list[BackendEntry]) -> dict[str, BackendEntry]:
+    return {e.name: e for e in sorted(backends, key=lambda e: (e.device_kinds, e.name))}
 
 
 @cache

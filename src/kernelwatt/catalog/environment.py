@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from kernelwatt import shipped
-from kernelwatt.catalog import packages, sources
+from kernelwatt.catalog import outside, packages, sources
 from kernelwatt.catalog.entries import BackendEntry
 from kernelwatt.runtimes.compiling import NoCompiler
 from kernelwatt.runtimes.cuda import cccl, nvcc
@@ -34,10 +34,10 @@ class Environment(NamedTuple):
 def environment(backend: BackendEntry, device: Device) -> Environment:
     if device.is_away:
         return _as_declared(backend, device)
-    imports = backend.sources.imports
-    if obstacle := _unreachable(backend, device) or packages.obstacle(imports, device.cuda_extra):
+    required = backend.sources.required
+    if obstacle := _unreachable(backend, device) or packages.obstacle(required, device.cuda_extra):
         return Environment({}, obstacle=obstacle)
-    versions = {"python": platform.python_version(), **packages.versions(imports)}
+    versions = _installed(backend)
     if device.driver:
         versions["driver"] = device.driver
     if backend.platform == "opencl" and device.listing:
@@ -66,13 +66,13 @@ def flags(backend: BackendEntry, device: Device, precision: str) -> list[str]:
 
 def _as_declared(backend: BackendEntry, device: Device) -> Environment:
     """What the planner can tell. The job looks for the compilers, the launcher and OpenCL."""
-    imports, pool = backend.sources.imports, device.pool
+    pool = device.pool
     obstacle = device.absent if backend.platform == "opencl" else _unreachable(backend, device)
     if device.conda:
         versions = {"conda": sources.digest(shipped.conda_file(device.conda))}
     else:
-        obstacle = obstacle or packages.obstacle(imports, device.cuda_extra)
-        versions = {"python": platform.python_version(), **packages.versions(imports)}
+        obstacle = obstacle or packages.obstacle(backend.sources.required, device.cuda_extra)
+        versions = _installed(backend)
         if backend.built_file and backend.platform == "cuda":
             versions |= {name: packages.version(name) or "" for name in packages.COMPILER}
     if device.driver:
@@ -83,6 +83,12 @@ def _as_declared(backend: BackendEntry, device: Device) -> Environment:
         command = (pool and pool.launcher) or os.environ.get(launcher.VARIABLE, "")
         versions["launcher"] = launcher.title([], command)
     return Environment({}, obstacle=obstacle) if obstacle else Environment(versions)
+
+
+def _installed(backend: BackendEntry) -> dict[str, str]:
+    others = outside.versions(backend.sources.of_plugins)
+    own = packages.versions(backend.sources.imports)
+    return {"python": platform.python_version(), **others, **own}
 
 
 def _unreachable(backend: BackendEntry, device: Device) -> str:

@@ -35,6 +35,12 @@ BY_MODULE = {
     "pyopencl": Package(("pyopencl",), extra="opencl"),
     "mako": Package(("mako",), extra="opencl"),
 }
+FRAMEWORKS = {
+    "torch": Package(("torch",), ("triton",)),
+    "triton": Package(("triton", "pytorch-triton")),
+    "jax": Package(("jax",), ("jaxlib", "jax-cuda13-plugin", "jax-cuda12-plugin")),
+}
+"""Only plugins use these."""
 COMPILER = ("nvidia-cuda-nvcc", "nvidia-cuda-cccl")
 
 
@@ -47,7 +53,7 @@ def version(distribution: str) -> str | None:
 
 
 def versions(imports: frozenset[str]) -> dict[str, str]:
-    packages = [package for module, package in BY_MODULE.items() if module in imports]
+    packages = [own for module, own in (BY_MODULE | FRAMEWORKS).items() if module in imports]
     names = [name for package in packages for name in (*package.names, *package.beneath)]
     return {name: found for name in names if (found := version(name))}
 
@@ -56,7 +62,7 @@ def obstacle(imports: frozenset[str], extra: str) -> str:
     """Why code with these imports cannot run on a card that needs `extra`, or ""."""
     if "pyopencl.scan" in imports or "pyopencl.algorithm" in imports:
         imports |= {"mako"}  # PyOpenCL writes these kernels with it, but does not require it
-    for module, package in BY_MODULE.items():
+    for module, package in (BY_MODULE | FRAMEWORKS).items():
         if module in imports and not any(map(version, package.names)):
             return f"{module} is not installed"
     if "cupy" in imports and extra == "cuda12" and version("cupy-cuda13x"):

@@ -9,84 +9,171 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from kernelwatt.plugins.folder import Plugin
+from kernelwatt.plugins.importer import is_beside
 from kernelwatt.shipped import PACKAGE
 
-_INCLUDE = re.compile(rb'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
-_LIBRARY_INCLUDE = re.compile(rb"^\s*#\s*include\s*<([\w./]+)>", re.MULTILINE)
+OF_PLUGIN = "plugin:"
+HEADER, HEADER_SOURCE = "kernelwatt.cuh", "runtimes/cuda/interface.cuh"
+"""What a plugin's CUDA C includes, and the file that it gets."""
+
+_INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?\s*#\s*include\s*"([^"\0]+)"', re.MULTILINE)
+_LIBRARY_INCLUDE = re.compile(rb"^(?:\xef\xbb\xbf)?\s*#\s*include\s*<([\w./-]+)>", re.MULTILINE)
 _CUDA_FILE = re.compile(r"[\w./-]+\.(cu|cuh|h|hpp)")
+_ANY_FILE = re.compile(r"[^\0\n]{1,200}")
+
+File = tuple[Path, Plugin | None]
+"""With the plugin that it belongs to, or None if it is ours."""
 
 
 class Sources(NamedTuple):
     digests: dict[str, str]
-    """The SHA-256 of each file, by its path inside the package."""
+    """The SHA-256 of each file, by its path inside the package or as `plugin:NAME/PATH`."""
     imports: frozenset[str]
-    """The modules from outside the package that they import, and the headers that they include."""
+    """The modules from elsewhere that they import, and the headers that they include."""
+    required: frozenset[str]
+    """Those, but for what a plugin imports only inside a function, an `if` or a `try`."""
+    of_plugins: frozenset[str]
+    """Those that a plugin's own files import."""
 
 
-def follow(roots: Iterable[Path]) -> Sources:
-    """`roots`, and all that they need from this package."""
-    found: set[Path] = set()
-    imports: set[str] = set()
-    waiting = list(roots)
+class _Needs(NamedTuple):
+    files: list[File]
+    imports: set[str]
+    required: set[str]
+
+
+def follow(roots: Iterable[Path | File]) -> Sources:
+    """`roots`, and all that they need from this package and from their plugins."""
+    digests: dict[str, str] = {}
+    imports, required, of_plugins = set[str](), set[str](), set[str]()
+    waiting = [root if isinstance(root, tuple) else (root, None) for root in roots]
     while waiting:
-        path = Path(os.path.normpath(waiting.pop()))
-        if path not in found and path.is_file():
-            found.add(path)
-            files, modules = _needs(path)
-            waiting += files
-            imports.update(modules)
-    digests = {Path(os.path.relpath(p, PACKAGE)).as_posix(): digest(p) for p in sorted(found)}
-    return Sources(digests, frozenset(imports))
+        path, plugin = waiting.pop()
+        path = Path(os.path.normpath(path))
+        if (name := name_of(path, plugin)) not in digests and os.path.isfile(path):  # noqa: PTH113
+            digests[name] = digest(path)
+            needs = _needs(path, plugin, digests[name])
+            waiting += needs.files
+            imports |= needs.imports
+            required |= needs.required
+            of_plugins |= needs.imports if plugin and path.suffix == ".py" else set()
+    return Sources(dict(sorted(digests.items())), *map(frozenset, (imports, required, of_plugins)))
+
+
+def name_of(path: Path, plugin: Plugin | None) -> str:
+    """It says nothing of where a plugin lies, so records stay valid when that moves."""
+    inside = Path(os.path.relpath(path, plugin.folder if plugin else PACKAGE)).as_posix()
+    return f"{OF_PLUGIN}{plugin.name}/{inside}" if plugin else inside
+
+
+def locate(name: str, plugins: Iterable[Plugin]) -> Path:
+    if not name.startswith(OF_PLUGIN):
+        return PACKAGE / name
+    owner, _, inside = name.removeprefix(OF_PLUGIN).partition("/")
+    return next(plugin.folder / inside for plugin in plugins if plugin.name == owner)
 
 
 def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def changed(digests: dict[str, str]) -> list[str]:
+def changed(digests: dict[str, str], plugins: tuple[Plugin, ...]) -> list[str]:
     """The files that are no longer as `follow` found them."""
     return [
-        name
+        name.removeprefix(OF_PLUGIN)
         for name, expected in digests.items()
-        if not (PACKAGE / name).is_file() or digest(PACKAGE / name) != expected
+        if not (path := locate(name, plugins)).is_file() or digest(path) != expected
     ]
 
 
 @cache
-def _needs(path: Path) -> tuple[list[Path], list[str]]:
-    content = path.read_bytes()
+def _needs(path: Path, plugin: Plugin | None, content_digest: str) -> _Needs:
+    content = path.read_bytes() if path.suffix == ".py" or path.stat().st_size < 2**24 else b""
     if path.suffix != ".py":
-        own = [path.parent / name.decode() for name in _INCLUDE.findall(content)]
-        return own, [name.decode() for name in _LIBRARY_INCLUDE.findall(content)]
+        libraries = {name.decode() for name in _LIBRARY_INCLUDE.findall(content)}
+        return _Needs(_included(content, path, plugin), libraries, libraries)
     try:
-        nodes = list(ast.walk(ast.parse(content)))
+        tree = ast.parse(content)
     except (SyntaxError, ValueError):
-        return [], []  # the cells that import it will fail, and say why
-    files = [
-        path.parent / str(node.value)
-        for node in nodes
-        if isinstance(node, ast.Constant) and _CUDA_FILE.fullmatch(str(node.value))
-    ]
-    modules = []
-    for module in _imported(nodes, path):
-        top, *parts = module.split(".")
-        if top != PACKAGE.name:
-            modules.append(module)
-            continue
-        # Not the package's own __init__.py: a new version number changes no result.
-        for depth in range(1, len(parts) + 1):
-            target = PACKAGE.joinpath(*parts[:depth])
-            files += [target.with_suffix(".py"), target / "__init__.py"]
-    return files, modules
+        return _Needs([], set(), set())  # the cells that import it will fail, and say why
+    needs = _Needs([], set(), set())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            needs.files.extend(_named(node.value, path, plugin))
+        for module in _imported(node, path, plugin):
+            if (files := _files_of(module, plugin)) is not None:
+                needs.files.extend(files)
+                continue
+            parts = module.split(".")  # `import jax.numpy` needs jax
+            modules = {".".join(parts[: k + 1]) for k in range(len(parts))} if plugin else {module}
+            needs.imports.update(modules)
+            if not plugin or node in tree.body:
+                needs.required.update(modules)
+    return needs
 
 
-def _imported(nodes: list[ast.AST], path: Path) -> Iterator[str]:
+def _included(content: bytes, path: Path, plugin: Plugin | None) -> list[File]:
+    names = list(map(os.fsdecode, _INCLUDE.findall(content)))
+    if not plugin:
+        return [(path.parent / name, None) for name in names]
+    names += map(os.fsdecode, _LIBRARY_INCLUDE.findall(content))
+    own: list[File] = [(f / name, plugin) for name in names for f in {path.parent, plugin.folder}]
+    return own + [(PACKAGE / HEADER_SOURCE, None)] * (HEADER in names)
+
+
+def _named(text: str, path: Path, plugin: Plugin | None) -> list[File]:
+    """A plugin may load any file beside it, and hold CUDA C in a string."""
+    if not plugin:
+        return [(path.parent / text, None)] * bool(_CUDA_FILE.fullmatch(text))
+    included = _included(text.encode(errors="replace"), path, plugin) if "#" in text else []
+    if not (_ANY_FILE.fullmatch(text) and text.strip("/") and text.isprintable()):
+        return included
+    # The name alone may be joined to a folder's, as in `here / "kernels" / "step.cu"`.
+    name, has_suffix = text.lstrip("/"), "." in text.strip(".")
+    folders = {path.parent, *(_subfolders(plugin) if has_suffix else ())}
+    return included + [(folder / name, plugin) for folder in folders]
+
+
+@cache
+def _subfolders(plugin: Plugin) -> list[Path]:
+    """With itself, but without those that a run writes."""
+    inside = (f for f in plugin.folder.iterdir() if f.name not in ("results", "reports"))
+    return [plugin.folder, *(f for f in inside if f.is_dir() and not f.name.startswith("."))]
+
+
+def _files_of(module: str, plugin: Plugin | None) -> list[File] | None:
+    """None for a module from elsewhere."""
+    if plugin and f"{module}.".startswith(f"{plugin.package}."):
+        root, parts = plugin.folder, module.split(".")[2:]
+    elif module.partition(".")[0] == PACKAGE.name:
+        root, parts, plugin = PACKAGE, module.split(".")[1:], None
+    else:
+        return None
+    # Not the package's own __init__.py: a new version number changes no result.
+    targets = [root.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
+    paths = [path for t in targets for path in (t.with_suffix(".py"), t / "__init__.py")]
+    if plugin:  # compiled extensions
+        paths += [path for t in targets for path in t.parent.glob(f"{t.name}.*so")]
+    return [(path, plugin) for path in paths]
+
+
+def _imported(node: ast.AST, path: Path, plugin: Plugin | None) -> Iterator[str]:
     """Every name that may be a module: `from a import b` gives both a and a.b."""
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = path.relative_to(PACKAGE.parent).parts[: -node.level] if node.level else ()
+
+    def full(module: str) -> str:
+        return (
+            f"{plugin.package}.{module}" if plugin and is_beside(module, path, plugin) else module
+        )
+
+    if isinstance(node, ast.Import):
+        yield from (full(alias.name) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = full(node.module or "") if not node.level else ""
+        if node.level:
+            package, root = (plugin.package, plugin.folder) if plugin else (PACKAGE.name, PACKAGE)
+            base = [package, *Path(os.path.relpath(path, root)).parts][: -node.level]
             module = ".".join([*base, *filter(None, [node.module])])
-            yield module
-            yield from (f"{module}.{alias.name}" for alias in node.names)
+        yield module
+        yield from (f"{module}.{alias.name}" for alias in node.names if alias.name != "*")

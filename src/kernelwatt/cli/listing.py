@@ -6,12 +6,12 @@ from typing import Any
 from tabulate import tabulate
 
 from kernelwatt import shipped
-from kernelwatt.catalog.entries import WorkloadEntry, workloads
+from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.workloads.problem import Parameter, TextParameter
 
 
-def show(as_json: bool) -> None:
-    described = {name: _describe(workload) for name, workload in workloads().items()}
+def show(workloads: dict[str, WorkloadEntry], as_json: bool) -> None:
+    described = {name: _describe(workload) for name, workload in workloads.items()}
     studies, bundles = list(shipped.studies()), list(shipped.bundles())
     if as_json:
         print(json.dumps({"workloads": described, "studies": studies, "bundles": bundles}))

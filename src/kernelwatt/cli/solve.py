@@ -6,7 +6,7 @@ import sys
 from platformdirs import user_cache_path
 from tabulate import tabulate
 
-from kernelwatt.catalog.entries import workloads
+from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.errors import BadInput, quote
 from kernelwatt.pipeline import builder, identity, locks, supervisor
 from kernelwatt.records.format import FAULTS, Outcome
@@ -22,8 +22,9 @@ def cell_from(
     precision: str | None,
     settings: list[str],
     ranks: int,
+    workloads: dict[str, WorkloadEntry],
 ) -> Cell:
-    workload = workloads()[spellings.choice(workload_name, "workload", workloads())]
+    workload = workloads[spellings.choice(workload_name, "workload", workloads)]
     what = f"{workload.name} backend"
     backend = workload.backends[spellings.choice(backend_name, what, workload.backends)]
     if ranks != 1 and not backend.has_ranks:

@@ -2,6 +2,7 @@
 
 from typing import Any, TypedDict
 
+from kernelwatt.plugins.folder import Plugin, at
 from kernelwatt.records.format import Record
 
 
@@ -12,6 +13,19 @@ class Build(TypedDict):
     flags: list[str]
     main: str
     sources: dict[str, str]
+    plugins: list[str]
+
+
+class Guest(TypedDict):
+    """For a plugin's backend."""
+
+    plugins: list[str]
+    """The folders that it needs, its own first."""
+    path: str
+    place: str
+    """The file and the line of its class."""
+    is_threaded: bool
+    makes_streams: bool
 
 
 class Away(TypedDict):
@@ -34,6 +48,7 @@ class Job(TypedDict):
     """The record so far: what the cell is, and the provenance that the planner knows."""
     problem_module: str
     backend_module: str
+    guest: Guest | None
     inputs: dict[str, str]
     """The paths of the files that parameters name."""
     sources: dict[str, str]
@@ -57,3 +72,7 @@ class Job(TypedDict):
     timed: bool
     """False to run once and check."""
     forced: bool
+
+
+def plugins_of(job: Job) -> tuple[Plugin, ...]:
+    return at(job["guest"]["plugins"]) if job["guest"] else ()

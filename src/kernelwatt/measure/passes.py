@@ -1,9 +1,11 @@
 """One pass of a backend, from allocate to free, with every phase synchronised."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from time import perf_counter
 from typing import Any
 
+from kernelwatt.errors import BadInput
 from kernelwatt.records.format import PHASES
 from kernelwatt.runtimes.base import Runtime
 from kernelwatt.workloads.backend import Backend
@@ -40,6 +42,8 @@ class Pass:
         self.poison()
         self._device.synchronize()
         self._timed("run", self.backend.run)
+        if unset := [name for name in self.backend.outputs if not hasattr(self.backend, name)]:
+            raise AttributeError(f"outputs names {unset[0]!r}, but self.{unset[0]} was never set")
         return self.check()
 
     def prepare_sample(self) -> None:
@@ -48,7 +52,15 @@ class Pass:
 
     def check(self) -> Verdict:
         self._device.synchronize()
-        return self._problem.check(self.backend.download())
+        result = self._problem.typed_result(self.backend.download(), self._device)
+        verdict: object = self._problem.check(result)
+        if isinstance(verdict, Verdict) and isinstance(verdict.answer, dict):
+            faults: object = verdict.faults
+            if isinstance(faults, list | tuple) and all(isinstance(f, str) for f in faults):
+                return verdict._replace(answer=deepcopy(verdict.answer))  # it may view an output
+        form = "Verdict({...}, [...]), with an answer and a sentence for each fault"
+        code = self._problem.check.__code__
+        raise BadInput(f"{code.co_filename}:{code.co_firstlineno}: check must return {form}")
 
     def free(self, empty_pools: bool = True) -> None:
         def release() -> None:

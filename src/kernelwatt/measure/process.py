@@ -12,6 +12,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from kernelwatt.errors import BadInput, blame
 from kernelwatt.measure.job import Job
 from kernelwatt.records.format import Outcome
 from kernelwatt.runtimes.base import Runtime
@@ -28,10 +29,11 @@ def load(job: Job) -> tuple[Any, Runtime]:
     """The backend's class, and its device."""
     gc.disable()  # imports leave no garbage, and looking for it slows them
     from kernelwatt.catalog.entries import class_in
+    from kernelwatt.measure import guests
     from kernelwatt.workloads.backend import Backend
 
     device = open_device(job)
-    backend = class_in(job["backend_module"], Backend)
+    backend = guests.load(job, device) if job["guest"] else class_in(job["backend_module"], Backend)
     gc.freeze()
     gc.enable()
     name = device.describe()["name"]
@@ -45,11 +47,12 @@ def carry_out(job: Job, backend: Any, device: Runtime, import_s: float) -> Outco
     from kernelwatt.catalog.entries import class_in
     from kernelwatt.energy import protocol as energy
     from kernelwatt.energy.meter import Meter
-    from kernelwatt.measure import marked, protocol
+    from kernelwatt.measure import guests, marked, protocol
     from kernelwatt.workloads.problem import Problem
 
     record = job["record"]
-    problem = params.problem_of(class_in(job["problem_module"], Problem), record, job["inputs"])
+    kind = guests.own_problem(job) or class_in(job["problem_module"], Problem)
+    problem = params.problem_of(kind, record, job["inputs"])
     if not job["timed"]:
         outcome = protocol.solve(backend, problem, device)
     elif record["kind"] == "energy":
@@ -59,31 +62,42 @@ def carry_out(job: Job, backend: Any, device: Runtime, import_s: float) -> Outco
         outcome = marked.profile(backend, problem, device, record["protocol"]["name"])
     else:
         outcome = protocol.measure(backend, problem, device, record["protocol"], import_s)
+    if job["guest"]:
+        outcome = guests.concluded(job, outcome)
     found: Any = {"hardware": device.describe(), "interpreter": " ".join(sys.version.split())}
     if job["uuid"]:  # enough to tell the cards of one model apart
         found["card"] = hashlib.sha256(job["uuid"].encode()).hexdigest()[:6]
     return {**outcome, "provenance": record["provenance"] | found}
 
 
-def failure(error: Exception) -> str:
+def failure(error: Exception, job: Job | None = None) -> str:
     reason = f"{type(error).__name__}: {error}"
     is_memory = isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(reason)
+    if job and (guest := job["guest"]) and not is_memory:
+        plain = str(error) if isinstance(error, BadInput) else f"{guest['place']}: {reason}"
+        reason = blame(error) or plain
     return json.dumps({"status": "skipped" if is_memory else "failed", "reason": reason})
 
 
 def open_device(job: Job) -> Runtime:
+    from kernelwatt.runtimes.guest import as_guest
+
+    def opened(kind: type[Runtime], *arguments: Any) -> Runtime:
+        device: Runtime = (as_guest(kind) if job["guest"] else kind)(*arguments)
+        return device
+
     library = Path(job["build"]["library"]) if job["build"] else None
     if job["listing"]:
         from kernelwatt.runtimes.opencl.runtime import OpenClRuntime
 
-        return OpenClRuntime(job["listing"], library)
+        return opened(OpenClRuntime, job["listing"], library)
     if job["record"]["device_kind"] == "cpu":
         from kernelwatt.runtimes.host import HostRuntime
 
-        return HostRuntime()
+        return opened(HostRuntime)
     from kernelwatt.runtimes.cuda.runtime import CudaRuntime
 
-    return CudaRuntime(job["uuid"], library)
+    return opened(CudaRuntime, job["uuid"], library)
 
 
 def main(request: Path, reply: Path) -> None:
@@ -94,7 +108,7 @@ def main(request: Path, reply: Path) -> None:
         text = json.dumps(carry_out(job, backend, device, perf_counter() - start), allow_nan=False)
     except Exception as error:
         traceback.print_exc()
-        text = failure(error)
+        text = failure(error, job)
     reply.write_text(text)
     sys.stdout.flush()
     if not job["profiler"]:  # which may finish its report only on an orderly exit

@@ -11,7 +11,7 @@ from kernelwatt.measure import sampling
 from kernelwatt.measure.outcomes import judged, too_large, wrong_after
 from kernelwatt.measure.passes import Pass, UnsynchronisedPass
 from kernelwatt.records.format import Needs, Outcome, Protocol, Timing, Usage
-from kernelwatt.runtimes.base import Runtime
+from kernelwatt.runtimes.base import Grid, Runtime
 from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.problem import Problem
 
@@ -35,7 +35,7 @@ def measure(
 ) -> Outcome:
     if skip := too_large(backend, problem, device):
         return skip
-    small = Pass(backend, problem.miniature(), device)
+    small = Pass(backend, problem if device.compiles_for_each_size else problem.miniature(), device)
     small.run_through()
     small.free()
 
@@ -44,6 +44,7 @@ def measure(
     if verdict.faults:
         return judged(verdict)
     gc.freeze()  # a full collection over the libraries' objects would land in some sample
+    device.choose_clock(sampled.backend.run, sampled.prepare_sample)
     before = device.conditions()
     samples = sampling.PROTOCOLS[protocol["name"]](_subject(sampled, device), protocol["budget_s"])
     after, teamwork = device.conditions(), device.teamwork(len(samples.seconds))
@@ -51,7 +52,9 @@ def measure(
         return wrong_after("the last sample", faults)
     if statistics.median(samples.seconds) <= 0:
         return {"status": "failed", "reason": "a run is too short for the timer: take a larger n"}
-    grid, cpu_threads = sampled.backend.grid, sampled.backend.cpu_threads
+    # A plugin's `grid` may well be its mesh.
+    grid = sampled.backend.grid if isinstance(sampled.backend.grid, Grid) else None
+    cpu_threads = int(sampled.backend.cpu_threads)
     sampled.free()
 
     cold, peak_bytes = _passes(backend, problem, device, protocol["budget_s"], empty_pools=True)
@@ -74,13 +77,15 @@ def measure(
         warm_total_s=warm_total_s,
         phases_s={"import": import_s, "compile": small.total_s, **_median_phases(cold)},
     )
+    if device.by_host_clock:
+        timing["clock"] = "host"
     if device.has_own_memory and problem.also_unsynchronised:
         device.empty_pools()
         naive, _ = _passes(
             backend, problem, device, protocol["budget_s"] / 4, True, UnsynchronisedPass
         )
         timing["unsynchronised_s"] = _median_phases(naive)
-    shows_peak = device.has_own_memory and device.sees_free_memory
+    shows_peak = device.has_own_memory and device.sees_free_memory and not device.hides_memory
     usage = Usage(
         blocks=grid.blocks if grid else None,
         threads_per_block=grid.threads if grid else None,
@@ -118,7 +123,7 @@ def _median_phases(passes: list[Pass]) -> dict[str, float]:
 
 
 def _needs(backend: Backend[Any]) -> Needs:
-    return cast(Needs, {**backend.demand()._asdict(), "data_bytes": backend.footprint()})
+    return cast(Needs, {**backend.demand()._asdict(), "data_bytes": int(backend.footprint())})
 
 
 def _passes(

@@ -21,7 +21,7 @@ def main(request: Path, reply: Path) -> None:
     except (ImportError, RuntimeError) as error:
         write_whole(reply, process.failure(error).encode())
         raise SystemExit(1) from None
-    world = MPI.COMM_WORLD
+    world, job = MPI.COMM_WORLD, None
     try:
         job = world.bcast(None if world.rank else json.loads(request.read_text()))
         if world.size != job["record"]["ranks"]:
@@ -34,7 +34,7 @@ def main(request: Path, reply: Path) -> None:
     except Exception as error:
         traceback.print_exc()
         try:  # the other ranks may be waiting for this one
-            write_whole(reply, process.failure(error).encode())
+            write_whole(reply, process.failure(error, job).encode())
         finally:
             world.Abort(1)
 

@@ -137,6 +137,7 @@ class OnEveryRank(Backend[Problem]):
     """The team's backend. What it declares is that of all ranks together."""
 
     cpu_threads = WORLD.size
+    outputs = ()
 
     def __init__(self, problem: Problem, device: Team) -> None:
         super().__init__(problem, device)

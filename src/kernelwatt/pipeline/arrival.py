@@ -6,10 +6,11 @@ The cell is made again from what is really there, and keeps the name that the pl
 import os
 
 from kernelwatt.catalog import params
-from kernelwatt.catalog.entries import ceilings, workloads
+from kernelwatt.catalog.entries import ceilings
+from kernelwatt.catalog.guests import catalog
 from kernelwatt.cluster import models, modules
 from kernelwatt.errors import BadInput
-from kernelwatt.measure.job import Away, Job
+from kernelwatt.measure.job import Away, Job, plugins_of
 from kernelwatt.pipeline import builder, identity, locks, provenance
 from kernelwatt.pipeline.plan import BUILDS
 from kernelwatt.runtimes import devices
@@ -39,9 +40,10 @@ def find_device(job: Job, away: Away) -> Device:
 def take_up(planned: Job, away: Away, device: Device) -> Job:
     """With its library built. Raises Unfit."""
     record = planned["record"]
-    workload = (ceilings() if record["kind"] == "ceiling" else workloads())[record["workload"]]
     protocol = record["protocol"]
     try:
+        known = ceilings() if record["kind"] == "ceiling" else catalog(plugins_of(planned))
+        workload = known[record["workload"]]
         cell = Cell(
             workload,
             workload.backends[record["backend"]],
@@ -54,15 +56,21 @@ def take_up(planned: Job, away: Away, device: Device) -> Job:
             interval_s=protocol.get("interval_s"),
             ranks=record["ranks"],
             nodes=away["nodes"],
+            repeat=record["repeat"],
         )
         job = identity.job_for(cell, BUILDS)
     except (BadInput, RuntimeError) as error:  # no such launcher, or an input file has changed
         raise Unfit(error) from None
+    except KeyError as error:
+        raise Unfit(
+            f"{error} is gone from its plugin, or that is out of this node's reach"
+        ) from None
     job["name"], job["sources"] = planned["name"], planned["sources"]
     job["forced"], job["away"] = planned["forced"], away
     own = job["record"]
     own["source_hash"], own["environment_hash"] = record["source_hash"], record["environment_hash"]
     own["provenance"]["commit"] = record["provenance"]["commit"]
+    own["provenance"]["sources"] = record["provenance"]["sources"]
     own["provenance"] |= provenance.of_place(away)
     if (build := job["build"]) and own["status"] != "skipped":
         with locks.building():

@@ -24,6 +24,8 @@ _CLEARED = re.compile(
     r"CUDA_FORCE_PTX_JIT|CUDA_LAUNCH_BLOCKING"
     r"|PYOPENCL_BUILD_OPTIONS|POCL_(AFFINITY|CPU_MAX_CU_COUNT|EXTRA_BUILD_FLAGS|WORK_GROUP_METHOD)"
     r"|(CUPY|GOMP|KMP|MALLOC|NPY|NUMBA|NUMPY|OMP)_\w*(?<!_DIR)(?<!_PATH)(?<!_DRIVER)"
+    r"|(JAX|PYTORCH|TORCH|TORCHDYNAMO|TORCHINDUCTOR|TRITON|XLA)_\w*(?<!_DIR)(?<!_PATH)(?<!_HOME)"
+    r"|NVIDIA_TF32_OVERRIDE"
 )
 _PR_SET_PDEATHSIG = 1
 LAUNCHER_GRACE_S = 5
@@ -70,6 +72,13 @@ def environment_for(job: Job) -> dict[str, str]:
         kept["CUDA_VISIBLE_DEVICES"] = job["uuid"]
     if job["away"] and job["away"]["nodes"] > 1 and job["uuid"]:
         del kept["CUDA_VISIBLE_DEVICES"]  # Slurm sets it on each node, and mpiexec would undo that
+    if job["guest"]:
+        kept |= {
+            "JAX_PLATFORMS": "cuda" if job["uuid"] else "cpu",  # or it falls back to the CPU
+            "JAX_ENABLE_X64": str(int(job["record"]["precision"] == "f64")),  # or f64 means f32
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+            "MKL_NUM_THREADS": str(job["cores"]),
+        }
     return kept | {
         "NUMBA_CACHE_DIR": str(Path(job["compile_cache"]).absolute()),
         "NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS": "0",

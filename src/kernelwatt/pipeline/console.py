@@ -51,4 +51,5 @@ def _title(record: Record) -> str:
     kind = "" if record["kind"] == "cell" else f"{record['kind']} of "
     cell = f"{record['workload']} {record['backend']} {record['precision']} n={record['n']}"
     cell += f" ranks={record['ranks']}" * (record["ranks"] > 1)
+    cell += f" repeat={record['repeat']}" * (record["repeat"] > 1)
     return f"{kind}{cell} on {record['device']}"

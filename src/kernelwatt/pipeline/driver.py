@@ -23,12 +23,12 @@ from kernelwatt.cluster import orphans, plugin
 from kernelwatt.cluster.request import RESOURCES
 from kernelwatt.errors import BadInput, exit_on_bad_input
 from kernelwatt.measure.job import Job
-from kernelwatt.pipeline import console, identity, manifest, runs, steps
+from kernelwatt.pipeline import console, identity, manifest, needs, runs, steps
 from kernelwatt.pipeline.destination import Destination
 from kernelwatt.pipeline.plan import RULE_OF_KIND, Plan, included_records, make_plan
-from kernelwatt.study import document
+from kernelwatt.records import history
 from kernelwatt.study.cells import expand
-from kernelwatt.study.study import load
+from kernelwatt.study.study import documents, load
 
 STUDY_VARIABLE = "KERNELWATT_STUDY"
 """How `kernelwatt run` names a study: Snakemake's reader stops at some files that ours takes."""
@@ -54,7 +54,7 @@ class Driver:
             plugin.mend_in_job()
             return
         with exit_on_bad_input():
-            self._study = load(self._documents())
+            self._study = load(documents(*self._given))
             self._included = included_records(self._study)
 
     @property
@@ -86,6 +86,10 @@ class Driver:
         if self._in_job or self._is_slurm or self._takes_a_card(wildcards):
             return 1
         return self._workflow.resource_settings.cores or 1  # --report gives no number
+
+    def priority(self, wildcards: Any) -> float:
+        """Every cell is timed once before any is timed again, so that drift falls on all alike."""
+        return 2 + 1 / (1 + self._jobs(wildcards)[0]["record"]["repeat"])
 
     @property
     def resources(self) -> dict[str, Any]:
@@ -122,6 +126,8 @@ class Driver:
 
     def _conclude(self) -> bool:
         records = [r for r in manifest.gather(self._plan.manifest) if "origin" not in r]
+        if self._plan.tasks:
+            history.keep(self._study.folder.name, records)
         if has_faults := console.conclude(records):
             print(f"Their logs are in {self._run}/ until the next run.", file=sys.stderr)
         return has_faults
@@ -138,15 +144,14 @@ class Driver:
     def _requested(self, name: str) -> Callable[[Any], object]:
         return lambda wildcards: self._plan.tasks[wildcards.cell].request[name]
 
-    def _documents(self) -> list[document.Value]:
+    @property
+    def _given(self) -> tuple[list[Path], str]:
+        """The study's files, and what --config sets."""
         settings = self._workflow.config_settings
         named = [Path(os.environ[STUDY_VARIABLE])] if STUDY_VARIABLE in os.environ else []
         paths = [*named, *settings.configfiles] or [shipped.studies()["default"]]
-        documents = [document.read(path) for path in paths]
-        if settings.config:
-            overrides = json.dumps(dict(settings.config), default=str, ensure_ascii=False)
-            documents.append(document.parse(overrides, Path("--config")))
-        return documents
+        overrides = json.dumps(dict(settings.config), default=str, ensure_ascii=False)
+        return paths, overrides if settings.config else ""
 
     @cached_property
     def _plan(self) -> Plan:
@@ -169,6 +174,9 @@ class Driver:
             print(f"warning: {warning}", file=sys.stderr)
         if executing:
             destination.prepare()
+            names = [name for name, _ in plan.manifest["cells"]]
+            needs.remember(study.name, *self._given, destination, needs.of(cells, names))
+            runs.save_earlier_figures(study.folder, plan, is_forced=bool(forced))
             self._hand_out(plan)
             atexit.register(self._print_report_path)
         return plan

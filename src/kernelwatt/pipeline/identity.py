@@ -9,15 +9,15 @@ from pathlib import Path
 from kernelwatt.catalog import params, sources
 from kernelwatt.catalog.entries import BackendEntry
 from kernelwatt.catalog.environment import environment, flags
+from kernelwatt.catalog.guests import GuestBackend
 from kernelwatt.energy import settings as energy
 from kernelwatt.measure import sampling
-from kernelwatt.measure.job import Away, Build, Job
+from kernelwatt.measure.job import Away, Build, Guest, Job
 from kernelwatt.pipeline import provenance
 from kernelwatt.profilers import commands
-from kernelwatt.records.format import FORMAT_OF_KIND, Protocol, Record
+from kernelwatt.records.format import FORMAT_OF_KIND, Protocol, Record, by_content
 from kernelwatt.runtimes.devices import Device
 from kernelwatt.runtimes.pool import Pool
-from kernelwatt.shipped import PACKAGE
 from kernelwatt.study.cell import Cell
 
 _KEY = ("kind", "workload", "backend", "precision", "n", "params", "ranks", "repeat", "device")
@@ -46,15 +46,15 @@ def blank_record(cell: Cell) -> Record:
         n=problem.n,
         params=params.recorded(problem),
         ranks=cell.ranks,
-        repeat=1,
+        repeat=cell.repeat,
         status="skipped" if obstacle else "failed",
         reason=obstacle or "the run ended before this cell was measured",
         protocol=protocol,
         source_hash=fingerprint(_code_hash(cell.backend), protocol, settings),
         environment_hash=fingerprint(code_environment, extras) if extras else code_environment,
         unit=problem.unit,
-        work=problem.work,
-        output_bytes=problem.output_bytes,
+        work=int(problem.work),
+        output_bytes=int(problem.output_bytes),
         note=cell.backend.note,
     )
 
@@ -62,11 +62,7 @@ def blank_record(cell: Cell) -> Record:
 def name_of(record: Record) -> str:
     """Only the hash covers what a study's author wrote, so a name is safe in paths and shells."""
     fields: dict[str, object] = dict(record)
-    key = {field: fields[field] for field in _KEY}
-    # A file counts by its content, whatever its name.
-    key["params"] = {
-        k: v["sha256"] if isinstance(v, dict) else v for k, v in record["params"].items()
-    }
+    key = {field: fields[field] for field in _KEY} | {"params": by_content(record["params"])}
     identity = fingerprint(key, record["source_hash"], record["environment_hash"])
     return "-".join([*(str(key[f]) for f in ("workload", "backend", "precision", "n")), identity])
 
@@ -74,28 +70,29 @@ def name_of(record: Record) -> str:
 def job_for(cell: Cell, store: Path, *, timed: bool = True, forced: bool = False) -> Job:
     """`store` is where builds and compiled kernels are kept."""
     record, away = blank_record(cell), _away(cell)
-    build = _build(cell.backend, cell.device, cell.problem.precision, store)
+    build = build_for(cell, store)
     versions, toolchain, _ = environment(cell.backend, cell.device)
     record["provenance"] = {
         **provenance.common(),
         "versions": {} if away else versions | _tool_version(cell),
         "flags": build["flags"] if build else [],
+        "sources": short_digests(cell.backend),
     }
+    if cell.backend.plugins and (commit := provenance.commit_in(cell.backend.plugins[0].folder)):
+        record["provenance"]["plugin_commit"] = commit
     if toolchain and toolchain.built_on:
         record["provenance"]["built_on"] = toolchain.built_on
     listing = cell.device.listing if cell.backend.platform == "opencl" and not away else None
-    # Numba's cache sees no change in an imported file, so each state of the code has its own.
-    code_environment = _environment_hash(cell.backend, cell.device, cell.problem.precision)
-    cache_name = fingerprint(_code_hash(cell.backend), code_environment)
     return Job(
         name=name_of(record),
         record=record,
         problem_module=cell.workload.module,
         backend_module=cell.backend.module,
+        guest=_guest(cell.backend),
         inputs=params.paths(cell.problem),
         sources=cell.backend.sources.digests,
         build=build,
-        compile_cache=str(store / f"{cell.workload.name}-{cell.backend.name}-{cache_name}"),
+        compile_cache=str(store / cache_name(cell)),
         uuid=cell.device.uuid,
         listing=listing._asdict() if listing else None,
         cards=cell.cards,
@@ -108,6 +105,39 @@ def job_for(cell: Cell, store: Path, *, timed: bool = True, forced: bool = False
         timed=timed,
         forced=forced,
     )
+
+
+def build_for(cell: Cell, store: Path) -> Build | None:
+    return _build(cell.workload.name, cell.backend, cell.device, cell.problem.precision, store)
+
+
+def cache_name(cell: Cell) -> str:
+    """Numba's cache sees no change in an imported file, so each state of the code has its own."""
+    code_environment = _environment_hash(cell.backend, cell.device, cell.problem.precision)
+    state = fingerprint(_code_hash(cell.backend), code_environment)
+    return f"{cell.workload.name}-{cell.backend.name}-{state}"
+
+
+@cache
+def short_digests(backend: BackendEntry) -> dict[str, str]:
+    """Enough to tell later which file has changed."""
+    return {name: digest[:8] for name, digest in backend.sources.digests.items()}
+
+
+def _guest(backend: BackendEntry) -> Guest | None:
+    if not isinstance(backend, GuestBackend):
+        return None
+    return Guest(
+        plugins=_folders(backend),
+        path=str(backend.path),
+        place=backend.declared.place,
+        is_threaded=backend.is_threaded,
+        makes_streams=backend.makes_streams,
+    )
+
+
+def _folders(backend: BackendEntry) -> list[str]:
+    return [str(plugin.folder) for plugin in backend.plugins]
 
 
 def _away(cell: Cell) -> Away | None:
@@ -154,19 +184,22 @@ def _environment_hash(backend: BackendEntry, device: Device, precision: str) -> 
 
 
 @cache
-def _build(backend: BackendEntry, device: Device, precision: str, store: Path) -> Build | None:
+def _build(
+    workload: str, backend: BackendEntry, device: Device, precision: str, store: Path
+) -> Build | None:
     toolchain = environment(backend, device).toolchain
     if backend.built_file is None or toolchain is None:
         return None
     options = flags(backend, device, precision)
-    digests = sources.follow([backend.built_file]).digests
+    digests = sources.follow([backend.file(backend.built_file)]).digests
     identity = fingerprint(digests, options, toolchain.versions, platform.machine())
-    name = f"{backend.path.parent.name}-{backend.name}-{precision}-{identity}"
+    name = f"{workload}-{backend.name}-{precision}-{identity}"
     return Build(
         name=name,
         library=str(store / f"{name}.so"),
         compiler=toolchain.compiler,
         flags=options,
-        main=backend.built_file.relative_to(PACKAGE).as_posix(),
+        main=sources.name_of(*backend.file(backend.built_file)),
         sources=digests,
+        plugins=_folders(backend),
     )

@@ -116,7 +116,7 @@ def _merged(wanted: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
     latest: dict[object, list[Cell]] = {}
     for stem, cells in wanted.items():
         first = cells[0]
-        key = first.backend, first.device, first.ranks, first.kind
+        key = first.backend, first.device, first.ranks, first.kind, first.repeat
         if first.device.pool and key in latest and len(latest[key]) + len(cells) <= MERGED_CELLS:
             latest[key] += cells
         else:

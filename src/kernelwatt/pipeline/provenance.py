@@ -7,6 +7,7 @@ import platform
 import re
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -37,14 +38,16 @@ def of_place(away: Away) -> Provenance:
     return found
 
 
-def publishable(reason: str) -> str:
+def publishable(reason: str, plugins: Iterable[Path] = ()) -> str:
     """One short line, without this user's folders or name."""
-    folders = {shipped.PACKAGE: "kernelwatt", Path(sys.prefix): "<python>", Path.cwd(): "."}
+    folders = {plugin: plugin.name for plugin in plugins}
+    folders |= {shipped.PACKAGE: "kernelwatt", Path(sys.prefix): "<python>", Path.cwd(): "."}
     with suppress(RuntimeError):
         folders[Path.home()] = "~"
     for folder in sorted(folders, key=lambda folder: -len(str(folder))):
         if folder.name:
-            reason = re.sub(rf"{re.escape(str(folder))}\b", folders[folder], reason)
+            short = folders[folder].replace("\\", r"\\")
+            reason = re.sub(rf"{re.escape(str(folder))}(?!\w)", short, reason)
     with suppress(KeyError, OSError):
         reason = re.sub(rf"(?<=/){re.escape(getpass.getuser())}\b", "<user>", reason)
     reason = " ".join(reason.split()).encode(errors="replace").decode()
@@ -57,12 +60,21 @@ def _commit() -> str | None:
             origin = metadata.distribution("kernelwatt").read_text("direct_url.json") or "{}"
             return json.loads(origin).get("vcs_info", {}).get("commit_id") or None
     elif (shipped.ROOT / ".git").exists():
-        with suppress(OSError, subprocess.CalledProcessError):
-            modified = _git("--no-optional-locks", "status", "--porcelain", "src")
-            return _git("rev-parse", "HEAD") + ("-modified" if modified else "")
+        return commit_in(shipped.ROOT / "src")
     return None
 
 
-def _git(*arguments: str) -> str:
-    command = ["git", "-C", str(shipped.ROOT), *arguments]
+@cache
+def commit_in(folder: Path) -> str | None:
+    """None unless git tracks something there. What a run writes is no modification."""
+    with suppress(OSError, subprocess.CalledProcessError):
+        if _git(folder, "ls-files", "."):
+            paths = ".", ":!results", ":!reports", ":!.snakemake"
+            modified = _git(folder, "--no-optional-locks", "status", "--porcelain", *paths)
+            return _git(folder, "rev-parse", "HEAD") + ("-modified" if modified else "")
+    return None
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    command = ["git", "-C", str(folder), "-c", "core.quotePath=true", *arguments]
     return subprocess.run(command, capture_output=True, check=True, text=True).stdout.strip()

@@ -4,12 +4,15 @@ import json
 import shutil
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from kernelwatt.cluster import orphans
+from kernelwatt.errors import BadInput
 from kernelwatt.measure.job import Job
 from kernelwatt.pipeline import locks, manifest
 from kernelwatt.pipeline.plan import Plan
+from kernelwatt.records import bundle, history
 from kernelwatt.records.files import write_whole
 
 
@@ -25,6 +28,15 @@ def hold() -> None:
         print(f"warning: cannot lock {manifest.RUNS} ({error.strerror}): {advice}", file=sys.stderr)
     orphans.wait(manifest.RUNS)
     signal.signal(signal.SIGINT, handler)
+
+
+def save_earlier_figures(report: Path, plan: Plan, is_forced: bool) -> None:
+    """Those that this run may overwrite: of an earlier release, or of a run that was killed."""
+    if not plan.bundle_is_current:
+        with suppress(BadInput):
+            history.keep_unless_held(report.name, bundle.read(report / "records.jsonl"))
+    if is_forced:
+        history.keep_unless_held(report.name, manifest.gather(plan.manifest))
 
 
 def hand_out(plan: Plan, run: Path) -> None:

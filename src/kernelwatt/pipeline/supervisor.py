@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import IO, cast
 
 from kernelwatt.catalog import sources
-from kernelwatt.measure.job import Job
+from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.pipeline import builder, child, provenance
 from kernelwatt.records.format import Outcome, Record
 
@@ -21,13 +21,13 @@ def supervise(job: Job, log: IO[str]) -> Record:
         outcome = profiling.run(job, log)
     else:
         outcome = child.run(job, log, child.environment_for(job))
-    if changed := sources.changed(job["sources"]):
+    if changed := sources.changed(job["sources"], plugins_of(job)):
         outcome = Outcome(status="failed", reason=f"{changed[0]} changed during the run")
         shutil.rmtree(job["compile_cache"], ignore_errors=True)  # it may hold the new code
     return record_of(job, outcome)
 
 
 def record_of(job: Job, outcome: Outcome) -> Record:
-    reason = provenance.publishable(outcome["reason"])
+    reason = provenance.publishable(outcome["reason"], [own.folder for own in plugins_of(job)])
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
     return cast(Record, {**job["record"], **outcome, "reason": reason, "measured_at": now})

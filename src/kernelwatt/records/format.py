@@ -35,6 +35,7 @@ class Timing(TypedDict):
     samples_s: list[float]
     stopped: str
     timer_overhead_s: NotRequired[float]
+    clock: NotRequired[str]
     enqueue_s: float | None
     total_s: float
     total_samples_s: list[float]
@@ -108,6 +109,8 @@ class Hardware(TypedDict, total=False):
 class Provenance(TypedDict, total=False):
     kernelwatt: str
     commit: str | None
+    plugin_commit: str
+    sources: dict[str, str]
     system: str
     host_cpu: str
     hardware: Hardware
@@ -160,3 +163,8 @@ class Record(Outcome):
     note: str
     measured_at: NotRequired[str]
     origin: NotRequired[str]
+
+
+def by_content(params: dict[str, Any]) -> dict[str, Any]:
+    """A file counts by its content, whatever its name."""
+    return {k: v.get("sha256", v) if isinstance(v, dict) else v for k, v in params.items()}

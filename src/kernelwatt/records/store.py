@@ -10,15 +10,21 @@ from kernelwatt.records.codec import Unreadable, decode, encode
 from kernelwatt.records.files import write_whole
 from kernelwatt.records.format import Record
 
+FOLDER = Path("results", "records")
+
 
 def path_of(name: str) -> Path:
-    return Path("results", "records", f"{name}.json")
+    return FOLDER / f"{name}.json"
+
+
+def names() -> list[str]:
+    return [path.stem for path in sorted(FOLDER.glob("*.json"))]
 
 
 def refresh() -> None:
     """NFS remembers that a file was missing, until its folder is read again."""
     with suppress(FileNotFoundError):
-        list(path_of("").parent.iterdir())
+        list(FOLDER.iterdir())
 
 
 def save(name: str, record: Record) -> None:

@@ -11,6 +11,8 @@ from kernelwatt.analysis.ceilings import Ceilings, Standing, needs
 from kernelwatt.analysis.cross_check import cross_checks
 from kernelwatt.analysis.groups import Companions, group_by, label, machine, rate, setting
 from kernelwatt.analysis.libraries import libraries
+from kernelwatt.analysis.repeats import pooled
+from kernelwatt.analysis.to_error import to_error
 from kernelwatt.records.format import Record
 from kernelwatt.records.profile import METRICS
 from kernelwatt.report import units
@@ -37,6 +39,8 @@ class Machine(NamedTuple):
 
 
 def page(title: str, records: list[Record]) -> str:
+    counted = [record for record in records if record["kind"] == "cell"]
+    measured, records = records, pooled(records)
     cells = [record for record in records if record["kind"] == "cell"]
     ceilings = Ceilings(records)
     settings = group_by((record for record in cells if record["status"] == "ok"), setting)
@@ -50,8 +54,8 @@ def page(title: str, records: list[Record]) -> str:
     )
     return _template().render(
         title=title,
-        statuses=Counter(record["status"] for record in cells if "origin" not in record),
-        included=Counter(record["origin"] for record in cells if "origin" in record),
+        statuses=Counter(record["status"] for record in counted if "origin" not in record),
+        included=Counter(record["origin"] for record in counted if "origin" in record),
         sections=sections,
         has_gross_times=any(cell["protocol"]["version"] == 1 for cell in cells),
         libraries=libraries(cells),
@@ -63,7 +67,8 @@ def page(title: str, records: list[Record]) -> str:
         profiled=[record for record in records if "profile" in record],
         cross_checks=cross_checks(records),
         not_ok=sorted(not_ok.items(), key=lambda item: item[0][0] == "skipped"),
-        machines=_machines(records),
+        machines=_machines(measured),
+        repeats=max((record["repeat"] for record in counted), default=1),
     )
 
 
@@ -77,6 +82,7 @@ def _template() -> jinja2.Template:
     )
     filters = units.seconds, units.size, units.prefixed, units.percent, units.times
     functions = rate, style, setting, label, teams.doubts, needs, energy.loops, units.sourced
+    environment.globals.update(to_error=to_error)
     environment.filters.update({function.__name__: function for function in filters})
     environment.globals.update({function.__name__: function for function in functions})
     environment.globals.update(MISSING=units.MISSING, PHASES=PHASES, METRICS=METRICS)

@@ -41,6 +41,11 @@ class Runtime(ABC):
     """Whether `available_bytes` falls by what is allocated."""
     cpu_threads = 1
     """Those that it runs any backend on."""
+    by_host_clock = False
+    """Whether a card's runs are timed by the host, since they leave the default stream."""
+    compiles_for_each_size = False
+    hides_memory = False
+    """Whether a library's pool cannot be emptied, so that a pass shows no use of memory."""
 
     @abstractmethod
     def available_bytes(self) -> int: ...
@@ -67,6 +72,9 @@ class Runtime(ABC):
 
     def synchronize(self) -> None:
         """Wait until all queued work is done."""
+
+    def choose_clock(self, run: Callable[[], None], prepare: Callable[[], None]) -> None:
+        """Set `by_host_clock`, if trying `run` shows that it must be."""
 
     def empty_pools(self) -> None:
         """Hand memory that libraries keep for reuse back to the device."""

@@ -32,6 +32,7 @@ class Cell:
     """Between two polls of the power."""
     ranks: int = 1
     nodes: int = 1
+    repeat: int = 1
 
     @property
     def cards(self) -> list[str]:

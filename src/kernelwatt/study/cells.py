@@ -20,7 +20,7 @@ from kernelwatt.study.study import Study, too_many_cells
 def expand(
     study: Study, select: Callable[[str, bool], list[Device]] = devices.select
 ) -> list[Cell]:
-    """Every cell once, with its energy and profiles, and the ceilings of their devices."""
+    """Every cell with its energy, profiles and repeats, and the ceilings of their devices."""
     with_opencl = any(b.platform == "opencl" for e in study.experiments for b in e.backends)
     selected = (d for wanted in study.devices for d in select(wanted, with_opencl))
     chosen = list(dict.fromkeys(selected))
@@ -28,7 +28,7 @@ def expand(
     count = 0
     for experiment, placements in placed:
         count += experiment.cells_a_backend * sum(len(_ranks(experiment, b)) for b, _ in placements)
-        if count > MOST_CELLS:
+        if count * study.repeats > MOST_CELLS:
             raise too_many_cells(experiment.place)
 
     unique: dict[object, Cell] = {}
@@ -39,7 +39,9 @@ def expand(
             unique[key] = max(unique[key], cell, key=_thoroughness) if key in unique else cell
     cells = list(unique.values())
     used = dict.fromkeys(cell.device for cell in cells if not cell.obstacle)
-    return [ceiling for device in used for ceiling in ceilings_of(device)] + cells
+    timed = [cell for cell in cells if cell.kind == "cell" and not cell.obstacle]
+    again = [replace(cell, repeat=r) for r in range(2, study.repeats + 1) for cell in timed]
+    return [ceiling for device in used for ceiling in ceilings_of(device)] + cells + again
 
 
 def _placements(
@@ -60,7 +62,7 @@ def _cells(e: Experiment, placements: list[tuple[BackendEntry, Device]]) -> Iter
             problem = pose(e.workload.problem, n, precision, given)
         except BadInput as error:
             raise BadInput(f"{e.place}: {error}") from None
-        if not problem.work:
+        if not int(problem.work) > 0:
             raise BadInput(
                 f"{e.place}: with no steps there is nothing to time: use `solve` for that"
             )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry, workloads
+from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
 from kernelwatt.measure import sampling
+from kernelwatt.plugins.folder import name_from
 from kernelwatt.profilers import finding
 from kernelwatt.study import spellings
 from kernelwatt.study.document import Value, canonical
@@ -62,12 +63,12 @@ class Experiment:
         return math.prod(map(len, axes))  # type: ignore[arg-type]
 
 
-def read_experiment(item: Value) -> Experiment:
+def read_experiment(item: Value, workloads: dict[str, WorkloadEntry]) -> Experiment:
     keys = item.mapping(KEYS)
     for key, example in (("workload", "slab"), ("sizes", "[1e4, 1e6]")):
         if key not in keys:
             raise item.error(f"'{key}' is missing: add a line such as '{key}: {example}'")
-    workload = workloads()[_choice(keys["workload"], "workload", list(workloads()))]
+    workload = workloads[_workload(keys["workload"], list(workloads))]
     backends = _named_backends(keys.get("backends"), workload)
     chosen = [workload.backends[name] for name in backends or workload.backends]
 
@@ -116,6 +117,12 @@ def _polling(value: Value) -> Polling:
     if not 0.01 <= polling.interval_s <= polling.duration_s / 2:
         raise keys["interval_s"].error("it must be from 0.01 to half of duration_s")
     return polling
+
+
+def _workload(value: Value, known: list[str]) -> str:
+    """A plugin's may be written as its folder is."""
+    name = name_from(value.text())
+    return name if name in known else _choice(value, "workload", known)
 
 
 def _choice(value: Value, what: str, known: list[str]) -> str:

@@ -4,19 +4,25 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote as percent_encode
 
 from kernelwatt import shipped
+from kernelwatt.catalog.entries import WorkloadEntry
+from kernelwatt.catalog.guests import catalog
 from kernelwatt.errors import BadInput, quote, unknown
+from kernelwatt.plugins.folder import Plugin
 from kernelwatt.study import document
 from kernelwatt.study.document import Value
 from kernelwatt.study.experiment import Experiment, read_experiment
 from kernelwatt.study.parameters import existing_file
-from kernelwatt.study.spellings import MOST_CELLS
+from kernelwatt.study.spellings import MOST_CELLS, whole
 
-KEYS = ("name", "extends", "devices", "include", "experiments")
+KEYS = ("name", "extends", "devices", "include", "plugins", "repeats", "experiments")
+MOST_REPEATS = 100
 DEVICE_WORDS = ("auto", "cpu", "gpu")
 _DEVICE_SYNONYMS = {"all": "auto", "host": "cpu", "cuda": "gpu"}
 
@@ -27,6 +33,7 @@ class Study:
     devices: list[str]
     include: list[Path]
     experiments: list[Experiment]
+    repeats: int = 1
 
     @property
     def folder(self) -> Path:
@@ -40,14 +47,27 @@ def report_folder(name: str) -> Path:
 
 
 def find(name: str, folder: Path = Path()) -> Path:
-    """A path from `folder` or the working folder, or a shipped study."""
+    """A path from `folder` or the working folder, a shipped study, or a plugin's folder."""
     if path := existing_file(name, folder):
         return path
     if path := shipped.studies().get(document.canonical(name)):
         return path
+    if path := existing_file(f"{name}/study.yaml", folder):
+        return path
     raise BadInput(
         f"no file {quote(name)}, and {unknown('shipped study', name, shipped.studies())}"
     )
+
+
+def documents(paths: Sequence[Path], overrides: str = "") -> list[Value]:
+    """`overrides` is the JSON of Snakemake's --config."""
+    read = [document.read(path) for path in paths]
+    return [*read, document.parse(overrides, Path("--config"))] if overrides else read
+
+
+def name_in(root: Value) -> str:
+    """Without reading its experiments, which may no longer be valid."""
+    return _name(_with_inherited(root, ()), root)
 
 
 def load(documents: Sequence[Value]) -> Study:
@@ -55,17 +75,17 @@ def load(documents: Sequence[Value]) -> Study:
     keys: dict[str, Value] = {}
     for root in documents:
         keys |= _with_inherited(root, ())
-    if "name" not in keys:
-        raise documents[0].error("'name' is missing: add a line such as 'name: mine'")
+    name = _name(keys, documents[0])
     if "experiments" not in keys and "include" not in keys:
         raise documents[0].error("there is nothing to show: add 'experiments' or 'include'")
-    name = keys["name"].text()
-    if len(report_folder(name).name.encode()) > 150:
-        raise keys["name"].error("the name is too long for a folder: keep it under 150 bytes")
 
+    folders = keys["plugins"].items() if "plugins" in keys else []
+    plugins = (item.parse(partial(plugin_at, folder=item.file.parent)) for item in folders)
+    workloads = catalog(tuple(dict.fromkeys(plugins)))
+    repeats = keys["repeats"].parse(_repeats) if "repeats" in keys else 1
     experiments, cells = [], 0
     for item in keys["experiments"].items() if "experiments" in keys else []:
-        experiments.append(read_experiment(item))
+        experiments.append(read_experiment(item, workloads))
         cells += experiments[-1].cells_a_backend  # `expand` counts exactly, by the devices
         if cells > MOST_CELLS:
             raise too_many_cells(item.place)
@@ -75,7 +95,38 @@ def load(documents: Sequence[Value]) -> Study:
         for path in _bundles(item, report_folder(name))
     ]
     devices = [item.parse(_device) for item in keys["devices"].items()] if "devices" in keys else []
-    return Study(name, devices or ["auto"], list(dict.fromkeys(include)), experiments)
+    return Study(name, devices or ["auto"], list(dict.fromkeys(include)), experiments, repeats)
+
+
+def plugin_at(name: str, folder: Path = Path()) -> Plugin:
+    """A path from `folder`, or else from the working folder."""
+    with suppress(OSError, RuntimeError, ValueError):  # too long for a path, or no such user
+        for path in (folder / Path(name).expanduser(), Path(name).expanduser()):
+            if path.is_dir():
+                return Plugin(path.resolve())
+    if existing_file(name, folder):
+        raise BadInput(f"{quote(name)} is a file: name the folder that holds it")
+    raise BadInput(f"there is no folder {quote(name)}: `kernelwatt new NAME` writes a plugin")
+
+
+def workloads_with(folders: list[str] | None) -> dict[str, WorkloadEntry]:
+    """For the command line."""
+    return catalog(tuple(dict.fromkeys(map(plugin_at, folders or []))))
+
+
+def _name(keys: dict[str, Value], root: Value) -> str:
+    if "name" not in keys:
+        raise root.error("'name' is missing: add a line such as 'name: mine'")
+    name = keys["name"].text()
+    if len(report_folder(name).name.encode()) > 150:
+        raise keys["name"].error("the name is too long for a folder: keep it under 150 bytes")
+    return name
+
+
+def _repeats(text: str) -> int:
+    if not 1 <= (count := whole(text)) <= MOST_REPEATS:
+        raise BadInput(f"{quote(text)} is out of range: write a number from 1 to {MOST_REPEATS}")
+    return count
 
 
 def too_many_cells(place: str) -> BadInput:

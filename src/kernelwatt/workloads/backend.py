@@ -14,15 +14,19 @@ P = TypeVar("P", bound=Problem)
 class Backend(ABC, Generic[P]):
     """One implementation of a workload, alive for one pass from `allocate` to `download`.
 
-    Its memory is freed by dropping the instance. The planner reads `runtime` and `note` from the
-    source without importing it, so both must be literals in the backend's own class.
+    Its memory is freed by dropping the instance. The planner reads `workload`, `runtime` and
+    `note` from the source without importing it, so they must be literals.
     """
 
+    workload: ClassVar[str] = ""
+    """The one that it solves, if that is not its folder's."""
     runtime: ClassVar[str] = "host"
     note: ClassVar[str] = ""
     """The generator, and any change of accuracy or algorithm. The report shows it."""
     outputs: ClassVar[tuple[str, ...]]
-    """The attributes that hold the arrays which a run must write. They are poisoned before it."""
+    """The attributes that a run must write. They are poisoned before it."""
+    own_streams: ClassVar[bool | None] = None
+    """Whether a plugin's run leaves the default stream. By default its source decides."""
     largest_n: ClassVar[int | None] = None
     """What its indices can count, if that is less than a size can be."""
     frees_while_running: ClassVar[bool] = False
@@ -49,8 +53,8 @@ class Backend(ABC, Generic[P]):
         """Whether a run would do other work without `restore`, as it may if it has an input."""
         return type(self).upload is not Backend.upload
 
-    @abstractmethod
-    def allocate(self) -> None: ...
+    def allocate(self) -> None:
+        """Get the memory, unless `run` does."""
 
     def seed(self) -> None:
         """Set up the generators."""
@@ -75,8 +79,15 @@ class Backend(ABC, Generic[P]):
         return self.device.malloc(max(int(size[0]), 1), np.uint8)
 
     def poison(self) -> None:
-        for name in self.outputs:
-            self.device.poison(getattr(self, name))
+        """An output that cannot be overwritten, such as a number, is dropped."""
+        for name in (name for name in self.outputs if hasattr(self, name)):
+            output = getattr(self, name)
+            arrays = output if isinstance(output, tuple | list) else [output]
+            if not all(map(_is_writable, arrays)):
+                setattr(self, name, None)
+                continue
+            for array in arrays:
+                self.device.poison(array)
 
     def free(self) -> None:
         """Let go of what dropping the instance would not free."""
@@ -84,3 +95,9 @@ class Backend(ABC, Generic[P]):
     def download(self) -> Any:
         """What the problem's check takes. By default the first output, left on the device."""
         return self.device.view(getattr(self, self.outputs[0]))
+
+
+def _is_writable(array: Any) -> bool:
+    if isinstance(array, np.ndarray | np.generic):
+        return isinstance(array, np.ndarray) and array.flags.writeable
+    return hasattr(array, "dtype") and not hasattr(array, "block_until_ready")  # as JAX's have

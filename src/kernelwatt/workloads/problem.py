@@ -9,11 +9,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from kernelwatt.errors import unknown
+from kernelwatt.runtimes.base import Runtime
 
 Array = Any
 """An array of NumPy, CuPy or Numba."""
 
 _SCALARS = {"f32": np.float32, "f64": np.float64, "u32": np.uint32, "bit": np.uint8}
+PRECISIONS = tuple(_SCALARS)
 
 
 class Parameter(NamedTuple):
@@ -72,12 +74,15 @@ def choice_parameter(what: str, known: Collection[str]) -> Any:
     """One of some names, in any letter case. The first is the default."""
 
     def read(text: str) -> str:
-        name = "_".join(re.split(r"[\s_-]+", text.strip().casefold()))
-        if name not in known:
-            raise unknown(what, text, known)
-        return name
+        for name in (name for name in known if _plain(name) == _plain(text)):
+            return name
+        raise unknown(what, text, known)
 
     return word_parameter(next(iter(known)), read, ", ".join(known))
+
+
+def _plain(word: str) -> str:
+    return "_".join(re.split(r"[\s_-]+", word.strip().casefold()))
 
 
 def file_parameter(read: Callable[[str], Any], meaning: str) -> Any:
@@ -141,6 +146,10 @@ class Problem(ABC):
     @property
     def demand(self) -> Demand:
         return Demand(written_bytes=self.output_bytes)
+
+    def typed_result(self, result: Any, device: Runtime) -> Any:
+        """What `check` takes, from the plain arrays and numbers that a plugin's backend returns."""
+        return result
 
     @abstractmethod
     def check(self, result: Any) -> Verdict:

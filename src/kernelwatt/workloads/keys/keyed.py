@@ -92,6 +92,12 @@ class Keyed(Problem):
     def inputs(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in self.columns}
 
+    def typed_result(self, result: Array, device: Runtime) -> Columns:
+        if isinstance(result, Columns):
+            return result
+        arrays = result if isinstance(result, tuple | list) else [result]
+        return Columns([device.view(array) for array in arrays], device)
+
     def check(self, result: Columns) -> Verdict:
         layouts = [(array.dtype, array.shape) for array in result.arrays]
         if layouts != [(np.uint32, (self.n,))] * len(self.columns):

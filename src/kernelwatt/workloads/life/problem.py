@@ -136,6 +136,9 @@ class Life(Problem):
         """The right last grid, once a check has worked it out."""
         return []
 
+    def typed_result(self, result: Array, device: Runtime) -> Board:
+        return result if isinstance(result, Board) else Board(device.view(result), device)
+
     def check(self, result: Board) -> Verdict:
         from kernelwatt.workloads.life import _picture  # planning needs no Pillow
 

@@ -106,6 +106,9 @@ class NBody(Problem):
         physics = Physics(float(self.softening), float(self.dt), self.steps, epsilon)
         return Motion(self.start.astype(float), physics)
 
+    def typed_result(self, result: Array, device: Runtime) -> End:
+        return result if isinstance(result, End) else End(device.fetch(result), device)
+
     def check(self, result: End) -> Verdict:
         from kernelwatt.workloads.nbody import _checks
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kernelwatt.runtimes.base import Runtime
 from kernelwatt.workloads.checks import check_count, check_mean
 from kernelwatt.workloads.problem import Array, Demand, MonteCarlo, Verdict
 
@@ -32,6 +33,9 @@ class Rng(MonteCarlo):
     def demand(self) -> Demand:
         """One operation scales each random integer."""
         return Demand(written_bytes=self.output_bytes, flops=self.n)
+
+    def typed_result(self, result: Array, device: Runtime) -> Array:
+        return device.view(result)
 
     def check(self, result: Array) -> Verdict:
         """Read all of `result` where it lies, on the host or on the card."""

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from kernelwatt.runtimes.base import Runtime
 from kernelwatt.workloads.checks import check_count, check_mean
 from kernelwatt.workloads.problem import Demand, MonteCarlo, Verdict, parameter
 
@@ -69,6 +70,9 @@ class Slab(MonteCarlo):
         else:
             mean, variance = 1 - tau / math.expm1(tau), 1 - (tau / 2 / math.sinh(tau / 2)) ** 2
         return Moments(mean / self.opacity, math.sqrt(variance) / self.opacity)
+
+    def typed_result(self, result: Any, device: Runtime) -> Tally:
+        return Tally(*result)
 
     def check(self, result: Tally) -> Verdict:
         n, layers = self.n, self.layers

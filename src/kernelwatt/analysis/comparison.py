@@ -1,0 +1,78 @@
+"""Match the cells of two bundles."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from kernelwatt.analysis import changes, repeats
+from kernelwatt.analysis.groups import group_by, latest
+from kernelwatt.analysis.ratios import Ratio, ratio
+from kernelwatt.records.format import FAULTS, Record, by_content
+
+
+class Pair(NamedTuple):
+    old: Record
+    new: Record
+    ratio: Ratio
+
+
+class Comparison(NamedTuple):
+    pairs: list[Pair]
+    no_longer_ok: list[Record]
+    """As they are now."""
+    missing: list[Record]
+    added: list[Record]
+    """Those that are ok now, and were absent or not ok."""
+    changes: Counter[str]
+    """With the number of pairs that each is true of."""
+
+    def fails(self, threshold: float) -> bool:
+        is_broken = any(record["status"] in FAULTS for record in self.no_longer_ok)
+        return is_broken or any(pair.ratio.is_regression(threshold) for pair in self.pairs)
+
+
+def own_cells(records: list[Record]) -> list[Record]:
+    """Without those that a study only includes, unless it has no others."""
+    cells = [record for record in records if record["kind"] == "cell"]
+    return [cell for cell in cells if "origin" not in cell] or cells
+
+
+def compare(old: list[Record], new: list[Record], across_devices: bool = False) -> Comparison:
+    before, after = _by_cell(old, across_devices), _by_cell(new, across_devices)
+    # A cell that was skipped for want of its device does not bear that device's name.
+    unplaced = {_key(r, True): r for r in new if r["status"] != "ok" and "measured_at" not in r}
+    found = Comparison([], [], [], [], Counter())
+    for key, own in before.items():
+        if not (was := repeats.trusted(own)):
+            continue
+        now = after.get(key) or list(filter(None, [unplaced.get(_key(was[0], True))]))
+        faults = [record for record in now if record["status"] in FAULTS]
+        if good := repeats.trusted(now):
+            found.pairs.append(Pair(was[0], good[0], ratio(was, good)))
+            found.changes.update(changes.of_provenance(was[0], good[0]))
+        if faults or (now and not good):
+            found.no_longer_ok.append((faults or now)[0])
+        elif not now:
+            found.missing.append(was[0])
+    for key, own in after.items():
+        if (good := repeats.trusted(own)) and not repeats.trusted(before.get(key, [])):
+            found.added.append(good[0])
+    return found
+
+
+def _by_cell(cells: list[Record], across_devices: bool) -> dict[Hashable, list[Record]]:
+    """Each cell's repeats. Of bundles that were joined, the code that was measured last counts."""
+    found = {}
+    for key, own in group_by(cells, lambda cell: _key(cell, across_devices)).items():
+        last = max(own, key=lambda record: record.get("measured_at", ""))
+        alike = [record for record in own if repeats.cell_key(record) == repeats.cell_key(last)]
+        found[key] = sorted(latest(alike, lambda r: r["repeat"]), key=lambda r: r["repeat"])
+    return found
+
+
+def _key(cell: Record, across_devices: bool) -> Hashable:
+    problem = cell["workload"], cell["precision"], cell["n"]
+    params = json.dumps(by_content(cell["params"]), sort_keys=True)
+    how = cell["backend"], cell["ranks"], cell["protocol"]["name"]
+    return problem, params, how, "" if across_devices else cell["device"]

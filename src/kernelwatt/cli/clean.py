@@ -1,0 +1,33 @@
+"""`kernelwatt clean`."""
+
+import json
+from pathlib import Path
+
+from kernelwatt.errors import BadInput
+from kernelwatt.pipeline import leftovers, runs
+from kernelwatt.report import units
+
+
+def clean(delete: bool, as_json: bool) -> None:
+    if delete and Path("results").is_dir():
+        runs.hold()
+    found = leftovers.find()
+    paths = [path for own in found.values() for path in own]
+    size = sum(file.lstat().st_size for path in paths for file in (path, *path.rglob("*")))
+    try:
+        rescue = leftovers.remove(found) if delete else None
+    except OSError as error:
+        raise BadInput(f"{error.filename}: cannot be changed: {error.strerror}") from None
+    if as_json:
+        listed = {kind: list(map(str, own)) for kind, own in found.items()}
+        print(json.dumps(listed | {"bytes": size, "deleted": delete}))
+        return
+    if not paths:
+        print("Nothing in results/ is left over.")
+        return
+    counts = ", ".join(f"{kind}: {len(own)}" for kind, own in found.items())
+    summary = f"{units.prefixed(size, 'B', 3)} that no study needs ({counts})"
+    print(*paths, sep="\n")
+    print(f"Removed {summary}." if delete else f"That is {summary}. --delete removes it.")
+    if rescue:
+        print(f"Figures that no bundle held are now in {rescue}.")

@@ -1,0 +1,84 @@
+"""`kernelwatt compare`: find the two sides, and give the exit status."""
+
+import re
+from pathlib import Path
+
+from kernelwatt.analysis.comparison import compare, own_cells
+from kernelwatt.cli import compare_output
+from kernelwatt.errors import BadInput, quote
+from kernelwatt.records import bundle, history
+from kernelwatt.records.format import Record
+from kernelwatt.runtimes.devices import Device, named
+from kernelwatt.study import document, spellings, study
+
+
+def compare_bundles(
+    names: list[str],
+    is_previous: bool,
+    devices: tuple[str, str] | None,
+    threshold_text: str,
+    form: str,
+) -> int:
+    threshold = _threshold(threshold_text)
+    if len(names) not in ((0, 1) if is_previous else (2,)):
+        raise BadInput("give two bundles, OLD and NEW, or --previous and one study")
+    paths = _with_previous(next(iter(names), "default")) if is_previous else list(map(Path, names))
+    sides = [bundle.read(path) for path in paths]
+    if devices:
+        old, new = map(_on_device, sides, devices, paths)
+    else:
+        old, new = map(own_cells, sides)
+    found = compare(old, new, across_devices=bool(devices))
+    if not found.pairs and not found.no_longer_ok:
+        raise BadInput(f"no ok cell of {paths[0]} is in {paths[1]}{_hint(old, new, bool(devices))}")
+    print(compare_output.FORMS[form](found, threshold, [str(path) for path in paths]))
+    return int(found.fails(threshold))
+
+
+def _threshold(text: str) -> float:
+    try:
+        percent = spellings.number(re.sub(r"\s*%\s*$", "", text))
+    except BadInput as error:
+        raise BadInput(f"--threshold: {error}") from None
+    if 0 < percent < 1 and "%" not in text:
+        ways = f"{text}% or {float(100 * percent):g}%"
+        raise BadInput(f"--threshold: {quote(text)} is ambiguous: write {ways}")
+    if not 0 <= percent <= 10**6:
+        raise BadInput(f"--threshold: {quote(text)} is out of range: write a percentage, as in 5%")
+    return float(percent / 100)
+
+
+def _with_previous(name: str) -> list[Path]:
+    """`name` is a study's file, or the name that it states."""
+    try:
+        folder = study.report_folder(study.name_in(document.read(study.find(name))))
+    except BadInput:
+        if (
+            not (folder := study.report_folder(name)).name
+            or not (history.ROOT / folder.name).is_dir()
+        ):
+            raise
+    current = folder / "records.jsonl"
+    if not current.exists():
+        raise BadInput(f"there is no {current}: run the study in this folder first")
+    if not (earlier := history.before(folder.name, bundle.read(current))):
+        raise BadInput(f"{history.ROOT / folder.name} holds no earlier run: -F measures another")
+    return [earlier, current]
+
+
+def _on_device(records: list[Record], wanted: str, path: Path) -> list[Record]:
+    cells = [record for record in records if record["kind"] == "cell"]
+    there = list(dict.fromkeys(Device("gpu", c["device"]) for c in cells if c["status"] == "ok"))
+    found = [device.name for device in named(wanted, there) if not device.absent]
+    if len(found) != 1:
+        how_many = "more than one device" if found else "no device"
+        names = ", ".join(found or (device.name for device in there))
+        raise BadInput(f"--devices: {quote(wanted)} names {how_many} in {path}, which has: {names}")
+    return own_cells([cell for cell in cells if cell["device"] == found[0]])
+
+
+def _hint(old: list[Record], new: list[Record], is_across: bool) -> str:
+    if is_across or not (across := compare(old, new, across_devices=True).pairs):
+        return ": a cell must have the same workload, backend, precision, n and parameters"
+    names = " ".join(repr(cell["device"]) for cell in across[0][:2])
+    return f" on the same device: to compare two devices, add --devices {names}"

@@ -1,0 +1,126 @@
+"""A comparison as a table, as Markdown, or as JSON."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from tabulate import tabulate
+
+from kernelwatt.analysis.comparison import Comparison, Pair
+from kernelwatt.cli import cells
+from kernelwatt.records.format import Record
+from kernelwatt.report import units
+from kernelwatt.text import printable
+
+HEADINGS = ("cell", "device", "old", "new", "new / old", "99% interval", "verdict")
+_ASSUMED = (
+    "* Timed in one process, so the spread between runs is assumed. `repeats: 3` measures it."
+)
+
+
+def _table(found: Comparison, threshold: float, paths: list[str]) -> str:
+    rows = [list(map(printable, row)) for row in _rows(found, threshold)]
+    parts = [printable(f"Old: {paths[0]}") + "\n" + printable(f"New: {paths[1]}")]
+    parts += [tabulate(rows, HEADINGS, disable_numparse=True)] if rows else []
+    for title, lines in _lists(found):
+        parts.append("\n".join([f"{title}:", *(f"  {printable(line)}" for line in lines)]))
+    return "\n\n".join([*parts, *_conclusion(found, threshold)])
+
+
+def _markdown(found: Comparison, threshold: float, paths: list[str]) -> str:
+    parts = [f"Old: {_escaped(paths[0])}; new: {_escaped(paths[1])}"]
+    if rows := [list(map(_escaped, row)) for row in _rows(found, threshold)]:
+        parts.append(tabulate(rows, HEADINGS, "github", disable_numparse=True))
+    for title, lines in _lists(found):
+        parts += [f"**{title}**", "\n".join(f"- {_escaped(line)}" for line in lines)]
+    return "\n\n".join(parts + [t.replace("*", r"\*") for t in _conclusion(found, threshold)])
+
+
+def _json(found: Comparison, threshold: float, paths: list[str]) -> str:
+    def stated(pair: Pair) -> dict[str, Any]:
+        ratio = pair.ratio
+        return cells.as_json(pair.new) | {
+            "old_device": pair.old["device"],
+            "old_s": ratio.old_s,
+            "new_s": ratio.new_s,
+            "ratio": ratio.value,
+            "interval": ratio.interval,
+            "spread_assumed": ratio.is_assumed,
+            "verdict": ratio.verdict(threshold),
+            "regression": ratio.is_regression(threshold),
+        }
+
+    unwell = [
+        cells.as_json(cell) | {"status": cell["status"], "reason": cell["reason"]}
+        for cell in found.no_longer_ok
+    ]
+    return json.dumps(
+        {
+            "old": paths[0],
+            "new": paths[1],
+            "cells": list(map(stated, found.pairs)),
+            "no_longer_ok": unwell,
+            "missing": list(map(cells.as_json, found.missing)),
+            "added": list(map(cells.as_json, found.added)),
+            "changes": list(found.changes),
+            "regression": found.fails(threshold),
+        }
+    )
+
+
+FORMS: dict[str, Callable[[Comparison, float, list[str]], str]] = {
+    "table": _table,
+    "markdown": _markdown,
+    "json": _json,
+}
+
+
+def _rows(found: Comparison, threshold: float) -> Iterator[list[str]]:
+    title = _titles(found)
+    for old, new, ratio in found.pairs:
+        interval = "not measured again"
+        if ratio.interval:
+            interval = "{:.3f} to {:.3f}".format(*ratio.interval) + " *" * ratio.is_assumed
+        verdict = ratio.verdict(threshold) + ": REGRESSION" * ratio.is_regression(threshold)
+        times = units.seconds(ratio.old_s), units.seconds(ratio.new_s)
+        device = " to ".join(dict.fromkeys([old["device"], new["device"]]))
+        yield [title(new), device, *times, f"{ratio.value:.3f}", interval, verdict]
+
+
+def _lists(found: Comparison) -> Iterator[tuple[str, list[str]]]:
+    title = _titles(found)
+
+    def placed(cell: Record) -> str:
+        return f"{title(cell)} on {cell['device']}"
+
+    total = len(found.pairs)
+    lists = {
+        "No longer ok": [f"{placed(c)}: {c['status']}: {c['reason']}" for c in found.no_longer_ok],
+        "Missing from the new bundle": list(map(placed, found.missing)),
+        "Ok only in the new bundle": list(map(placed, found.added)),
+        "What changed": [f"{text} ({n} of {total} cells)" for text, n in found.changes.items()],
+    }
+    return ((heading, lines) for heading, lines in lists.items() if lines)
+
+
+def _conclusion(found: Comparison, threshold: float) -> list[str]:
+    verdicts = Counter(pair.ratio.verdict(threshold) for pair in found.pairs)
+    verdicts.update({"no longer ok": len(found.no_longer_ok), "missing": len(found.missing)})
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items() if count)
+    regressions = sum(pair.ratio.is_regression(threshold) for pair in found.pairs)
+    summary = f"Cells: {counts}. Regressions beyond {100 * threshold:g}%: {regressions or 'none'}."
+    return [_ASSUMED] * any(pair.ratio.is_assumed for pair in found.pairs) + [summary]
+
+
+def _titles(found: Comparison) -> Callable[[Record], str]:
+    return cells.titles(
+        [*(pair.new for pair in found.pairs), *found.no_longer_ok, *found.missing, *found.added]
+    )
+
+
+def _escaped(text: str) -> str:
+    """Also from GitHub's links, mentions and formulas. A _ inside a word means nothing there."""
+    special = r"[\\`*\[\]<>|&~#@$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+]|(?<=www)\."
+    return re.sub(special, r"\\\g<0>", printable(text))

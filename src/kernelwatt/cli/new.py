@@ -1,0 +1,40 @@
+"""`kernelwatt new`: copy the example plugin."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+from kernelwatt import shipped
+from kernelwatt.catalog.entries import ceilings, workloads
+from kernelwatt.catalog.packages import FRAMEWORKS
+from kernelwatt.errors import BadInput, quote
+from kernelwatt.plugins.folder import name_from
+from kernelwatt.study import spellings
+
+EXAMPLE = shipped.ROOT / "examples" / "cooling"
+LONGEST_NAME = 60
+
+
+def write_plugin(folder: Path, frameworks: list[str]) -> None:
+    name = name_from(folder.absolute().name)
+    words = [word for listed in frameworks for word in listed.split(",")]
+    wanted = {spellings.choice(word, "framework", FRAMEWORKS) for word in words}
+    if not 0 < len(name) <= LONGEST_NAME or name == "null":
+        advice = f"write up to {LONGEST_NAME} Latin letters, digits and _"
+        raise BadInput(f"{quote(str(folder))} cannot name a workload: {advice}")
+    if name in (*workloads(), *ceilings(), *shipped.studies(), "results", "reports"):
+        raise BadInput(f"kernelwatt uses the name {name} itself: choose another")
+    files = [path for path in sorted(EXAMPLE.iterdir()) if path.is_file()]
+    files = [path for path in files if name_from(path.stem) not in set(FRAMEWORKS) - wanted]
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise BadInput(f"{folder} exists, and is left as it is: choose another name")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in files:
+            shutil.copyfile(path, folder / path.name)
+        study = folder / "study.yaml"
+        study.write_text(study.read_text().replace(EXAMPLE.name, name))
+    except OSError as error:
+        raise BadInput(f"{folder}: cannot be written: {error.strerror}") from None
+    print(f"Wrote {', '.join(path.name for path in files)} into {folder}/. To measure it:")
+    print(f"    kernelwatt run {shlex.quote('./' * str(study).startswith('-') + str(study))}")

@@ -1,0 +1,72 @@
+"""results/studies: what each study that has run in this folder needs of results/."""
+
+import json
+import os
+from pathlib import Path
+from typing import TypedDict
+
+from kernelwatt import shipped
+from kernelwatt.pipeline import identity
+from kernelwatt.pipeline.destination import Destination
+from kernelwatt.pipeline.plan import BUILDS
+from kernelwatt.records.files import write_whole
+from kernelwatt.runtimes import devices
+from kernelwatt.study.cell import Cell
+
+ROOT = Path("results", "studies")
+
+
+class Needs(TypedDict):
+    records: list[str]
+    """A profile has its record's name."""
+    builds: list[str]
+    """Each a whole name, or its start up to a `-` where only a job can tell the rest."""
+
+
+class Note(TypedDict):
+    """Of a study's last run on one kind of machine."""
+
+    name: str
+    files: list[str]
+    overrides: str
+    is_slurm: bool
+    is_conda: bool
+    needs: Needs
+
+
+def of(cells: list[Cell], names: list[str | None]) -> Needs:
+    """`names` are those of the cells' records, or None for a cell that is skipped."""
+    builds = set()
+    for cell in (cell for cell, name in zip(cells, names, strict=True) if name):
+        if cell.device.is_away:
+            builds.add(f"{cell.workload.name}-{cell.backend.name}-")
+        else:
+            build = identity.build_for(cell, BUILDS)
+            builds.update([identity.cache_name(cell), *([build["name"]] if build else [])])
+    return Needs(records=list(filter(None, names)), builds=sorted(builds))
+
+
+def remember(
+    name: str, files: list[Path], overrides: str, destination: Destination, needs: Needs
+) -> None:
+    """Machines that share a folder each keep their own note."""
+    is_slurm, is_conda = destination.is_slurm, destination.is_conda
+    machine = [] if is_slurm else [d.name for d in (devices.host(), *devices.gpus())]
+    note = Note(
+        name=name,
+        files=list(map(_portable, files)),
+        overrides=overrides,
+        is_slurm=is_slurm,
+        is_conda=is_conda,
+        needs=needs,
+    )
+    path = ROOT / f"{identity.fingerprint(name, is_slurm, is_conda, machine)}.json"
+    write_whole(path, json.dumps(note).encode())
+
+
+def _portable(file: Path) -> str:
+    """So that `study.find` still finds it after an upgrade, or once this folder has moved."""
+    path = Path(os.path.normpath(file.absolute()))
+    for name in (name for name, own in shipped.studies().items() if own == path):
+        return name
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

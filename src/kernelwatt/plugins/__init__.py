@@ -1,0 +1,1 @@
+"""Users' folders of workloads and backends: reading, importing and vetting them."""

@@ -1,0 +1,73 @@
+"""The answer that a ready check compares with: a backend's, or a function's of the problem."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kernelwatt.plugins.folder import name_from
+from kernelwatt.runtimes.guest import as_guest
+from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.problem import Problem, Verdict
+
+Reference = str | Callable[[Any], Any]
+Check = Callable[[Any, Any], Verdict]
+
+
+def as_method(check: Check, reference: Reference, **marks: object) -> Any:
+    """With what the planner needs to know of it."""
+    if not (isinstance(reference, str) or callable(reference)):
+        raise TypeError("a reference is a backend's name, or a function of the problem")
+    vars(check).update(
+        marks, reference=name_from(reference) if isinstance(reference, str) else None
+    )
+    return check
+
+
+def described(reference: Reference) -> dict[str, str]:
+    """For an answer."""
+    return {"reference_backend": name_from(reference)} if isinstance(reference, str) else {}
+
+
+def answer(problem: Problem, reference: Reference, **changes: Any) -> Any:
+    """Worked out once, on a new problem: a backend may have changed this one's input."""
+    known = vars(problem).setdefault("_references", {})
+    if (key := (reference, *changes.items())) not in known:
+        fresh = replace(problem, **changes)
+        known[key] = _solved(fresh, reference) if isinstance(reference, str) else reference(fresh)
+    return known[key]
+
+
+def on_host(array: Any) -> Any:
+    """A NumPy array, from a number or an array of any stack."""
+    if hasattr(array, "detach"):
+        array = array.detach().cpu()
+    elif hasattr(array, "copy_to_host"):
+        array = array.copy_to_host()
+    elif hasattr(array, "get") and hasattr(array, "dtype"):
+        array = array.get()
+    return np.asarray(array)
+
+
+def _solved(problem: Problem, name: str) -> Any:
+    backend = _backend(problem, name_from(name))(problem, as_guest(HostRuntime)())
+    for phase in (backend.allocate, backend.seed, backend.upload, backend.poison, backend.run):
+        phase()
+    return backend.download()
+
+
+def _backend(problem: Problem, name: str) -> Any:
+    home = sys.modules[type(problem).__module__]
+    beside = Path(str(home.__file__)).parent.glob("[!._]*.py")
+    for path in (path for path in beside if name_from(path.stem) == name):
+        module = importlib.import_module(f"{home.__package__}.{path.stem}")
+        own = [m for m in vars(module).values() if inspect.isclass(m) and issubclass(m, Backend)]
+        if own := [kind for kind in own if kind.__module__ == module.__name__]:
+            return max(own, key=lambda kind: len(kind.mro()))
+    raise LookupError(f"there is no backend {name} beside {home.__file__}")

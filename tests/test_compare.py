@@ -1,0 +1,163 @@
+"""`kernelwatt compare`, on made-up and on stored records."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+from support.records import record, text
+from typer.testing import CliRunner
+
+from kernelwatt import shipped
+from kernelwatt.analysis.ratios import ratio
+from kernelwatt.analysis.repeats import pool
+from kernelwatt.cli.app import app
+from kernelwatt.errors import BadInput
+from kernelwatt.records import bundle
+
+
+def repeated(times, backend="numpy", **fields):
+    fields = {"spread": 1e-6} | fields
+    return [record(backend, t, repeat=k + 1, **fields) for k, t in enumerate(times)]
+
+
+@pytest.fixture
+def compare(tmp_path):
+    def run(old, new, *options):
+        paths = [tmp_path / "old.jsonl", tmp_path / "new.jsonl"]
+        for path, records in zip(paths, (old, new), strict=True):
+            path.write_bytes(bundle.dump(records))
+        arguments = ["compare", *map(str, paths), *options]
+        done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        return done.exit_code, json.loads(done.stdout) if "--json" in options else done.stdout
+
+    return run
+
+
+def test_the_interval_is_welchs_on_the_logarithms():
+    old, new = [1.0, 1.02, 0.97], [1.1, 1.3, 1.2, 1.25]
+    expected = stats.ttest_ind(np.log(new), np.log(old), equal_var=False).confidence_interval(0.99)
+    found = ratio(repeated(old), repeated(new))
+    assert found.interval == pytest.approx(np.exp(expected))
+    assert found.value == pytest.approx(stats.gmean(new) / stats.gmean(old))
+    alone = stats.ttest_1samp(np.log(new), 0).confidence_interval()
+    assert pool(repeated(new))["timing"]["interval_s"] == pytest.approx(np.exp(alone))
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_half_a_percent_of_noise_hides_no_slowdown_of_five(repeats):
+    generator = np.random.default_rng(1)
+
+    def side(seconds):
+        return repeated(seconds * generator.lognormal(0, 0.005, repeats), spread=0.002)
+
+    assert {ratio(side(1e-3), side(1e-3)).verdict(0.03) for _ in range(300)} <= {"same", "unclear"}
+    assert sum(ratio(side(1e-3), side(1.05e-3)).is_regression(0.03) for _ in range(300)) >= 295
+
+
+def test_noise_between_processes_widens_the_interval_and_luck_does_not_narrow_it():
+    assert ratio(repeated([1, 1.3, 0.8]), repeated([1.1, 1.4, 0.9])).verdict(0.03) == "unclear"
+    lucky = [repeated([seconds] * 3, spread=0.2) for seconds in (1, 1.1)]
+    assert ratio(*lucky).verdict(0.03) == "unclear"
+    old, new = ([record(kernel_s=seconds, device_kind="cpu")] for seconds in (1, 1.3))
+    assert ratio(old, new).verdict(0.03) == "slower"
+    old[0]["timing"]["samples_s"] = [0.9, 1, 1.1] * 7
+    assert ratio(old, new).verdict(0.03) == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("new", "options", "verdict", "status"),
+    [
+        ({"kernel_s": 1.005}, [], "same", 0),
+        ({"kernel_s": 1.025}, [], "unclear", 0),
+        ({"kernel_s": 1.025}, ["--threshold", "1 %"], "slower", 1),
+        ({"kernel_s": 1.05}, [], "slower", 1),
+        ({"kernel_s": 1.05}, ["--threshold", "10"], "slower", 0),
+        ({"kernel_s": 0.9}, [], "faster", 0),
+        ({"kernel_s": 1.05, "spread": 0.1}, [], "unclear", 0),
+        ({"kernel_s": 10, "spread": None}, [], "slower", 1),
+    ],
+)
+def test_verdicts_and_the_exit_status(compare, new, options, verdict, status):
+    code, found = compare([record()], [record(**new)], "--json", *options)
+    assert (found["cells"][0]["verdict"], code, found["regression"]) == (verdict, status, status)
+    assert found["cells"][0]["ratio"] == pytest.approx(new["kernel_s"])
+
+
+def test_it_lists_what_is_gone_broken_new_and_changed(compare):
+    def made(version, digest):
+        sources = {"plugin:mine/a.py": digest, "errors.py": "0"}
+        provenance = {"versions": {"cupy": version}, "sources": sources}
+        return record("a", float(version), provenance=provenance, source_hash=digest)
+
+    old = [made("1", "x"), record("gone"), record("cardless"), record("fixed", status="wrong")]
+    skipped = record("cardless", status="skipped", reason="no GPU", device="gpu")
+    code, shown = compare(
+        old, [made("0.5", "y"), skipped, record("fixed"), record("gone", origin="x")]
+    )
+    assert code == 0
+    assert "No longer ok:\n  rng cardless f32 n=1e9 on gpu: skipped: no GPU" in shown
+    assert "Missing from the new bundle:\n  rng gone f32 n=1e9 on Card\n" in shown
+    assert "Ok only in the new bundle:\n  rng fixed " in shown
+    changes = "mine/a.py changed (1 of 1 cells)\n  cupy went from 1 to 0.5 (1 of 1 cells)\n\n"
+    assert f"What changed:\n  {changes}" in shown
+    assert "Cells: 1 faster, 1 no longer ok, 1 missing." in shown
+
+
+def test_one_wrong_repeat_costs_a_cell_its_time(compare):
+    flaky = [*repeated([1, 1.01]), record(status="wrong", reason="a race", repeat=3)]
+    code, found = compare([record()], flaky, "--json")
+    assert (code, found["cells"], found["no_longer_ok"][0]["reason"]) == (1, [], "a race")
+    assert "nothing to rank" in text(flaky)
+    assert "1 numpy Card 2 s 1.578 s to 2.534 s 3 1.00" in text(repeated([2 / 1.1, 2, 2.2]))
+
+
+def test_cells_match_only_if_they_are_the_same_problem(compare):
+    def with_file(name, digest):
+        return record(params={"mesh": {"file": name, "sha256": digest}})
+
+    assert compare([with_file("a", "1")], [with_file("b", "1")])[0] == 0
+    batch = {"name": "batch", "version": 1, "budget_s": 1}
+    others = [record(n=5), record(ranks=2), record(precision="f64"), record(protocol=batch)]
+    with pytest.raises(BadInput, match="must have the same workload"):
+        compare([record(), with_file("a", "1")], [*others, with_file("a", "2")])
+
+
+def test_devices_are_compared_only_when_asked(compare):
+    cards = [record(device="NVIDIA H100"), record(kernel_s=0.5, device="NVIDIA H200")]
+    with pytest.raises(BadInput, match="add --devices 'NVIDIA H100' 'NVIDIA H200'"):
+        compare(cards[:1], cards[1:])
+    assert (
+        "H100 to NVIDIA H200  1 s    500 ms  0.500"
+        in compare(cards, cards, "--devices", "h100", "H200")[1]
+    )
+    for word, message in (("NVIDIA", "more than one device"), ("A100", "no device")):
+        with pytest.raises(BadInput, match=message):
+            compare(cards, cards, "--devices", word, "H200")
+
+
+@pytest.mark.parametrize("threshold", ["0.05", "-1", "five", "2,5", "nan"])
+def test_a_doubtful_threshold_is_refused(compare, threshold):
+    with pytest.raises(BadInput, match="--threshold: "):
+        compare([record()], [record()], "--threshold", threshold)
+
+
+def test_a_users_text_stays_text(compare):
+    name = "a|b <i>*c*</i> [x](y) @me\n\x1b[2J"
+    old, new = [record(device=name)], [record(kernel_s=2, device=name)]
+    row = compare(old, new, "--markdown")[1].splitlines()[4]
+    assert r"a\|b \<i\>\*c\*\</i\> \[x\](y) \@me ?\[2J" in row
+    assert row.replace(r"\|", "").count("|") == 8
+    assert "\x1b" not in compare(old, new)[1]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [*shipped.bundles().values(), *Path(__file__).parent.glob("data/*.jsonl")],
+    ids=lambda p: p.stem,
+)
+def test_a_stored_bundle_is_the_same_as_itself(compare, path):
+    code, found = compare(bundle.read(path), bundle.read(path), "--json")
+    assert (code, {cell["verdict"] for cell in found["cells"]}) == (0, {"same"})
+    assert found["changes"] == found["missing"] == found["no_longer_ok"] == found["added"] == []

@@ -1,0 +1,90 @@
+"""Work that leaves the default stream is timed whole, on a stand-in card with two streams."""
+
+import numpy as np
+import pytest
+from support.plugins import BACKEND
+
+from kernelwatt.catalog.guests import catalog
+from kernelwatt.measure import passes, protocol, sampling
+from kernelwatt.plugins.folder import Plugin
+from kernelwatt.runtimes import guest
+from kernelwatt.runtimes.base import hold_s
+from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.workloads.rng.numpy import Numpy
+from kernelwatt.workloads.rng.problem import Rng
+
+LAUNCH_S = 1e-5
+
+
+class TwoStreams(HostRuntime):
+    has_own_memory = True
+
+    def __init__(self):
+        self.now, self.ends = 0.0, {"default": 0.0, "side": 0.0}
+
+    def launch(self, stream, seconds):
+        self.now += LAUNCH_S
+        self.ends[stream] = max(self.now, self.ends[stream]) + seconds
+
+    def synchronize(self):
+        self.now = max(self.now, *self.ends.values()) + LAUNCH_S
+
+    def time(self, work, enqueue_s):
+        self.launch("default", hold_s(enqueue_s))
+        start = self.ends["default"]
+        work()
+        end = self.ends["default"]
+        self.synchronize()
+        return end - start
+
+
+@pytest.mark.parametrize(
+    ("seconds", "kernel_s", "clock"),
+    [
+        ({"default": 2e-3}, 2e-3, None),
+        ({"default": 2e-6}, 2e-6, None),
+        ({"side": 2e-3}, 2e-3 + LAUNCH_S, "host"),
+        ({"side": 2e-3, "default": 1.5e-3}, 2e-3 + LAUNCH_S, "host"),
+    ],
+)
+def test_the_host_times_what_the_events_would_miss(monkeypatch, seconds, kernel_s, clock):
+    card = guest.as_guest(TwoStreams)()
+    for module in (guest, passes, protocol, sampling):
+        monkeypatch.setattr(module, "perf_counter", lambda: card.now)
+
+    class Launching(Numpy):
+        def run(self):
+            super().run()
+            for stream, length_s in seconds.items():
+                card.launch(stream, length_s)
+
+    how = {"name": "adaptive", "budget_s": 0.1}
+    timing = protocol.measure(Launching, Rng(100, "f32"), card, how, 0)["timing"]
+    assert (timing["kernel_s"], timing.get("clock")) == (pytest.approx(kernel_s), clock)
+
+
+@pytest.mark.parametrize(
+    ("code", "makes_streams"),
+    [
+        ("torch.cuda.Stream()", True),
+        ("cuda.stream()", True),
+        ("'cudaStreamCreateWithFlags(&s, cudaStreamNonBlocking)'", True),
+        ("'a stream of numbers'", False),
+    ],
+)
+def test_a_stream_is_seen_in_a_backends_helpers(home, code, makes_streams):
+    home.write("rng/mine.py", BACKEND.replace("import numpy", "import helper, numpy"))
+    home.write("rng/helper.py", code)
+    backend = catalog((Plugin(home.root / "rng"),))["rng"].backends["mine"]
+    assert backend.makes_streams == makes_streams
+
+
+def test_poison_keeps_to_a_view_and_drops_what_it_cannot_overwrite():
+    backend = Numpy(Rng(1, "f32"), guest.as_guest(HostRuntime)())
+    whole, backend.outputs = np.zeros((2, 2)), ("view", "pair", "scalar", "number", "absent")
+    backend.view, backend.pair = whole[:, 0], [np.zeros(1, int), np.zeros((), "uint8")]
+    backend.scalar, backend.number = np.float32(1), (1, 2)
+    backend.poison()
+    assert np.isnan(whole).tolist() == [[True, False]] * 2
+    assert [part.item() for part in backend.pair] == [-1, 255]
+    assert (backend.scalar, backend.number) == (None, None)
