@@ -35,9 +35,11 @@ def compare(tmp_path):
     return run
 
 
-def test_the_interval_is_welchs_on_the_logarithms():
-    old, new = [1.0, 1.02, 0.97], [1.1, 1.3, 1.2, 1.25]
-    expected = stats.ttest_ind(np.log(new), np.log(old), equal_var=False).confidence_interval(0.99)
+@pytest.mark.parametrize("new", [[1.1, 1.3, 1.2], [1.1, 1.3, 1.2, 1.25]])
+def test_the_interval_is_students_or_welchs_on_the_logarithms(new):
+    old = [1.0, 1.02, 0.97]
+    test = stats.ttest_ind(np.log(new), np.log(old), equal_var=len(old) == len(new))
+    expected = test.confidence_interval(0.99)
     found = ratio(repeated(old), repeated(new))
     assert found.interval == pytest.approx(np.exp(expected))
     assert found.value == pytest.approx(stats.gmean(new) / stats.gmean(old))

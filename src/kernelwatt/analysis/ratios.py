@@ -45,14 +45,17 @@ class Ratio(NamedTuple):
 
 
 def ratio(old: list[Record], new: list[Record]) -> Ratio:
-    """Of the ok repeats of one cell on each side, by Welch's method on the logarithms."""
+    """Of the ok repeats of one cell on each side, by a t interval on the logarithms."""
     before, after = _spread(old), _spread(new)
     times = math.exp(before.mean), math.exp(after.mean)
     if [r["timing"] for r in old] == [r["timing"] for r in new]:
         return Ratio(*times, None, False)
     variance = before.variance + after.variance
-    weights = sum(side.variance**2 / side.freedom for side in (before, after))
-    quantile = repeats.quantile(variance**2 / weights if weights else math.inf, CONFIDENCE)
+    freedom = before.freedom + after.freedom
+    if len(old) != len(new):
+        weights = sum(side.variance**2 / side.freedom for side in (before, after))
+        freedom = variance**2 / weights if weights else math.inf
+    quantile = repeats.quantile(freedom, CONFIDENCE)
     middle, reach = after.mean - before.mean, min(quantile * math.sqrt(variance), 50)
     interval = math.exp(middle - reach), math.exp(middle + reach)
     return Ratio(*times, interval, min(len(old), len(new)) == 1)

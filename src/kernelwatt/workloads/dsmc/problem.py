@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from kernelwatt.errors import BadInput
-from kernelwatt.runtimes.base import Runtime
 from kernelwatt.workloads.dsmc._checks import judge
 from kernelwatt.workloads.dsmc._chunks import by_chunk
 from kernelwatt.workloads.dsmc._gases import GASES, Gas
-from kernelwatt.workloads.dsmc._layout import LEVEL, ROTATION, TALLIES, TOP_ENERGY, Model, Run
+from kernelwatt.workloads.dsmc._layout import LEVEL, ROTATION, TALLIES, TOP_ENERGY, Model
 from kernelwatt.workloads.dsmc._start import fill
 from kernelwatt.workloads.dsmc._totals import Totals, totals
 from kernelwatt.workloads.problem import (
@@ -123,12 +122,6 @@ class Dsmc(MonteCarlo):
 
     def miniature(self) -> Self:
         return replace(super().miniature(), steps=1)
-
-    def typed_result(self, result: Any, device: Runtime) -> Run:
-        if isinstance(result, Run):
-            return result
-        tallies, particles = result
-        return Run(device.fetch(tallies), particles, device.fetch)
 
     def check(self, result: Any) -> Verdict:
         return judge(self, result)
