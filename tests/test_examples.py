@@ -128,7 +128,7 @@ def test_a_time_ends_only_when_jax_is_done_and_tensors_are_poisoned():
 @pytest.mark.gpu
 def test_every_backend_runs_on_a_card(home):
     needs.modules("torch", "triton", "jax")
-    home.env = os.environ | importing_from()
+    home.show_cards()
     home.command("new", "cups", "--with", "torch,triton,jax")
     keys = {"sizes": "[1, 1025]", "precisions": "[f32, f64]"}
     home.study("devices: gpu", "cups", workload="cups", **keys)

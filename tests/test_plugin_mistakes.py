@@ -48,6 +48,7 @@ PARAMETER = "from kernelwatt import parameter\n"
             f"    {PARAMETER}    k: int = parameter(1, 0, 2, '')\n    unit",
             "@dataclass",
         ),
+        ("problem", CHECK, f"{CHECK}\n    def work(self): return 1", "needs @property above its"),
         ("plain", "def run(self):", "def run(self)", "plain.py:7: SyntaxError"),
         ("plain", "    outputs", "    runtime = 'gpu'\n    outputs", "plain.py:5: unknown runtime"),
         (
@@ -118,8 +119,15 @@ def test_run_gives_the_same_message(home):
         ("plain", "import numpy", "import broken, numpy", "broken.py:2: SyntaxError"),
         ("plain", '("y",)', '("y")', "plain.py:4: Plain must name the attributes"),
         ("plain", '("y",)', '("yy",)', "plain.py:4: AttributeError: outputs names 'yy'"),
+        ("plain", "self.y =", "self.seed = self.y =", "plain.py:4: Plain sets self.seed, which"),
+        ("plain", "class", "__import__('on_path')\nclass", "far/path/on_path.py is imported in a"),
         ("plain", "def run", "def rum", "plain.py:4: Plain has no run method"),
-        ("plain", "    def run", "    seed = 4\n    def run", "plain.py:4: TypeError"),
+        (
+            "plain",
+            "    def run",
+            "    seed = 4\n    def run",
+            "plain.py:4: Plain must have seed as",
+        ),
         ("problem", CHECK, "def check(self, y): return True", "problem.py:6: check must return"),
         (
             "plain",
@@ -139,6 +147,8 @@ def test_one_that_only_a_cell_sees_fails_that_cell(home, file, old, new, reason)
     home.squares()
     home.write("squares/broken.py", "fine = 1\nnot fine =")
     home.write("squares/extra.py", "")
+    home.write("squares/far/path/on_path.py", "")
+    home.env["PYTHONPATH"] += f":{home.root}/squares/far/path"
     home.write("squares/far/away/far_off.py", "")
     home.edit(f"squares/{file}.py", old, new)
     found = home.solve(expect=1)

@@ -54,15 +54,16 @@ def test_a_cell_is_measured_again_when_what_it_uses_changes(home):
     home.squares()
     home.write("squares/helped.py", BACKEND.replace("2.0", "helper.POWER"))
     home.edit("squares/helped.py", "import numpy", "import helper, numpy")
-    home.write("squares/helper.py", "from parts.deep import POWER")
-    reading = "POWER = float((Path(__file__).parents[1] / 'data' / 'power.txt').read_text())"
+    home.write("squares/helper.py", "from parts.deep import POWER\nLIBRARY = 'libk'")
+    home.write("squares/libk.so", "a library")
+    reading = "POWER = float((Path(__file__).parents[1] / 'data' / 'a' / 'power.txt').read_text())"
     home.write("squares/parts/deep.py", f"from pathlib import Path\n{reading}")
-    home.write("squares/data/power.txt", "2")
+    home.write("squares/data/a/power.txt", "2")
     home.write("squares/plot.py", "this is not Python, and nothing imports it")
     assert {cell["backend"] for cell in home.run()} == {"helped", "plain"}
     assert home.stale() == {}
 
-    for name in ("helped.py", "helper.py", "parts/deep.py", "data/power.txt"):
+    for name in ("helped.py", "helper.py", "libk.so", "parts/deep.py", "data/a/power.txt"):
         text = (home.root / "squares" / name).read_text()
         home.write(f"squares/{name}", text + "\n")
         assert home.stale() == {"helped": [f"squares/{name} changed"]}
@@ -70,10 +71,10 @@ def test_a_cell_is_measured_again_when_what_it_uses_changes(home):
     home.write("squares/plot.py", "nor is this")
     assert home.stale() == {}
 
-    home.write("squares/data/power.txt", "3")
+    home.write("squares/data/a/power.txt", "3")
     assert [(c["backend"], c["status"]) for c in home.run(expect=1)] == [("helped", "wrong")]
     assert "998 of 1000 numbers differ: the answer[2] is 8.0" in home.output
-    home.write("squares/data/power.txt", "2")
+    home.write("squares/data/a/power.txt", "2")
     (home.root / "elsewhere").mkdir()
     shutil.move(home.root / "squares", home.root / "elsewhere")
     home.study(plugins="elsewhere/squares")
@@ -172,12 +173,11 @@ def test_a_record_has_the_plugins_commit_threads_and_any_answer(home):
             work = property(lambda self: np.int64(self.n))
 
             def check(self, y):
-                answer = {"expected_sum": y.sum(dtype="f4"), "none": np.nan, "first": y[:2]}
+                answer = {"expected_sum": y.sum(dtype="f4"), "none": np.inf, "first": y[:2]}
                 return Verdict(answer, [] if y[3] == 9 else ["not nine"])
         """,
     )
     home.edit("squares/plain.py", "    def run", "    grid = np.ones(3)\n\n    def run")
-    home.edit("squares/plain.py", "import numpy", "import threading, numpy")
     git = ["git", "-C", home.root, "-c", "user.name=t", "-c", "user.email=t@example.org"]
     for command in (["init", "-q"], ["add", "squares"], ["commit", "-qm", "t"]):
         subprocess.run(git + command, check=True)
@@ -189,7 +189,7 @@ def test_a_record_has_the_plugins_commit_threads_and_any_answer(home):
     }
     head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
     assert cell["provenance"]["plugin_commit"] == head
-    assert cell["usage"]["cpu_threads"] == cell["provenance"]["hardware"]["cores"]
+    assert cell["usage"]["cpu_threads"] == 1
     assert "<b>square" not in (home.root / "reports/t/index.html").read_text().lower()
     assert home.solve()["status"] == "ok"
 
@@ -230,12 +230,15 @@ ANSWERS = {
 }
 
 
+@pytest.mark.parametrize("runtime", ["host", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("workload", ANSWERS)
-def test_a_backend_for_one_of_ours_returns_plain_arrays(home, workload):
+def test_a_backend_for_one_of_ours_returns_plain_arrays(home, workload, runtime):
+    home.show_cards()
     body = "".join(
         f"            {line.removeprefix(' ' * 8)}\n" for line in ANSWERS[workload].splitlines()
     )
     home.write(f"{workload}/mine.py", BACKEND.partition("            self.y")[0] + body)
+    home.edit(f"{workload}/mine.py", "    outputs", f"    runtime = {runtime!r}\n    outputs")
     which = workload, "--plugin", workload, "--backend", "mine", "-n", "200"
     assert home.json("solve", *which)["status"] == "ok"
     home.edit(

@@ -79,12 +79,33 @@ def test_a_stream_is_seen_in_a_backends_helpers(home, code, makes_streams):
     assert backend.makes_streams == makes_streams
 
 
+def test_a_check_still_gets_the_hosts_arrays_onto_the_card():
+    class Uploading(TwoStreams):
+        def view(self, array):
+            return "uploaded", array
+
+    card, array = guest.as_guest(Uploading)(), np.zeros(1)
+    assert card.view(array) == ("uploaded", array)
+    assert card.fetch(array) is array
+    with pytest.raises(ValueError, match=r"cannot copy float64 of shape \(1,\) into float32"):
+        card.copy(card.malloc(np.int64(1), "float32"), array)
+
+
+def test_threads_are_counted_by_the_time_that_they_use(monkeypatch):
+    host, now = guest.as_guest(HostRuntime)(), [0.0]
+    host.resident_threads = 16
+    monkeypatch.setattr(guest, "perf_counter", lambda: now[-1])
+    monkeypatch.setattr(guest, "process_time", lambda: 3.9 * now[-1])
+    assert host.time(lambda: now.append(2.0), 0) == 2
+    assert host.cpu_threads == 4
+
+
 def test_poison_keeps_to_a_view_and_drops_what_it_cannot_overwrite():
     backend = Numpy(Rng(1, "f32"), guest.as_guest(HostRuntime)())
     whole, backend.outputs = np.zeros((2, 2)), ("view", "pair", "scalar", "number", "absent")
-    backend.view, backend.pair = whole[:, 0], [np.zeros(1, int), np.zeros((), "uint8")]
+    backend.view, backend.pair = whole[:, 0], {"a": np.zeros(1, int), "b": np.zeros((), "uint8")}
     backend.scalar, backend.number = np.float32(1), (1, 2)
     backend.poison()
     assert np.isnan(whole).tolist() == [[True, False]] * 2
-    assert [part.item() for part in backend.pair] == [-1, 255]
+    assert [part.item() for part in backend.pair.values()] == [-1, 255]
     assert (backend.scalar, backend.number) == (None, None)

@@ -40,6 +40,9 @@ class Home:
         self.env = os.environ | importing_from() | {"XDG_CACHE_HOME": str(root / ".cache")}
         self.env["CUDA_VISIBLE_DEVICES"] = ""
 
+    def show_cards(self):
+        self.env = os.environ | {k: v for k, v in self.env.items() if k != "CUDA_VISIBLE_DEVICES"}
+
     def write(self, name, text):
         """Line 1 is the first with text."""
         write_whole(self.root / name, dedent(text).lstrip("\n").encode())

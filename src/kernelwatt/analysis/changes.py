@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kernelwatt.records.format import Record
+from kernelwatt.records.format import OF_PLUGIN, Record
 
-_OF_PLUGIN = "plugin:"
 MOST_FILES = 4
 
 
@@ -18,9 +17,9 @@ def of_code(old: Record, new: Record) -> list[str]:
     if not (before and after):
         return found or ["its source changed, but an older record does not say which file"]
     files = [name for name in after | before if before.get(name) != after.get(name)]
-    files.sort(key=lambda name: (not name.startswith(_OF_PLUGIN), name))
+    files.sort(key=lambda name: (not name.startswith(OF_PLUGIN), name))
     for name in files[:MOST_FILES]:
-        shown = name.removeprefix(_OF_PLUGIN) if _OF_PLUGIN in name else f"kernelwatt/{name}"
+        shown = name.removeprefix(OF_PLUGIN) if OF_PLUGIN in name else f"kernelwatt/{name}"
         used = "is now used" if name not in before else "is no longer used"
         found.append(f"{shown} {'changed' if name in before and name in after else used}")
     found += [f"{len(files) - MOST_FILES} more files changed"] * (len(files) > MOST_FILES)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kernelwatt.analysis import teams
+from kernelwatt.analysis import doubts, teams
 from kernelwatt.analysis.ceilings import Ceilings, Standing
 from kernelwatt.analysis.groups import contender, group_by
 from kernelwatt.records.format import Record, Timing
@@ -93,9 +93,8 @@ def _doubts(place: Place) -> Iterator[str]:
         yield f"{who} ran with its clocks held down: {', '.join(throttles)}."
     if any(teams.shared_its_card(place.record, c.get("other_processes")) for c in conditions):
         yield f"{who} shared the card with another process."
-    yield from (
-        f"{who} {text}." for text in (*place.standing.warnings, *teams.doubts(place.record))
-    )
+    texts = *place.standing.warnings, *teams.doubts(place.record), *doubts.of_plugin(place.record)
+    yield from (f"{who} {text}." for text in texts)
     if place.standing.is_of_another_day:
         limit = place.standing.limit
         yield f"{who} is compared with the {limit} of another day: -F measures both again."

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from kernelwatt.analysis import energy, repeats, teams
+from kernelwatt.analysis import doubts, energy, repeats, teams
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.groups import Companions, rate
 from kernelwatt.analysis.sheet import csv_text
@@ -56,6 +56,7 @@ def _row(cell: Record, ceilings: Ceilings, metered: Record | None) -> dict[str, 
         return identity(cell)
     low, high = timing["interval_s"] or (None, None)
     standing = ceilings.standing(cell)
+    warnings = *standing.warnings, *energy.doubts(metered)
     joules = {scope: loop["joules_per_unit"] for scope, loop in energy.loops(metered).items()}
     return {
         **identity(cell),
@@ -72,6 +73,6 @@ def _row(cell: Record, ceilings: Ceilings, metered: Record | None) -> dict[str, 
         "limit": standing.limit,
         "limit_share": standing.share,
         "in_cache": standing.in_cache,
-        "warnings": "; ".join([*standing.warnings, *energy.doubts(metered), *teams.doubts(cell)]),
+        "warnings": "; ".join([*warnings, *teams.doubts(cell), *doubts.of_plugin(cell)]),
         "communication_s": cell["mpi"]["communication_s"] if "mpi" in cell else None,
     }

@@ -12,15 +12,12 @@ from kernelwatt.errors import BadInput, unknown
 from kernelwatt.plugins import declarations, importer, vetting
 from kernelwatt.plugins.declarations import Declaration
 from kernelwatt.plugins.folder import Plugin, name_from
+from kernelwatt.records.format import OF_PLUGIN
 from kernelwatt.runtimes.devices import KINDS_OF_RUNTIME
 from kernelwatt.shipped import PACKAGE
 from kernelwatt.workloads.problem import MonteCarlo, Problem
 
 _INTERFACE = (PACKAGE / "interface.py", PACKAGE / "runtimes" / "guest.py")
-_THREADS = re.compile(
-    rb"cpu_threads|parallel\s*=\s*True|[\"']parallel[\"']|\b(torch|jax|numexpr|threading"
-    rb"|multiprocessing|concurrent|joblib)\b"
-)
 _STREAMS = re.compile(rb"Stream\s*\(|\.stream\s*\(|StreamCreate|PerThread|per.thread.default")
 _NOT_A_BACKEND = ("all", "cpu", "gpu")
 """A study means something else by these."""
@@ -55,22 +52,28 @@ class GuestBackend(BackendEntry):
 
     @cached_property
     def is_threaded(self) -> bool:
-        return not self.has_ranks and (self.platform == "opencl" or self._mentions(_THREADS))
+        """Any library may be, so a job must have the cores."""
+        return not self.has_ranks
 
     @cached_property
     def makes_streams(self) -> bool:
-        return self._mentions(_STREAMS)
+        names = (name for name in self._own_sources.digests if name.startswith(OF_PLUGIN))
+        paths = (sources.locate(name, self.plugins) for name in names)
+        code = (path for path in paths if path.suffix in (".py", ".cu", ".cuh", ".h", ".hpp"))
+        return any(_STREAMS.search(path.read_bytes()) for path in code)
+
+    @cached_property
+    def has_jax_only_as_reference(self) -> bool:
+        problem = sources.follow(self.checked_by[:1])
+        return "jax" in self.sources.imports - self._own_sources.imports - problem.imports
 
     @property
     def _beneath(self) -> list[sources.File]:
         return [*self.checked_by, *((path, None) for path in _INTERFACE)]
 
-    def _mentions(self, words: re.Pattern[bytes]) -> bool:
-        """In its own code, which is not that of its reference."""
-        names = sources.follow(map(self.file, {self.path, self.built_file or self.path})).digests
-        own = (sources.locate(n, self.plugins) for n in names if n.startswith(sources.OF_PLUGIN))
-        code = (path for path in own if path.suffix in (".py", ".cu", ".cuh", ".h", ".hpp"))
-        return any(words.search(path.read_bytes()) for path in code)
+    @cached_property
+    def _own_sources(self) -> sources.Sources:
+        return sources.follow(map(self.file, {self.path, self.built_file or self.path}))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,10 @@ def versions(modules: Iterable[str]) -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
+def counts_by_content(top: str) -> bool:
+    return _of(top)[0].get(top, "").startswith("content ")
+
+
 @cache
 def _of(top: str) -> tuple[dict[str, str], list[str]]:
     """Its versions and, if it counts by its content, what it imports in turn."""

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from kernelwatt.plugins.folder import Plugin
 from kernelwatt.plugins.importer import is_beside
+from kernelwatt.records.format import OF_PLUGIN
 from kernelwatt.shipped import PACKAGE
 
-OF_PLUGIN = "plugin:"
 HEADER, HEADER_SOURCE = "kernelwatt.cuh", "runtimes/cuda/interface.cuh"
 """What a plugin's CUDA C includes, and the file that it gets."""
 
@@ -130,17 +130,26 @@ def _named(text: str, path: Path, plugin: Plugin | None) -> list[File]:
     included = _included(text.encode(errors="replace"), path, plugin) if "#" in text else []
     if not (_ANY_FILE.fullmatch(text) and text.strip("/") and text.isprintable()):
         return included
-    # The name alone may be joined to a folder's, as in `here / "kernels" / "step.cu"`.
-    name, has_suffix = text.lstrip("/"), "." in text.strip(".")
-    folders = {path.parent, *(_subfolders(plugin) if has_suffix else ())}
-    return included + [(folder / name, plugin) for folder in folders]
+    # A name may follow folders', as in `here / "data" / "table.txt"`, or lack a library's end.
+    name = text.lstrip("/")
+    names = [name] * ("." in name.strip(".")) + [f"{name}.so", f"lib{name}.so"]
+    below = [found for own in names for found in _tree(plugin).get(Path(own).name, [])]
+    return included + [
+        (found, plugin) for found in (path.parent / name, plugin.folder / name, *below)
+    ]
 
 
 @cache
-def _subfolders(plugin: Plugin) -> list[Path]:
-    """With itself, but without those that a run writes."""
-    inside = (f for f in plugin.folder.iterdir() if f.name not in ("results", "reports"))
-    return [plugin.folder, *(f for f in inside if f.is_dir() and not f.name.startswith("."))]
+def _tree(plugin: Plugin) -> dict[str, list[Path]]:
+    """Its files by name, but for those that a run writes, and those of an environment."""
+    found: dict[str, list[Path]] = {}
+    for folder, folders, files in os.walk(plugin.folder):
+        is_environment = "pyvenv.cfg" in files or "conda-meta" in folders
+        ignored = ("results", "reports", "__pycache__")
+        folders[:] = [f for f in folders if not (is_environment or f[0] == "." or f in ignored)]
+        for name in files:
+            found.setdefault(name, []).append(Path(folder, name))
+    return found
 
 
 def _files_of(module: str, plugin: Plugin | None) -> list[File] | None:

@@ -2,20 +2,28 @@
 
 import math
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from kernelwatt.catalog import sources
+from kernelwatt.catalog import sources, strays
+from kernelwatt.errors import BadInput
 from kernelwatt.measure.job import Job, plugins_of
-from kernelwatt.plugins import importer, strays, vetting
+from kernelwatt.measure.outcomes import judged, too_large
+from kernelwatt.measure.passes import Pass
+from kernelwatt.measure.rehearsal import Unsound, rehearse
+from kernelwatt.plugins import importer, vetting
 from kernelwatt.records.format import Outcome
 from kernelwatt.runtimes.base import Runtime
+from kernelwatt.runtimes.guest import jax_has_the_card
+from kernelwatt.workloads import estimates
 from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Problem
+from kernelwatt.workloads.problem import Problem, Verdict
 
-_FIRST_PATH = list(sys.path)
+_FIRST_PATH, _FIRST_MODULES = list(sys.path), set(sys.modules)
 
 
 def load(job: Job, device: Runtime) -> type[Backend[Any]]:
@@ -26,9 +34,7 @@ def load(job: Job, device: Runtime) -> type[Backend[Any]]:
     backend = vetting.backend_in(job["backend_module"], Path(guest["path"]))
     if device.has_own_memory:
         stated = guest["makes_streams"] if backend.own_streams is None else backend.own_streams
-        device.by_host_clock = stated or "jax" in sys.modules
-    elif guest["is_threaded"] and backend.cpu_threads == 1:
-        device.cpu_threads = job["cores"]
+        device.by_host_clock = stated or jax_has_the_card()
     return backend
 
 
@@ -40,9 +46,33 @@ def own_problem(job: Job) -> type[Problem] | None:
     return None
 
 
-def concluded(job: Job, outcome: Outcome) -> Outcome:
-    """As a record can hold it. Raises BadInput if its name does not cover all that ran."""
-    strays.refuse([sources.locate(name, plugins_of(job)) for name in job["sources"]], _FIRST_PATH)
+def watched(
+    job: Job, backend: Any, problem: Problem, device: Runtime, protocol: Callable[[], Outcome]
+) -> Outcome:
+    """The protocol's outcome, as a record can hold it. Raises BadInput if it is unsound."""
+    guest, coarse = job["guest"], None
+    assert guest
+    if not job["launcher"] and not too_large(backend, problem, device):
+        try:
+            rehearse(backend, problem, device)
+        except Unsound as error:
+            raise BadInput(f"{guest['place']}: {backend.__name__} {error}") from None
+        if hasattr(problem.check, "needs_seed") and (n := estimates.coarser(problem.n)):
+            once = Pass(backend, replace(problem, n=n), device)
+            once.run_through()
+            coarse = estimates.read(once.backend.download())
+            once.free()
+    outcome = protocol()
+    followed = [sources.locate(name, plugins_of(job)) for name in job["sources"]]
+    versions = job["record"]["provenance"]["versions"]
+    strays.refuse(followed, versions, _FIRST_PATH, _FIRST_MODULES)
+    is_ok = outcome["status"] == "ok"
+    if (
+        is_ok
+        and coarse
+        and (fault := estimates.not_falling(coarse, outcome["answer"]["standard_error"]))
+    ):
+        return judged(Verdict({}, [f"its {fault}"]))
     return cast(Outcome, _plain(outcome))
 
 

@@ -24,7 +24,7 @@ class Guest(TypedDict):
     path: str
     place: str
     """The file and the line of its class."""
-    is_threaded: bool
+    has_jax_only_as_reference: bool
     makes_streams: bool
 
 

@@ -1,9 +1,12 @@
 """One pass of a backend, from allocate to free, with every phase synchronised."""
 
+import math
 from collections.abc import Callable
 from copy import deepcopy
 from time import perf_counter
 from typing import Any
+
+import numpy as np
 
 from kernelwatt.errors import BadInput
 from kernelwatt.records.format import PHASES
@@ -42,8 +45,6 @@ class Pass:
         self.poison()
         self._device.synchronize()
         self._timed("run", self.backend.run)
-        if unset := [name for name in self.backend.outputs if not hasattr(self.backend, name)]:
-            raise AttributeError(f"outputs names {unset[0]!r}, but self.{unset[0]} was never set")
         return self.check()
 
     def prepare_sample(self) -> None:
@@ -51,13 +52,16 @@ class Pass:
         self.poison()
 
     def check(self) -> Verdict:
+        if unset := [name for name in self.backend.outputs if not hasattr(self.backend, name)]:
+            raise AttributeError(f"outputs names {unset[0]!r}, but self.{unset[0]} was never set")
         self._device.synchronize()
         result = self._problem.typed_result(self.backend.download(), self._device)
         verdict: object = self._problem.check(result)
         if isinstance(verdict, Verdict) and isinstance(verdict.answer, dict):
             faults: object = verdict.faults
             if isinstance(faults, list | tuple) and all(isinstance(f, str) for f in faults):
-                return verdict._replace(answer=deepcopy(verdict.answer))  # it may view an output
+                answer = deepcopy(verdict.answer)  # it may view an output
+                return verdict._replace(answer=answer, faults=verdict.faults or _nans(answer))
         form = "Verdict({...}, [...]), with an answer and a sentence for each fault"
         code = self._problem.check.__code__
         raise BadInput(f"{code.co_filename}:{code.co_firstlineno}: check must return {form}")
@@ -93,3 +97,9 @@ class UnsynchronisedPass(Pass):
         start = perf_counter()
         work()
         self.phases_s[phase] = perf_counter() - start
+
+
+def _nans(answer: dict[str, Any]) -> list[str]:
+    """Poison passes a test such as `error > limit`."""
+    found = (k for k, v in answer.items() if isinstance(v, float | np.floating) and math.isnan(v))
+    return [f"{name} is NaN: is an output partly unwritten?" for name in found]

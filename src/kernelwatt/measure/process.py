@@ -53,17 +53,21 @@ def carry_out(job: Job, backend: Any, device: Runtime, import_s: float) -> Outco
     record = job["record"]
     kind = guests.own_problem(job) or class_in(job["problem_module"], Problem)
     problem = params.problem_of(kind, record, job["inputs"])
-    if not job["timed"]:
-        outcome = protocol.solve(backend, problem, device)
-    elif record["kind"] == "energy":
-        with closing(Meter(job["uuid"])) as meter:
-            outcome = energy.measure(backend, problem, device, record["protocol"], meter)
-    elif record["kind"] == "profile":
-        outcome = marked.profile(backend, problem, device, record["protocol"]["name"])
-    else:
-        outcome = protocol.measure(backend, problem, device, record["protocol"], import_s)
+
+    def by_protocol() -> Outcome:
+        if not job["timed"]:
+            return protocol.solve(backend, problem, device)
+        if record["kind"] == "energy":
+            with closing(Meter(job["uuid"])) as meter:
+                return energy.measure(backend, problem, device, record["protocol"], meter)
+        if record["kind"] == "profile":
+            return marked.profile(backend, problem, device, record["protocol"]["name"])
+        return protocol.measure(backend, problem, device, record["protocol"], import_s)
+
     if job["guest"]:
-        outcome = guests.concluded(job, outcome)
+        outcome = guests.watched(job, backend, problem, device, by_protocol)
+    else:
+        outcome = by_protocol()
     found: Any = {"hardware": device.describe(), "interpreter": " ".join(sys.version.split())}
     if job["uuid"]:  # enough to tell the cards of one model apart
         found["card"] = hashlib.sha256(job["uuid"].encode()).hexdigest()[:6]

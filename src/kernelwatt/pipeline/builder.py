@@ -9,6 +9,7 @@ from kernelwatt.catalog import sources
 from kernelwatt.measure.job import Build
 from kernelwatt.plugins.folder import at
 from kernelwatt.records.files import write_whole
+from kernelwatt.records.format import OF_PLUGIN
 from kernelwatt.runtimes import compiling
 
 _NEST = "_plugin_/"
@@ -43,7 +44,7 @@ def _of_plugin(spec: Build, files: dict[str, bytes]) -> bytes:
     own = {
         name.partition("/")[2]: content
         for name, content in files.items()
-        if name.startswith(sources.OF_PLUGIN)
+        if name.startswith(OF_PLUGIN)
     }
     home = _NEST * (1 + max(name.split("/").count("..") for name in own))
     copies = {os.path.normpath(home + name): content for name, content in own.items()}

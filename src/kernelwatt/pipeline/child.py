@@ -72,9 +72,12 @@ def environment_for(job: Job) -> dict[str, str]:
         kept["CUDA_VISIBLE_DEVICES"] = job["uuid"]
     if job["away"] and job["away"]["nodes"] > 1 and job["uuid"]:
         del kept["CUDA_VISIBLE_DEVICES"]  # Slurm sets it on each node, and mpiexec would undo that
-    if job["guest"]:
+    if guest := job["guest"]:
+        is_for_card = job["uuid"] and not guest["has_jax_only_as_reference"]
         kept |= {
-            "JAX_PLATFORMS": "cuda" if job["uuid"] else "cpu",  # or it falls back to the CPU
+            "JAX_PLATFORMS": "cuda,cpu"
+            if is_for_card
+            else "cpu",  # named, a missing one is an error
             "JAX_ENABLE_X64": str(int(job["record"]["precision"] == "f64")),  # or f64 means f32
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "MKL_NUM_THREADS": str(job["cores"]),
@@ -86,7 +89,7 @@ def environment_for(job: Job) -> dict[str, str]:
         "NUMBA_NUM_THREADS": str(job["cores"]),
         "OMP_NUM_THREADS": str(job["cores"]),
         "POCL_MAX_PTHREAD_COUNT": str(job["cores"]),
-        "OPENBLAS_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": str(job["cores"] if guest else 1),
     }
 
 

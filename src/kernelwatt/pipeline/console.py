@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from kernelwatt.analysis import energy, teams
+from kernelwatt.analysis import doubts, energy, teams
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.records.format import FAULTS, Record
 
@@ -42,7 +42,7 @@ def _warnings(records: list[Record]) -> Iterator[str]:
     ceilings = Ceilings(records)
     for record in records:
         is_timed = record["kind"] == "cell" and "timing" in record
-        texts = [*energy.doubts(record), *teams.doubts(record)]
+        texts = [*energy.doubts(record), *teams.doubts(record), *doubts.of_plugin(record)]
         texts += ceilings.standing(record).warnings if is_timed else []
         yield from (f"{_title(record)} {text}" for text in texts)
 

@@ -131,7 +131,7 @@ def _guest(backend: BackendEntry) -> Guest | None:
         plugins=_folders(backend),
         path=str(backend.path),
         place=backend.declared.place,
-        is_threaded=backend.is_threaded,
+        has_jax_only_as_reference=backend.has_jax_only_as_reference,
         makes_streams=backend.makes_streams,
     )
 

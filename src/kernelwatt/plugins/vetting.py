@@ -65,6 +65,9 @@ def _problem_trouble(kind: type[Problem]) -> str:
         return f'needs precisions such as ("f64",), from {", ".join(PRECISIONS)}'
     if any(isinstance(value, dataclasses.Field) for _, value in inspect.getmembers(kind)):
         return "has parameters, so it needs @dataclass(frozen=True) above it"
+    for name in ("work", "output_bytes", "demand"):
+        if inspect.isfunction(getattr(kind, name)):
+            return f"needs @property above its {name}"
     declared = kind.parameters()
     for field in dataclasses.fields(kind)[2:]:
         is_required = field.default is field.default_factory is dataclasses.MISSING
@@ -81,6 +84,11 @@ def _problem_trouble(kind: type[Problem]) -> str:
 def _backend_trouble(kind: type[Backend[Any]]) -> str:
     if inspect.isabstract(kind):
         return f"has no {' and no '.join(sorted(kind.__abstractmethods__))} method"
+    for name in ("allocate", "seed", "upload", "run", "download", "footprint", "demand"):
+        if not callable(getattr(kind, name)):
+            return f"must have {name} as a plain method, if at all"
+    if inspect.isfunction(kind.must_restore):
+        return "must have must_restore as True or False"
     outputs: object = getattr(kind, "outputs", None)
     if not (isinstance(outputs, tuple | list) and all(isinstance(name, str) for name in outputs)):
         return 'must name the attributes that its run writes, as in outputs = ("y",)'

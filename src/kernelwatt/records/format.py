@@ -16,6 +16,9 @@ FORMAT = 2
 """The newest. A record states the oldest format that can hold it."""
 FORMAT_OF_KIND = {"cell": 1, "ceiling": 1, "energy": 2, "profile": 2}
 
+OF_PLUGIN = "plugin:"
+"""Starts the name of a plugin's file, among a record's sources."""
+
 Status = Literal["ok", "skipped", "wrong", "failed", "timeout"]
 FAULTS = ("wrong", "failed", "timeout")
 PHASES = ("allocate", "seed", "upload", "run", "download")

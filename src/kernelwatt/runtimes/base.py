@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 BLOCK_THREADS = 256
 LONGEST_HOLD_S = 5e-3
 
@@ -119,3 +121,13 @@ class Runtime(ABC):
         sum accurate, up to 2^24 threads.
         """
         return Grid.covering(min(n, max(self.resident_threads // 2, min(n >> 16, 2**24))))
+
+
+def is_writable(array: Any) -> bool:
+    """Whether it is an array of NumPy, CuPy, Numba, PyTorch or PyOpenCL. JAX's are immutable."""
+    if isinstance(array, np.ndarray):
+        return array.flags.writeable
+    marks = "__cuda_array_interface__", "copy_to_host", "with_queue"
+    return any(hasattr(type(array), mark) for mark in marks) and not hasattr(
+        array, "block_until_ready"
+    )

@@ -1,16 +1,19 @@
 """What any runtime does besides for a plugin, whose code may be PyTorch, Triton or JAX, or may
 leave the default stream. No framework is imported here: each is used if the plugin loaded it."""
 
+import math
+import operator
+import os
 import statistics
 import sys
 from collections.abc import Callable
 from functools import cache
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
 
-from kernelwatt.runtimes.base import Runtime
+from kernelwatt.runtimes.base import Runtime, is_writable
 
 FRAMEWORKS = ("torch", "triton", "jax")
 PROBES, PROBING_S = 5, 0.2
@@ -26,13 +29,15 @@ def as_guest(runtime: type[Runtime]) -> Any:
 class _Guest(Runtime):
     """Comes before a runtime, among a class's bases."""
 
+    _used_s = _spent_s = 0.0
+
     @property
     def compiles_for_each_size(self) -> bool:  # type: ignore[override]
         return any(name in sys.modules for name in FRAMEWORKS)
 
     @property
     def hides_memory(self) -> bool:  # type: ignore[override]
-        return "jax" in sys.modules
+        return jax_has_the_card()
 
     def synchronize(self) -> None:
         _wait_for_jax()
@@ -50,12 +55,28 @@ class _Guest(Runtime):
         if hasattr(array, "block_until_ready"):
             array.block_until_ready()
             return self._own.view(array) if self.has_own_memory else np.asarray(array)
-        is_on_host = isinstance(array, np.ndarray | np.generic) or not hasattr(array, "dtype")
-        return array if is_on_host else self._own.view(array)
+        is_array = isinstance(array, np.ndarray) or is_writable(array)
+        return self._own.view(array) if is_array else array
 
     def fetch(self, array: Any) -> Any:
-        array = self.view(array)
-        return array if isinstance(array, np.ndarray) else super().fetch(array)
+        is_on_host = isinstance(array, np.ndarray) or (
+            hasattr(array, "detach") and not array.is_cuda
+        )
+        return np.asarray(array) if is_on_host else super().fetch(array)
+
+    def malloc(self, shape: int | tuple[int, ...], dtype: Any) -> Any:
+        return super().malloc(tuple(map(operator.index, np.atleast_1d(shape))), dtype)
+
+    def copy(self, target: Any, source: Any) -> None:
+        """A card copies bytes, whatever they mean."""
+        if isinstance(source, np.ndarray):
+            source = np.asarray(source, order="C")
+        if (target.shape, target.dtype) != (source.shape, source.dtype):
+            forms = (f"{array.dtype} of shape {array.shape}" for array in (source, target))
+            raise ValueError("cannot copy {} into {}".format(*forms))
+        if self.has_own_memory and not (target.flags.c_contiguous and source.flags.c_contiguous):
+            raise ValueError("only contiguous arrays can be copied on a card")
+        super().copy(target, source)
 
     def poison(self, array: Any) -> None:
         """A runtime's own way would overwrite the gaps of a strided view, or a copy."""
@@ -72,7 +93,14 @@ class _Guest(Runtime):
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:
         if self.has_own_memory and not self.by_host_clock:
             return float(self._own.time(work, enqueue_s))
-        return self._by_host_clock(work)[0]
+        start, used_s = perf_counter(), process_time()
+        seconds = self._by_host_clock(work)[0]
+        self._used_s += process_time() - used_s
+        self._spent_s += perf_counter() - start
+        if not self.has_own_memory:  # the cores that it keeps busy, less a helper thread's share
+            busy = min(math.ceil(self._used_s / self._spent_s - 0.3), self.resident_threads)
+            self.cpu_threads = max(busy, 1)
+        return seconds
 
     def choose_clock(self, run: Callable[[], None], prepare: Callable[[], None]) -> None:
         """Events on the default stream miss work on another, which the host must still wait for."""
@@ -103,6 +131,10 @@ class _Guest(Runtime):
     @property
     def _own(self) -> Any:
         return super()
+
+
+def jax_has_the_card() -> bool:
+    return "jax" in sys.modules and os.environ.get("JAX_PLATFORMS") != "cpu"
 
 
 def _wait_for_jax() -> None:

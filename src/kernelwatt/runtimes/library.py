@@ -24,10 +24,10 @@ class Library:
             raise RuntimeError(f"error in {entry}: {text}")
 
     def _to_c(self, argument: Any) -> Any:
-        if isinstance(argument, int):
-            return ctypes.c_int64(argument)
-        if isinstance(argument, float):
-            return ctypes.c_double(argument)
+        if isinstance(argument, int | np.integer | np.bool):
+            return ctypes.c_int64(int(argument))
+        if isinstance(argument, float | np.floating):
+            return ctypes.c_double(float(argument))
         if isinstance(argument, np.ndarray):
             return ctypes.c_void_p(argument.ctypes.data)
         return ctypes.c_void_p(self._address(argument))

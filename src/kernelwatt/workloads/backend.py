@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from kernelwatt.runtimes.base import Grid, Runtime
+from kernelwatt.runtimes.base import Grid, Runtime, is_writable
 from kernelwatt.workloads.problem import Demand, Problem
 
 P = TypeVar("P", bound=Problem)
@@ -38,7 +38,7 @@ class Backend(ABC, Generic[P]):
 
     def __init__(self, problem: P, device: Runtime) -> None:
         self.problem = problem
-        self.device = device
+        self.device = self._own_device = device  # PyTorch's users give `device` another meaning
 
     def footprint(self) -> int:
         """Bytes of the device's memory that a pass needs, temporaries included."""
@@ -82,22 +82,18 @@ class Backend(ABC, Generic[P]):
         """An output that cannot be overwritten, such as a number, is dropped."""
         for name in (name for name in self.outputs if hasattr(self, name)):
             output = getattr(self, name)
-            arrays = output if isinstance(output, tuple | list) else [output]
-            if not all(map(_is_writable, arrays)):
+            parts = list(output.values()) if isinstance(output, dict) else output
+            arrays = parts if isinstance(parts, tuple | list) else [parts]
+            if not all(map(is_writable, arrays)):
                 setattr(self, name, None)
                 continue
             for array in arrays:
-                self.device.poison(array)
+                self._own_device.poison(array)
 
     def free(self) -> None:
         """Let go of what dropping the instance would not free."""
 
     def download(self) -> Any:
         """What the problem's check takes. By default the first output, left on the device."""
-        return self.device.view(getattr(self, self.outputs[0]))
-
-
-def _is_writable(array: Any) -> bool:
-    if isinstance(array, np.ndarray | np.generic):
-        return isinstance(array, np.ndarray) and array.flags.writeable
-    return hasattr(array, "dtype") and not hasattr(array, "block_until_ready")  # as JAX's have
+        output = getattr(self, self.outputs[0])
+        return output if isinstance(output, np.ndarray) else self._own_device.view(output)

@@ -1,6 +1,7 @@
 """A ready check for Monte Carlo code, whose backends draw different numbers."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 from kernelwatt.workloads import reference as references
@@ -37,10 +38,16 @@ def agrees_with(
 
     def check(problem: MonteCarlo, result: Any) -> Verdict:
         size = int(n or problem.n)
-        right = references.answer(problem, reference, n=size, seed=problem.seed ^ _OTHER_SEED)
-        if not (found := _read(result)) or not (expected := _read(right)):
+        found = read(result)
+        solved = partial(
+            references.answer, problem, reference, read, seed=problem.seed ^ _OTHER_SEED
+        )
+        if not found or not (expected := solved(n=size)):
             who = "the reference" if found else "the backend"
             return Verdict({}, [f"{who} gave no Estimate of a finite value and standard error"])
+        coarse = solved(n=coarser(size)) if isinstance(reference, str) and coarser(size) else None
+        if coarse and (fault := not_falling(coarse, expected.standard_error)):
+            return Verdict({}, [f"the reference's {fault}"])
         answer = {
             **found._asdict(),
             "reference_value": expected.value,
@@ -55,7 +62,19 @@ def agrees_with(
     return references.as_method(check, reference, needs_seed=True)
 
 
-def _read(result: Any) -> Estimate | None:
+def coarser(n: int) -> int:
+    """A size at which the error should be four times as large, or 0 if that is too small."""
+    return n // 16 if n >= 1600 else 0
+
+
+def not_falling(coarse: Estimate, error: float) -> str:
+    if not 0 < coarse.standard_error < 1.5 * error:
+        return ""
+    errors = f"{error:.2g}, and {coarse.standard_error:.2g} at a sixteenth of the size"
+    return f"standard error is {errors}: is it divided by √n?"
+
+
+def read(result: Any) -> Estimate | None:
     try:
         value, error = (float(on_host(part).item()) for part in result)
     except (TypeError, ValueError):

@@ -6,16 +6,18 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from kernelwatt.plugins.folder import name_from
+from kernelwatt.runtimes.base import is_writable
 from kernelwatt.runtimes.guest import as_guest
 from kernelwatt.runtimes.host import HostRuntime
 from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.problem import Problem, Verdict
 
+T = TypeVar("T")
 Reference = str | Callable[[Any], Any]
 Check = Callable[[Any, Any], Verdict]
 
@@ -35,24 +37,29 @@ def described(reference: Reference) -> dict[str, str]:
     return {"reference_backend": name_from(reference)} if isinstance(reference, str) else {}
 
 
-def answer(problem: Problem, reference: Reference, **changes: Any) -> Any:
-    """Worked out once, on a new problem: a backend may have changed this one's input."""
+def answer(problem: Problem, reference: Reference, read: Callable[[Any], T], **changes: Any) -> T:
+    """Worked out once, on a new problem: a backend may have changed this one's input.
+
+    `read` must copy it, as the reference and a backend may share a helper's memory.
+    """
     known = vars(problem).setdefault("_references", {})
     if (key := (reference, *changes.items())) not in known:
         fresh = replace(problem, **changes)
-        known[key] = _solved(fresh, reference) if isinstance(reference, str) else reference(fresh)
-    return known[key]
+        known[key] = read(reference(fresh) if callable(reference) else _solved(fresh, reference))
+    return cast(T, known[key])
 
 
 def on_host(array: Any) -> Any:
-    """A NumPy array, from a number or an array of any stack."""
+    """A new NumPy array, from a number or an array of any stack."""
     if hasattr(array, "detach"):
         array = array.detach().cpu()
     elif hasattr(array, "copy_to_host"):
         array = array.copy_to_host()
-    elif hasattr(array, "get") and hasattr(array, "dtype"):
+    elif is_writable(array) and hasattr(array, "get"):
         array = array.get()
-    return np.asarray(array)
+    elif hasattr(array, "toarray"):
+        array = array.toarray()
+    return np.array(array)
 
 
 def _solved(problem: Problem, name: str) -> Any:

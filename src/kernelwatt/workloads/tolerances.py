@@ -39,12 +39,12 @@ def close_to(reference: Reference, *, rtol: Tolerance = DEFAULT_RTOL, atol: Tole
             own.get(problem.precision, 0) if isinstance(own, Mapping) else own
             for own in (rtol, atol)
         )
-        found = dict(_parts(result, "the answer"))
-        expected = dict(_parts(references.answer(problem, reference), "the answer"))
+        found = _copied(result)
+        expected = references.answer(problem, reference, _copied)
         if found.keys() != expected.keys():
             parts = f"{', '.join(found)}, where the reference gave {', '.join(expected)}"
             return Verdict({}, [f"the backend gave {parts}"])
-        if not any(np.prod(np.shape(part)) for part in expected.values()):
+        if not any(part.size for part in expected.values()):
             return Verdict({}, ["the reference's answer is empty, so it checks nothing"])
         judged = [_judge(name, found[name], expected[name], relative, absolute) for name in found]
         if faults := [fault for _, fault in judged if fault]:
@@ -53,6 +53,10 @@ def close_to(reference: Reference, *, rtol: Tolerance = DEFAULT_RTOL, atol: Tole
         return Verdict({"largest_difference": largest, **references.described(reference)}, [])
 
     return references.as_method(check, reference)
+
+
+def _copied(result: Any) -> dict[str, Any]:
+    return {name: on_host(part) for name, part in _parts(result, "the answer")}
 
 
 def _parts(result: Any, name: str) -> Iterator[tuple[str, Any]]:
@@ -66,9 +70,8 @@ def _parts(result: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, result
 
 
-def _judge(name: str, result: Any, right: Any, rtol: float, atol: float) -> tuple[float, str]:
+def _judge(name: str, found: Any, expected: Any, rtol: float, atol: float) -> tuple[float, str]:
     """The largest difference, and a fault or ""."""
-    found, expected = on_host(result), on_host(right)
     for whose, array in (("", found), ("the reference's part of ", expected)):
         if array.dtype.kind not in "biufc":
             what = "missing" if array.ndim == 0 and array.item() is None else "not made of numbers"

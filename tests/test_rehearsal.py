@@ -1,0 +1,161 @@
+"""Mistakes of a plugin that would leave a right answer, and a wrong time."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from support.records import record, text
+
+from kernelwatt import Backend, Problem, Verdict, exactly
+from kernelwatt.analysis.table import cells_csv
+from kernelwatt.measure.protocol import solve
+from kernelwatt.measure.rehearsal import Unsound, rehearse
+from kernelwatt.runtimes.guest import as_guest
+from kernelwatt.runtimes.host import HostRuntime
+
+
+class Sorting(Problem):
+    keys = cached_property(lambda self: np.random.default_rng(1).random(self.n))
+    check = exactly(lambda problem: np.sort(problem.keys))
+
+
+class InPlace(Backend):
+    outputs = ()
+
+    def upload(self):
+        self.keys = self.problem.keys.copy()
+
+    def run(self):
+        self.keys.sort()
+
+    def download(self):
+        return self.keys
+
+
+class Aliased(InPlace):
+    def upload(self):
+        self.keys = np.asarray(self.problem.keys)
+
+
+class CopiedOnce(InPlace):
+    allocate, upload = InPlace.upload, Backend.upload
+
+
+class WithHalo(Backend):
+    outputs = ("y",)
+
+    def allocate(self):
+        self.device, self.scratch = "cpu", np.zeros(self.problem.n + 1)
+
+    def run(self):
+        self.scratch[1:] = self.problem.keys
+        self.y = np.sort(self.scratch)[1:] + self.scratch[0]
+
+
+def host():
+    return as_guest(HostRuntime)()
+
+
+@pytest.mark.parametrize(
+    ("backend", "message"),
+    [(Aliased, "does not leave problem.keys"), (CopiedOnce, "what the last left in self.keys")],
+)
+def test_a_sort_of_sorted_keys_is_refused(backend, message):
+    assert solve(backend, Sorting(2000, "f64"), host())["status"] == "ok"
+    with pytest.raises(Unsound, match=message):
+        rehearse(backend, Sorting(2000, "f64"), host())
+
+
+@pytest.mark.parametrize("backend", [InPlace, WithHalo])
+def test_a_restored_input_and_scratch_are_not(backend):
+    rehearse(backend, problem := Sorting(2000, "f64"), host())
+    assert solve(backend, problem, host())["status"] == "ok"
+
+
+def test_a_check_that_nan_passes_is_refused():
+    class Lax(Sorting):
+        answer = False
+
+        def check(self, y):
+            error = abs(y - np.sort(self.keys)).max()
+            return Verdict({"error": error} if self.answer else {}, ["off"] * bool(error > 1e-9))
+
+    class Partly(WithHalo):
+        def run(self):
+            self.y = np.full(self.problem.n, np.nan)
+
+    with pytest.raises(Unsound, match="passes the check with its outputs poisoned"):
+        rehearse(WithHalo, Lax(99, "f64"), host())
+    Lax.answer = True
+    assert "error is NaN" in solve(Partly, Lax(99, "f64"), host())["reason"]
+
+
+def test_a_reference_cannot_overwrite_the_answer():
+    shared = np.zeros(9)
+
+    class Shared(Problem):
+        check = exactly(lambda _: np.add(0, np.arange(9), out=shared))
+
+    problem = Shared(9, "f64")
+    for _ in range(2):
+        shared[:] = -1
+        assert problem.check(shared).faults
+
+
+@pytest.mark.parametrize("wrap", [pd.Series, sparse.coo_array])
+def test_an_output_may_be_of_another_library(wrap):
+    class Wrapped(Backend):
+        outputs = ("y",)
+
+        def run(self):
+            self.y = wrap(np.sort(self.problem.keys))
+
+    rehearse(Wrapped, problem := Sorting(99, "f64"), host())
+    assert solve(Wrapped, problem, host())["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("reference", "reason"),
+    [
+        ('"plain"', "the reference's standard error is"),
+        ("lambda _: (0.5, 0)", "its standard error is"),
+    ],
+)
+def test_an_error_that_does_not_fall_with_n_is_wrong(home, reference, reason):
+    problem = f"class P(MonteCarlo):\n    unit = 'draw'\n    check = agrees_with({reference})"
+    home.write("mean/problem.py", f"from kernelwatt import *\n{problem}")
+    home.write(
+        "mean/plain.py",
+        """
+        import kernelwatt, numpy as np
+
+        class Plain(kernelwatt.Backend):
+            outputs = ("y",)
+
+            def run(self):
+                draws = np.random.default_rng(self.problem.seed).random(self.problem.n)
+                self.y = draws.mean(), draws.std() / 1
+        """,
+    )
+    command = "solve", "mean", "--plugin", "mean", "--backend", "plain", "-n", "1e4"
+    assert home.json(*command, expect=1)["reason"].startswith(reason)
+    home.edit("mean/plain.py", "/ 1", "/ len(draws) ** 0.5")
+    assert home.json(*command)["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("timing", "warning"),
+    [
+        ({"enqueue_s": 3e-3}, "spends 3 ms on the host"),
+        ({"phases_s": {"run": 0.1}}, "takes 5000 times its kernel time for a fresh pass"),
+    ],
+)
+def test_a_doubtful_time_is_pointed_out(timing, warning):
+    cell = record(kernel_s=2e-5, provenance={"sources": {"plugin:mine/a.py": "0"}})
+    plain = text([cell])
+    cell["timing"] |= timing
+    assert warning not in plain
+    assert warning in text([cell])
+    assert warning in cells_csv([cell])
