@@ -68,6 +68,25 @@ def test_noise_between_processes_widens_the_interval_and_luck_does_not_narrow_it
     assert ratio(old, new).verdict(0.03) == "unclear"
 
 
+@pytest.mark.parametrize(("samples", "slowdown"), [([1] * 20 + [30], 1.3), ([0.5, 1, 2] * 7, 2)])
+def test_wild_samples_hide_no_large_slowdown_on_the_cpu(samples, slowdown):
+    old, new = (record(kernel_s=seconds, device_kind="cpu") for seconds in (1, slowdown))
+    for side in (old, new):
+        side["timing"]["samples_s"] = [side["timing"]["kernel_s"] * own for own in samples]
+    assert ratio([old], [new]).is_regression(0.03)
+
+
+def test_pooling_does_not_favour_the_first_repeat():
+    own = repeated([4, 1, 1], ranks=2)
+    for cell, share in zip(own, (0.9, 0.2, 0.1), strict=True):
+        seconds = cell["timing"]["kernel_s"]
+        cell["mpi"] = {"communication_s": share * seconds}
+        cell["timing"] |= {"enqueue_s": share, "warm_total_s": None if share < 0.2 else seconds}
+    whole = pool(own)
+    assert whole["mpi"]["communication_s"] / whole["timing"]["kernel_s"] == pytest.approx(0.2)
+    assert (whole["timing"]["enqueue_s"], whole["timing"]["warm_total_s"]) == (0.2, 2.5)
+
+
 @pytest.mark.parametrize(
     ("new", "options", "verdict", "status"),
     [
@@ -83,7 +102,7 @@ def test_noise_between_processes_widens_the_interval_and_luck_does_not_narrow_it
 )
 def test_verdicts_and_the_exit_status(compare, new, options, verdict, status):
     code, found = compare([record()], [record(**new)], "--json", *options)
-    assert (found["cells"][0]["verdict"], code, found["regression"]) == (verdict, status, status)
+    assert (found["cells"][0]["verdict"], code, found["failed"]) == (verdict, status, status)
     assert found["cells"][0]["ratio"] == pytest.approx(new["kernel_s"])
 
 
@@ -105,6 +124,32 @@ def test_it_lists_what_is_gone_broken_new_and_changed(compare):
     changes = "mine/a.py changed (1 of 1 cells)\n  cupy went from 1 to 0.5 (1 of 1 cells)\n\n"
     assert f"What changed:\n  {changes}" in shown
     assert "Cells: 1 faster, 1 no longer ok, 1 missing." in shown
+
+
+def test_a_gate_that_measured_nothing_does_not_pass(compare):
+    with pytest.raises(BadInput, match=r"was measured in .*: no GPU"):
+        compare([record()], [record(status="skipped", reason="no GPU", device="gpu")])
+    unfit = record(status="failed", reason="another model", device="h100", measured_at="2026")
+    code, found = compare([record()], [unfit], "--json")
+    assert (code, found["missing"], found["never_ok"]) == (1, [], [])
+    assert found["no_longer_ok"][0]["reason"] == "another model"
+
+
+def test_what_does_not_fail_the_gate_is_still_told(compare):
+    new = [record(kernel_s=1.2, spread=0.3), record("fresh", status="wrong", reason="a race")]
+    code, shown = compare([record()], new)
+    assert code == 0
+    assert "Ok in neither bundle:\n  rng fresh f32 n=1e9 on Card: wrong: a race" in shown
+    assert "Beyond it too, but unclear: 1." in shown
+
+
+def test_a_side_is_a_file_or_a_shipped_bundles_name(home):
+    name = next(iter(shipped.bundles()))
+    assert home.json("compare", name, name)["cells"]
+    home.write("reports/t/records.jsonl", "")
+    home.write("reports/t/cells.csv", "workload,backend")
+    for mistake in ("reports/t", "reports/t/cells.csv"):
+        assert "such as reports/t/records.jsonl" in home.command("compare", mistake, name, expect=2)
 
 
 def test_one_wrong_repeat_costs_a_cell_its_time(compare):
@@ -134,6 +179,8 @@ def test_devices_are_compared_only_when_asked(compare):
         "H100 to NVIDIA H200  1 s    500 ms  0.500"
         in compare(cards, cards, "--devices", "h100", "H200")[1]
     )
+    mixed = [record(device="Xeon", device_kind="cpu"), cards[1]]
+    assert "Xeon to NVIDIA H200" in compare(mixed, mixed, "--devices", "cpu", "GPU")[1]
     for word, message in (("NVIDIA", "more than one device"), ("A100", "no device")):
         with pytest.raises(BadInput, match=message):
             compare(cards, cards, "--devices", word, "H200")

@@ -68,6 +68,25 @@ def test_an_interrupted_run_resumes(checkout, kill, how):
     assert [row["status"] for row in checkout.rows()] == ["ok"] * 3
 
 
+def test_an_interrupted_forced_run_is_kept_as_partial(checkout):
+    first = "os.path.exists('forced') and not os.path.exists('once')"
+    checkout.plant(
+        "pauses",
+        "while os.path.exists('once') and open('once').read() != str(os.getpid()):"
+        " open('paused', 'w'); time.sleep(0.1)\n"
+        f"        if {first}: open('once', 'w').write(str(os.getpid()))",
+    )
+    checkout.study("pauses", "1000, 2000")
+    checkout.run()
+    (checkout.root / "forced").touch()
+    with checkout.start("-R", "measure") as run:
+        wait_until((checkout.root / "paused").exists)
+        os.killpg(run.pid, signal.SIGINT)
+        run.wait()
+    kept = sorted(checkout.root.glob("results/history/*/*.jsonl"))
+    assert [path.stem.endswith("-partial") for path in kept] == [False, True]
+
+
 def test_a_kill_while_the_report_is_written_is_made_good(checkout):
     checkout.study()
     revert = checkout.append("report/page.py", "import os; os.killpg(0, 9)\n")

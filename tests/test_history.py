@@ -62,14 +62,35 @@ def test_no_run_loses_earlier_figures(home):
     assert "No longer ok:" in home.command("compare", "--previous", "t.yaml", expect=1)
     assert home.stale()["plain"][0].startswith("its last try ended wrong: 998 of")
     assert len(kept(home)) == 3
+    home.run(expect=1)
+    assert "No longer ok:" in home.command("compare", "--previous", "t.yaml", expect=1)
+
+
+def test_the_previous_run_is_what_the_report_showed(home):
+    home.squares()
+    [first] = home.run()
+    for old, new in (("2.0", "2.00"), ("2.00", "2.0"), ("2.0", "2.000")):  # the second is a revert
+        home.edit("squares/plain.py", old, new)
+        home.run()
+    found = home.json("compare", "--previous", "t", "--threshold", "1e6")
+    assert first in bundle.read(home.root / found["old"])
+    assert len(kept(home)) == 3
+
+
+def at(day, backend):
+    return record(backend, measured_at=f"2026-01-0{day}T10:00:00.000+00:00")
+
+
+def test_bundles_that_end_at_the_same_time_are_both_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runs = [[at(1, "a"), at(3, "b")], [at(2, "a"), at(3, "b")]]
+    paths = [history.keep("t", own) for own in runs * 2]
+    assert paths[:2] == paths[2:]
+    assert list(map(bundle.read, paths[:2])) == runs
 
 
 def test_a_run_that_was_cut_short_is_not_the_previous_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-    def at(day, backend):
-        return record(backend, measured_at=f"2026-01-0{day}T10:00:00.000+00:00")
-
     whole, resumed = [at(1, "a"), at(2, "b")], [at(3, "a"), at(4, "b")]
     history.keep("t", [resumed[0], record("b", status="failed")])
     assert history.before("t", resumed).name == "2026-01-03T100000.000Z-partial.jsonl"
@@ -77,6 +98,10 @@ def test_a_run_that_was_cut_short_is_not_the_previous_one(tmp_path, monkeypatch)
     history.keep("t", resumed)
     assert bundle.read(history.before("t", resumed)) == whole
     assert bundle.read(history.before("t", whole)) == resumed  # after a revert
+    forced = [at(5, "a"), resumed[1]]
+    history.keep("t", forced, is_cut_short=True)
+    history.keep_as_shown("t", forced)
+    assert bundle.read(history.before("t", [at(6, "a"), at(7, "b")])) == resumed
 
 
 def test_status_gives_each_cause_and_writes_nothing(home):
@@ -134,6 +159,14 @@ def test_clean_removes_only_what_no_study_needs(home):
     assert [cell["n"] for cell in bundle.read(rescue)] == [20]
     assert home.run() == home.cells()
     assert home.cells()[0]["measured_at"] < bundle.read(needed)[0]["measured_at"]
+
+
+def test_a_run_with_config_leaves_the_study_its_records(home):
+    home.squares("repeats: 2")
+    home.run()
+    home.run("--config", "repeats=1")
+    assert len(list(home.root.glob("results/records/squares-plain-*"))) == 2
+    assert home.json("clean")["records"] == []
 
 
 def test_clean_keeps_the_records_of_a_broken_study_and_of_an_earlier_release(home):

@@ -24,12 +24,17 @@ class Comparison(NamedTuple):
     missing: list[Record]
     added: list[Record]
     """Those that are ok now, and were absent or not ok."""
+    never_ok: list[Record]
+    """Those that are wrong or fail now, and were absent or not ok."""
     changes: Counter[str]
     """With the number of pairs that each is true of."""
 
+    @property
+    def is_broken(self) -> bool:
+        return any(record["status"] in FAULTS for record in self.no_longer_ok)
+
     def fails(self, threshold: float) -> bool:
-        is_broken = any(record["status"] in FAULTS for record in self.no_longer_ok)
-        return is_broken or any(pair.ratio.is_regression(threshold) for pair in self.pairs)
+        return self.is_broken or any(pair.ratio.is_regression(threshold) for pair in self.pairs)
 
 
 def own_cells(records: list[Record]) -> list[Record]:
@@ -40,9 +45,10 @@ def own_cells(records: list[Record]) -> list[Record]:
 
 def compare(old: list[Record], new: list[Record], across_devices: bool = False) -> Comparison:
     before, after = _by_cell(old, across_devices), _by_cell(new, across_devices)
-    # A cell that was skipped for want of its device does not bear that device's name.
-    unplaced = {_key(r, True): r for r in new if r["status"] != "ok" and "measured_at" not in r}
-    found = Comparison([], [], [], [], Counter())
+    # A cell that never reached its device bears the study's word for it, not its name.
+    reached = {record["device"] for record in new if record["status"] == "ok"}
+    unplaced = {_key(record, True): record for record in new if record["device"] not in reached}
+    found = Comparison([], [], [], [], [], Counter())
     for key, own in before.items():
         if not (was := repeats.trusted(own)):
             continue
@@ -56,8 +62,13 @@ def compare(old: list[Record], new: list[Record], across_devices: bool = False) 
         elif not now:
             found.missing.append(was[0])
     for key, own in after.items():
-        if (good := repeats.trusted(own)) and not repeats.trusted(before.get(key, [])):
+        if repeats.trusted(before.get(key, [])):
+            continue
+        faults = [record for record in own if record["status"] in FAULTS]
+        if good := repeats.trusted(own):
             found.added.append(good[0])
+        elif faults and not any(record in found.no_longer_ok for record in faults):
+            found.never_ok.append(faults[0])
     return found
 
 

@@ -13,8 +13,9 @@ CONFIDENCE = 0.99
 SAME_WITHIN = 0.03
 ON_CARD, ON_CARD_BY_HOST, ON_CPU, ASSUMED_S = 0.005, 0.03, 0.05, 0.5e-6
 """The standard deviation between processes that is assumed where only one was timed."""
-OF_SAMPLES = 3
-"""On the CPU it is at least this many times that of the samples, which shows a busy machine."""
+OF_SAMPLES, ON_BUSY_CPU = 3, 0.15
+"""On the CPU it rises with the samples' own, which shows a busy machine, up to the second."""
+_MAD_TO_DEVIATION = 1.4826
 
 
 class Ratio(NamedTuple):
@@ -67,9 +68,10 @@ def _spread(records: list[Record]) -> Spread:
     record = records[0]
     timing = record["timing"]
     logs = [math.log(sample) for sample in timing["samples_s"] if sample > 0] or [0]
-    seen = statistics.stdev(logs) if logs[1:] else 0
+    middle = statistics.median(logs)  # one stalled sample must not hide a slowdown
+    seen = _MAD_TO_DEVIATION * statistics.median(abs(log - middle) for log in logs)
     if record["device_kind"] != "gpu":
-        least, assumed = ON_CPU, max(ON_CPU, OF_SAMPLES * seen)
+        least, assumed = ON_CPU, min(max(ON_CPU, OF_SAMPLES * seen), ON_BUSY_CPU)
     elif "clock" in timing or "mpi" in record or record["protocol"]["name"] == "batch":
         least = assumed = ON_CARD_BY_HOST
     else:

@@ -65,6 +65,8 @@ def pool(repeats: list[Record]) -> Record | None:
         "interval_s": (math.exp(mean - reach), math.exp(mean + reach)),
         "samples_s": [sample for timing in timings for sample in timing["samples_s"]],
         "stopped": f"{len(own)} repeats",
+        "enqueue_s": _median([timing["enqueue_s"] for timing in timings]),
+        "warm_total_s": _median([timing["warm_total_s"] for timing in timings]),
         "total_s": statistics.median(timing["total_s"] for timing in timings),
         "total_samples_s": [total for timing in timings for total in timing["total_samples_s"]],
         "phases_s": {
@@ -77,7 +79,17 @@ def pool(repeats: list[Record]) -> Record | None:
     if any("clock" in timing for timing in timings):
         timing["clock"] = "host"
     conditions = [found for record in own for found in record.get("conditions", [])]
-    return {**own[0], "repeat": 1, "timing": timing, "conditions": conditions}
+    whole: Record = {**own[0], "repeat": 1, "timing": timing, "conditions": conditions}
+    if "mpi" in whole:
+        spent = [r["mpi"]["communication_s"] / r["timing"]["kernel_s"] for r in own if "mpi" in r]
+        communication_s = statistics.median(spent) * timing["kernel_s"]
+        whole["mpi"] = {**whole["mpi"], "communication_s": communication_s}
+    return whole
+
+
+def _median(times: list[float | None]) -> float | None:
+    known = [time for time in times if time is not None]
+    return statistics.median(known) if known else None
 
 
 def between(timings: list[Timing]) -> Spread:

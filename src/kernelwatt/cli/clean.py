@@ -20,7 +20,8 @@ def clean(delete: bool, as_json: bool) -> None:
         raise BadInput(f"{error.filename}: cannot be changed: {error.strerror}") from None
     if as_json:
         listed = {kind: list(map(str, own)) for kind, own in found.items()}
-        print(json.dumps(listed | {"bytes": size, "deleted": delete}))
+        saved = str(rescue) if rescue else None
+        print(json.dumps(listed | {"bytes": size, "deleted": delete, "saved_to": saved}))
         return
     if not paths:
         print("Nothing in results/ is left over.")

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from kernelwatt import shipped
 from kernelwatt.analysis.comparison import compare, own_cells
 from kernelwatt.cli import compare_output
 from kernelwatt.errors import BadInput, quote
@@ -22,14 +23,16 @@ def compare_bundles(
     threshold = _threshold(threshold_text)
     if len(names) not in ((0, 1) if is_previous else (2,)):
         raise BadInput("give two bundles, OLD and NEW, or --previous and one study")
-    paths = _with_previous(next(iter(names), "default")) if is_previous else list(map(Path, names))
+    paths = _with_previous(next(iter(names), "default")) if is_previous else list(map(_file, names))
     sides = [bundle.read(path) for path in paths]
     if devices:
         old, new = map(_on_device, sides, devices, paths)
     else:
         old, new = map(own_cells, sides)
     found = compare(old, new, across_devices=bool(devices))
-    if not found.pairs and not found.no_longer_ok:
+    if not found.pairs and not found.is_broken:
+        for cell in found.no_longer_ok[:1]:
+            raise BadInput(f"no ok cell of {paths[0]} was measured in {paths[1]}: {cell['reason']}")
         raise BadInput(f"no ok cell of {paths[0]} is in {paths[1]}{_hint(old, new, bool(devices))}")
     print(compare_output.FORMS[form](found, threshold, [str(path) for path in paths]))
     return int(found.fails(threshold))
@@ -46,6 +49,17 @@ def _threshold(text: str) -> float:
     if not 0 <= percent <= 10**6:
         raise BadInput(f"--threshold: {quote(text)} is out of range: write a percentage, as in 5%")
     return float(percent / 100)
+
+
+def _file(name: str) -> Path:
+    path = Path(name)
+    if not path.exists():
+        return shipped.bundles().get(name, path)
+    if path.is_dir() or path.suffix.lower() in (".csv", ".html"):
+        beside = (path if path.is_dir() else path.parent) / "records.jsonl"
+        example = beside if beside.exists() else "reports/NAME/records.jsonl"
+        raise BadInput(f"{path} is not a bundle: give one such as {example}")
+    return path
 
 
 def _with_previous(name: str) -> list[Path]:
@@ -68,8 +82,10 @@ def _with_previous(name: str) -> list[Path]:
 
 def _on_device(records: list[Record], wanted: str, path: Path) -> list[Record]:
     cells = [record for record in records if record["kind"] == "cell"]
-    there = list(dict.fromkeys(Device("gpu", c["device"]) for c in cells if c["status"] == "ok"))
-    found = [device.name for device in named(wanted, there) if not device.absent]
+    kinds = {cell["device"]: cell["device_kind"] for cell in cells if cell["status"] == "ok"}
+    there = [Device("gpu", name) for name in kinds]
+    found = [name for name, kind in kinds.items() if kind == wanted.casefold()]
+    found = found or [device.name for device in named(wanted, there) if not device.absent]
     if len(found) != 1:
         how_many = "more than one device" if found else "no device"
         names = ", ".join(found or (device.name for device in there))

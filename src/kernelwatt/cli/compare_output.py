@@ -52,20 +52,21 @@ def _json(found: Comparison, threshold: float, paths: list[str]) -> str:
             "regression": ratio.is_regression(threshold),
         }
 
-    unwell = [
-        cells.as_json(cell) | {"status": cell["status"], "reason": cell["reason"]}
-        for cell in found.no_longer_ok
-    ]
+    def unwell(cell: Record) -> dict[str, Any]:
+        return cells.as_json(cell) | {"status": cell["status"], "reason": cell["reason"]}
+
     return json.dumps(
         {
             "old": paths[0],
             "new": paths[1],
+            "threshold": threshold,
             "cells": list(map(stated, found.pairs)),
-            "no_longer_ok": unwell,
+            "no_longer_ok": list(map(unwell, found.no_longer_ok)),
             "missing": list(map(cells.as_json, found.missing)),
             "added": list(map(cells.as_json, found.added)),
-            "changes": list(found.changes),
-            "regression": found.fails(threshold),
+            "never_ok": list(map(unwell, found.never_ok)),
+            "changes": [{"change": text, "cells": n} for text, n in found.changes.items()],
+            "failed": found.fails(threshold),
         }
     )
 
@@ -95,11 +96,15 @@ def _lists(found: Comparison) -> Iterator[tuple[str, list[str]]]:
     def placed(cell: Record) -> str:
         return f"{title(cell)} on {cell['device']}"
 
+    def unwell(cell: Record) -> str:
+        return f"{placed(cell)}: {cell['status']}: {cell['reason']}"
+
     total = len(found.pairs)
     lists = {
-        "No longer ok": [f"{placed(c)}: {c['status']}: {c['reason']}" for c in found.no_longer_ok],
+        "No longer ok": list(map(unwell, found.no_longer_ok)),
         "Missing from the new bundle": list(map(placed, found.missing)),
         "Ok only in the new bundle": list(map(placed, found.added)),
+        "Ok in neither bundle": list(map(unwell, found.never_ok)),
         "What changed": [f"{text} ({n} of {total} cells)" for text, n in found.changes.items()],
     }
     return ((heading, lines) for heading, lines in lists.items() if lines)
@@ -108,16 +113,19 @@ def _lists(found: Comparison) -> Iterator[tuple[str, list[str]]]:
 def _conclusion(found: Comparison, threshold: float) -> list[str]:
     verdicts = Counter(pair.ratio.verdict(threshold) for pair in found.pairs)
     verdicts.update({"no longer ok": len(found.no_longer_ok), "missing": len(found.missing)})
+    verdicts.update({"ok in neither": len(found.never_ok)})
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items() if count)
     regressions = sum(pair.ratio.is_regression(threshold) for pair in found.pairs)
     summary = f"Cells: {counts}. Regressions beyond {100 * threshold:g}%: {regressions or 'none'}."
+    ratios = [pair.ratio for pair in found.pairs]
+    if open_ := sum(r.verdict(threshold) == "unclear" and r.value > 1 + threshold for r in ratios):
+        summary += f" Beyond it too, but unclear: {open_}. More `repeats` would tell."
     return [_ASSUMED] * any(pair.ratio.is_assumed for pair in found.pairs) + [summary]
 
 
 def _titles(found: Comparison) -> Callable[[Record], str]:
-    return cells.titles(
-        [*(pair.new for pair in found.pairs), *found.no_longer_ok, *found.missing, *found.added]
-    )
+    listed = found.no_longer_ok + found.missing + found.added + found.never_ok
+    return cells.titles([pair.new for pair in found.pairs] + listed)
 
 
 def _escaped(text: str) -> str:

@@ -126,8 +126,8 @@ class Driver:
 
     def _conclude(self) -> bool:
         records = [r for r in manifest.gather(self._plan.manifest) if "origin" not in r]
-        if self._plan.tasks:
-            history.keep(self._study.folder.name, records)
+        if receipts := [self._run / task.receipt for task in self._plan.tasks.values()]:
+            history.keep(self._study.folder.name, records, not all(map(Path.exists, receipts)))
         if has_faults := console.conclude(records):
             print(f"Their logs are in {self._run}/ until the next run.", file=sys.stderr)
         return has_faults

@@ -49,7 +49,7 @@ def of(cells: list[Cell], names: list[str | None]) -> Needs:
 def remember(
     name: str, files: list[Path], overrides: str, destination: Destination, needs: Needs
 ) -> None:
-    """Machines that share a folder each keep their own note."""
+    """Machines that share a folder each keep their own note, and so does a run with --config."""
     is_slurm, is_conda = destination.is_slurm, destination.is_conda
     machine = [] if is_slurm else [d.name for d in (devices.host(), *devices.gpus())]
     note = Note(
@@ -60,7 +60,8 @@ def remember(
         is_conda=is_conda,
         needs=needs,
     )
-    path = ROOT / f"{identity.fingerprint(name, is_slurm, is_conda, machine)}.json"
+    which = name, note["files"], bool(overrides), is_slurm, is_conda, machine
+    path = ROOT / f"{identity.fingerprint(*which)}.json"
     write_whole(path, json.dumps(note).encode())
 
 

@@ -31,10 +31,10 @@ def hold() -> None:
 
 
 def save_earlier_figures(report: Path, plan: Plan, is_forced: bool) -> None:
-    """Those that this run may overwrite: of an earlier release, or of a run that was killed."""
-    if not plan.bundle_is_current:
+    """Those that this run may overwrite: the report's, and those of a run that was killed."""
+    if plan.tasks or not plan.bundle_is_current:
         with suppress(BadInput):
-            history.keep_unless_held(report.name, bundle.read(report / "records.jsonl"))
+            history.keep_as_shown(report.name, bundle.read(report / "records.jsonl"))
     if is_forced:
         history.keep_unless_held(report.name, manifest.gather(plan.manifest))
 
