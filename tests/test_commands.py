@@ -152,7 +152,7 @@ def test_a_wheel_runs_from_any_folder(checkout, tmp_path):
     [
         (
             "from kernelwatt.pipeline.driver import *; from kernelwatt.study.study import find;"
-            "s = load([document.read(find('default'))]); make_plan(s, expand(s), [], [])",
+            "s = load(documents([find('default')], '')); make_plan(s, expand(s), [], [])",
             {"numba", "cupy", "cuda", "pynvml", "matplotlib", "scipy"},
         ),
         (
