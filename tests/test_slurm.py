@@ -202,7 +202,7 @@ def test_ctrl_c_cancels_a_job_that_is_still_being_submitted(slurm, checkout, tmp
     with checkout.start(*SLURM) as run:
         wait_until((checkout.root / "submitting").exists)
         run.send_signal(signal.SIGINT)
-        run.communicate(timeout=300)
+        print(run.communicate(timeout=300)[0])  # pytest shows it with a failure
     wait_until(lambda: not slurm.live())
     assert [job["JobState"] for job in slurm.new_jobs()] == ["CANCELLED"]
 
