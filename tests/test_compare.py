@@ -1,6 +1,7 @@
 """`kernelwatt compare`, on made-up and on stored records."""
 
 import json
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -210,3 +211,28 @@ def test_a_stored_bundle_is_the_same_as_itself(compare, path):
     code, found = compare(bundle.read(path), bundle.read(path), "--json")
     assert (code, {cell["verdict"] for cell in found["cells"]}) == (0, {"same"})
     assert found["changes"] == found["missing"] == found["no_longer_ok"] == found["added"] == []
+
+
+def recorded(name):
+    packed = Path(__file__).parent / f"recorded/repeatability-{name}.jsonl.xz"
+    return list(map(json.loads, lzma.decompress(packed.read_bytes()).splitlines()))
+
+
+def test_two_real_runs_of_the_same_code_are_seldom_called_different(compare):
+    def verdicts(repeats):
+        sides = (
+            [r for r in recorded(run) if r["repeat"] in repeats] for run in ("first", "second")
+        )
+        return [cell["verdict"] for cell in compare(*sides, "--json")[1]["cells"]]
+
+    for found, count in (
+        (verdicts({1, 2, 3}), 50),
+        (verdicts({1}) + verdicts({2}) + verdicts({3}), 117),
+    ):
+        assert len(found) == count
+        assert found.count("slower") + found.count("faster") <= 0.02 * count
+
+
+def test_a_real_slowdown_of_five_percent_is_caught(compare):
+    status, found = compare(recorded("first"), recorded("slowed"), "--json")
+    assert (status, [cell["regression"] for cell in found["cells"]]) == (1, [True] * 6)

@@ -1,13 +1,17 @@
-"""Work that leaves the default stream is timed whole, on a stand-in card with two streams."""
+"""Work that leaves the default stream is timed whole, on a stand-in card and on a real one."""
+
+from contextlib import nullcontext
+from importlib import import_module
 
 import numpy as np
 import pytest
+from support import needs
 from support.plugins import BACKEND
 
 from kernelwatt.catalog.guests import catalog
 from kernelwatt.measure import passes, protocol, sampling
 from kernelwatt.plugins.folder import Plugin
-from kernelwatt.runtimes import guest
+from kernelwatt.runtimes import devices, guest
 from kernelwatt.runtimes.base import hold_s
 from kernelwatt.runtimes.host import HostRuntime
 from kernelwatt.workloads.rng.numpy import Numpy
@@ -61,6 +65,35 @@ def test_the_host_times_what_the_events_would_miss(monkeypatch, seconds, kernel_
     how = {"name": "adaptive", "budget_s": 0.1}
     timing = protocol.measure(Launching, Rng(100, "f32"), card, how, 0)["timing"]
     assert (timing["kernel_s"], timing.get("clock")) == (pytest.approx(kernel_s), clock)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("stack", ["cupy", "torch"])
+def test_a_card_shows_work_on_a_stream_that_nobody_declared(stack):
+    needs.modules(stack)
+    import cupy
+
+    from kernelwatt.runtimes.cuda.runtime import CudaRuntime, _hold
+
+    cycles, stacks = 4_000_000, import_module(stack).cuda
+
+    def spin():
+        _hold((1,), (1,), (cupy.int64(cycles),)) if stack == "cupy" else stacks._sleep(cycles)
+
+    def timed(stream):
+        def run():
+            with stream:
+                spin()
+
+        card = guest.as_guest(CudaRuntime)(devices.gpus()[0].uuids[0])
+        run()
+        card.choose_clock(run, lambda: None)
+        return card.by_host_clock, min(card.time(run, 1e-4) for _ in range(9))
+
+    side = stacks.Stream(non_blocking=True) if stack == "cupy" else stacks.stream(stacks.Stream())
+    on_default, on_side = timed(nullcontext()), timed(side)
+    assert (on_default[0], on_side[0]) == (False, True)
+    assert on_side[1] > 0.9 * on_default[1]
 
 
 @pytest.mark.parametrize(
