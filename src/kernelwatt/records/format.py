@@ -79,6 +79,7 @@ class Usage(TypedDict):
     cpu_threads: int
     peak_device_bytes: int | None
     peak_host_bytes: int
+    f64_instructions: NotRequired[int]
 
 
 class Needs(TypedDict):
@@ -165,7 +166,9 @@ class Record(Outcome):
     output_bytes: int
     note: str
     measured_at: NotRequired[str]
+    wall_s: NotRequired[Amount]
     origin: NotRequired[str]
+    source_changed: NotRequired[bool]
 
 
 def by_content(params: dict[str, Any]) -> dict[str, Any]:
