@@ -46,7 +46,10 @@ def test_every_cu_file_builds_without_a_warning(main, precision, architecture, m
     assert compiling.build(compiler, flags, main, files).startswith(b"\x7fELF")
 
 
-@pytest.mark.parametrize(("workload", "backend"), NUMBA_BACKENDS)
+@pytest.mark.parametrize(
+    ("workload", "backend"),
+    [*NUMBA_BACKENDS, ("rng", "numba_cuda:xorwow"), ("slab", "numba_cuda:xorwow")],
+)
 def test_numba_kernels_give_right_answers_in_the_simulator(workload, backend):
     needs.modules("numba.cuda")
     n = {"life": "9", "nbody": "259", "scan": "19201", "dsmc": "600"}.get(workload, "4099")

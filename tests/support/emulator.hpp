@@ -145,3 +145,19 @@ static void launch(unsigned blocks, unsigned size, std::function<void()> work) {
         if (running[threadIdx.x]) resume(), left -= !running[threadIdx.x];
   }
 }
+
+namespace cub {
+template <class T, int THREADS> struct BlockReduce {
+  using TempStorage = T[THREADS];
+  T* values;
+
+  explicit BlockReduce(TempStorage& scratch) : values(scratch) {}
+
+  // As in CUB, only the first thread gets the sum.
+  T Sum(T value) {
+    values[threadIdx.x] = value;
+    __syncthreads();
+    return threadIdx.x ? T() : std::accumulate(values, values + THREADS, T());
+  }
+};
+}  // namespace cub

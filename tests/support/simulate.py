@@ -1,4 +1,7 @@
-"""Solve a problem in Numba's CUDA simulator, which must be switched on before Numba is imported."""
+"""Solve a problem in Numba's CUDA simulator, which must be switched on before Numba is imported.
+
+The arguments are a workload, BACKEND or BACKEND:GENERATOR, n and any plugins.
+"""
 
 import json
 import sys
@@ -28,11 +31,13 @@ class Simulator(HostRuntime):
 
 libdevice.rsqrt = libdevice.rsqrtf = lambda square: 1 / np.sqrt(square)  # it has only stubs
 workload, backend, n = workloads_with(sys.argv[4:])[sys.argv[1]], sys.argv[2], int(sys.argv[3])
+backend, _, generator = backend.partition(":")
+named = {"generator": generator} if generator else {}
 verdicts = []
 for precision in workload.problem.precisions:
     params = {"slab": {"layers": 3}, "life": {"steps": 1}, "nbody": {"steps": 1}}
     params["dsmc"] = {"gas": "nitrogen", "temperature": 1e4, "steps": 2, "particles_per_cell": 2}
-    problem = workload.problem(n, precision, **params.get(workload.name, {}))
+    problem = workload.problem(n, precision, **params.get(workload.name, {}), **named)
     once = Pass(class_in(workload.backends[backend].module, Backend), problem, Simulator())
     verdicts.append(once.run_checked().faults)
 print(json.dumps(verdicts))

@@ -84,6 +84,8 @@ def _by_cell(cells: list[Record], across_devices: bool) -> dict[Hashable, list[R
 
 def _key(cell: Record, across_devices: bool) -> Hashable:
     problem = cell["workload"], cell["precision"], cell["n"]
-    params = json.dumps(by_content(cell["params"]), sort_keys=True)
+    # A null is a parameter left unset, as it is in a record from before there was one.
+    given = {name: value for name, value in cell["params"].items() if value is not None}
+    params = json.dumps(by_content(given), sort_keys=True)
     how = cell["backend"], cell["ranks"], cell["protocol"]["name"]
     return problem, params, how, "" if across_devices else cell["device"]

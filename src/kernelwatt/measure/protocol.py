@@ -14,6 +14,7 @@ from kernelwatt.records.format import Needs, Outcome, Protocol, Timing, Usage
 from kernelwatt.runtimes.base import Grid, Runtime
 from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.problem import Problem
+from kernelwatt.workloads.ptx import f64_instructions
 
 
 def solve(backend: type[Backend[Any]], problem: Problem, device: Runtime) -> Outcome:
@@ -93,11 +94,14 @@ def measure(
         peak_device_bytes=peak_bytes if shows_peak and not backend.frees_while_running else None,
         peak_host_bytes=_peak_host_bytes(),
     )
+    unused = backend(problem, device)
+    if (count := f64_instructions(unused)) is not None:
+        usage["f64_instructions"] = count
     outcome: Outcome = {
         **judged(verdict),
         "timing": timing,
         "usage": usage,
-        "needs": _needs(backend(problem, device)),
+        "needs": _needs(unused),
         "conditions": [before, after],
     }
     if verdict.picture:

@@ -54,8 +54,8 @@ def standings(cells: list[Cell]) -> Iterator[Standing]:
 
 
 def _key(record: Record) -> str:
-    """An input file is left out, as it may be what has changed."""
-    params = {k: isinstance(v, dict) or v for k, v in record["params"].items()}
+    """An input file is left out, as it may be what has changed. Older records may lack a null."""
+    params = {k: isinstance(v, dict) or v for k, v in record["params"].items() if v is not None}
     how = record["kind"], record["protocol"]["name"], record["ranks"], record["repeat"]
     return json.dumps([how, params], sort_keys=True)
 
@@ -67,7 +67,7 @@ def _since(candidates: list[Record], cell: Cell) -> list[str]:
         return ["it has not been measured"]
     old = max(earlier, key=lambda record: record.get("measured_at", ""))
     before, after = by_content(old["params"]), by_content(new["params"])
-    found = [f"{new['params'][k]['file']} changed" for k in after if before[k] != after[k]]
+    found = [f"{new['params'][k]['file']} changed" for k in after if before.get(k) != after[k]]
     found += changes.of_code(old, new)
     if old["environment_hash"] != new["environment_hash"]:
         found += _of_environment(old, new, cell) or [

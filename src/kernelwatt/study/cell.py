@@ -10,6 +10,7 @@ from kernelwatt.runtimes.devices import Device
 from kernelwatt.runtimes.mpi import launcher as mpi
 from kernelwatt.study.experiment import BUDGET_S, TIMEOUT_S
 from kernelwatt.study.spellings import MOST_RANKS
+from kernelwatt.workloads.generator_choice import OFFERED_BY, GeneratorChoice
 from kernelwatt.workloads.problem import Problem
 
 RANK_BYTES = {"cpu": 250 * 10**6, "gpu": 10**9}
@@ -61,6 +62,8 @@ class Cell:
     @property
     def obstacle(self) -> str:
         """Why it is skipped, where that is known without starting it."""
+        if obstacle := self._generator_obstacle():
+            return obstacle
         if obstacle := environment(self.backend, self.device).obstacle:
             return obstacle
         if self.max_n is not None and self.problem.n > self.max_n:
@@ -69,6 +72,12 @@ class Cell:
         if needed > present > 0:
             return f"too large for memory: needs {needed:.3g} GB, the device has {present:.3g} GB"
         return self._ranks_obstacle() or self._instrument_obstacle()
+
+    def _generator_obstacle(self) -> str:
+        named = self.problem.generator if isinstance(self.problem, GeneratorChoice) else None
+        if not named or (self.backend.name in OFFERED_BY and not self.backend.plugins):
+            return ""
+        return f"it has only its own generator: {named} is for {' and '.join(OFFERED_BY)}"
 
     def _ranks_obstacle(self) -> str:
         if (pool := self.device.pool) and self.nodes > pool.max_nodes:

@@ -1,29 +1,36 @@
 """Plain CUDA C: cuRAND's device generator in a grid-stride loop."""
 
+from kernelwatt.generators.cuda_states import Generator, generator_named
 from kernelwatt.runtimes.base import Grid
 from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.rng.problem import Rng
 
-STATE_BYTES = 48
-
 
 class Cuda(Backend[Rng]):
     runtime = "cuda"
-    note = "XORWOW, through cuRAND's device API."
+    note = (
+        "XORWOW, through cuRAND's device API, unless generator is xoroshiro: then xoroshiro128+ as"
+        " Numba has it, but seeded by a hash (Philox) and not by skipping ahead."
+    )
     outputs = ("values",)
     grid: Grid
 
+    @property
+    def generator(self) -> Generator:
+        return generator_named(self.problem.generator)
+
     def footprint(self) -> int:
         threads = self.device.stride_grid(self.problem.n).size
-        return self.problem.output_bytes + threads * STATE_BYTES
+        return self.problem.output_bytes + threads * self.generator.state_bytes
 
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
-        self.states = self.device.malloc(self.grid.size * STATE_BYTES, "uint8")
+        self.states = self.device.malloc(self.grid.size * self.generator.state_bytes, "uint8")
         self.values = self.device.malloc(self.problem.n, self.problem.dtype)
 
     def seed(self) -> None:
-        self.device.call("seed", *self.grid, self.states, self.problem.seed)
+        self.device.call(self.generator.seed_entry, *self.grid, self.states, self.problem.seed)
 
     def run(self) -> None:
-        self.device.call("run", *self.grid, self.states, self.values, self.problem.n)
+        arrays = self.states, self.values
+        self.device.call("run", *self.grid, self.generator.is_xoroshiro, *arrays, self.problem.n)

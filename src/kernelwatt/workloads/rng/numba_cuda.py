@@ -5,18 +5,25 @@ from typing import Any
 from numba import cuda
 from numba.cuda.random import xoroshiro128p_uniform_float32, xoroshiro128p_uniform_float64
 
+from kernelwatt.generators import xorwow
 from kernelwatt.generators.xoroshiro_states import States
+from kernelwatt.generators.xorwow_states import XorwowStates
 from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.ptx import HasMainKernel
 from kernelwatt.workloads.rng.problem import Rng
 
 
-def kernel_for(single: bool) -> Any:
+def kernel_for(single: bool, by_xorwow: bool = False) -> Any:
+    xorwow_uniform = xorwow.uniform_f32 if single else xorwow.uniform_f64
+
     @cuda.jit(cache=True)
     def generate(states: Array, values: Array) -> None:
         thread = cuda.grid(1)
         for i in range(thread, values.size, cuda.gridsize(1)):
-            if single:
+            if by_xorwow:
+                values[i] = xorwow_uniform(states, thread)
+            elif single:
                 values[i] = xoroshiro128p_uniform_float32(states, thread)
             else:
                 values[i] = xoroshiro128p_uniform_float64(states, thread)
@@ -25,20 +32,33 @@ def kernel_for(single: bool) -> Any:
 
 
 KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
+XORWOW_KERNELS = {name: kernel_for(name == "f32", by_xorwow=True) for name in KERNELS}
 
 
-class NumbaCuda(Backend[Rng]):
+class NumbaCuda(Backend[Rng], HasMainKernel):
     runtime = "cuda"
-    note = "xoroshiro128+, seeded on the host, on the same grid as cuda."
+    note = (
+        "On the same grid as cuda. xoroshiro128+, seeded on the host, unless generator is xorwow:"
+        " then XORWOW as cuRAND has it, but seeded by a hash (Philox) and not by skipping ahead."
+    )
     outputs = ("values",)
+
+    @property
+    def main_kernel(self) -> Any:
+        kernels = XORWOW_KERNELS if self.problem.generator == "xorwow" else KERNELS
+        return kernels[self.problem.precision]
+
+    @property
+    def kind_of_states(self) -> type[States | XorwowStates]:
+        return XorwowStates if self.problem.generator == "xorwow" else States
 
     def footprint(self) -> int:
         threads = self.device.stride_grid(self.problem.n).size
-        return self.problem.output_bytes + threads * States.BYTES_A_THREAD
+        return self.problem.output_bytes + threads * self.kind_of_states.BYTES_A_THREAD
 
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
-        self.states = States(self.grid.size)
+        self.states = self.kind_of_states(self.grid.size)
         self.values = cuda.device_array(self.problem.n, self.problem.dtype)
 
     def seed(self) -> None:
@@ -48,4 +68,4 @@ class NumbaCuda(Backend[Rng]):
         self.states.rewind(self.problem.seed)
 
     def run(self) -> None:
-        KERNELS[self.problem.precision][self.grid](self.states.array, self.values)
+        self.main_kernel[self.grid](self.states.array, self.values)

@@ -7,7 +7,8 @@ import numpy as np
 
 from kernelwatt.runtimes.base import Runtime
 from kernelwatt.workloads.checks import check_count, check_mean
-from kernelwatt.workloads.problem import Array, Demand, MonteCarlo, Verdict
+from kernelwatt.workloads.generator_choice import GeneratorChoice
+from kernelwatt.workloads.problem import Array, Demand, Verdict
 
 LAGS = (1, 2, 3, 4, 32)
 """Every pair within a 16-byte store, neighbouring stores and neighbouring warps."""
@@ -17,7 +18,7 @@ LANDMARKS = 2**17
 
 
 @dataclass(frozen=True)
-class Rng(MonteCarlo):
+class Rng(GeneratorChoice):
     """Store n uniform random numbers in the device's memory."""
 
     unit = "number"

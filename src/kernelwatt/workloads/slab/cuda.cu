@@ -1,5 +1,6 @@
 #include <cub/block/block_reduce.cuh>
 
+#include "../../generators/xoroshiro_states.cuh"
 #include "../../generators/xorwow_states.cuh"
 
 using Count = unsigned long long;
@@ -18,9 +19,10 @@ __global__ void start(Count* entering, double* depth, int64_t n, int64_t layers)
 }
 
 // entering[0] particles arrive; the survivors are added to entering[1].
-__global__ void cross_layer(curandState* states, Count* entering, double* depth, Real opacity,
+template <class State>
+__global__ void cross_layer(State* states, Count* entering, double* depth, Real opacity,
                             Real thickness) {
-  curandState state = states[thread_index()];
+  State state = states[thread_index()];
   const int64_t particles = entering[0];
   Count survivors = 0;
   Real total = 0;
@@ -34,10 +36,14 @@ __global__ void cross_layer(curandState* states, Count* entering, double* depth,
   add_block(depth, double(total));
 }
 
-ENTRY run(int64_t blocks, int64_t threads, curandState* states, Count* entering, double* depth,
-          int64_t n, int64_t layers, double opacity, double thickness) {
+ENTRY run(int64_t blocks, int64_t threads, int64_t is_xoroshiro, void* states, Count* entering,
+          double* depth, int64_t n, int64_t layers, double opacity, double thickness) {
   start<<<1, 1>>>(entering, depth, n, layers);
-  for (int64_t layer = 0; layer < layers; ++layer)
-    cross_layer<<<blocks, threads>>>(states, entering + layer, depth, opacity, thickness);
+  const auto cross_layers = [&](auto* typed) {
+    for (int64_t layer = 0; layer < layers; ++layer)
+      cross_layer<<<blocks, threads>>>(typed, entering + layer, depth, opacity, thickness);
+  };
+  if (is_xoroshiro) cross_layers((Xoroshiro*)states);
+  else cross_layers((curandState*)states);
   return cudaGetLastError();
 }

@@ -7,11 +7,14 @@ import numpy as np
 from numba import cuda
 from numba.cuda.random import xoroshiro128p_uniform_float32, xoroshiro128p_uniform_float64
 
+from kernelwatt.generators import xorwow
 from kernelwatt.generators.xoroshiro_states import States
+from kernelwatt.generators.xorwow_states import XorwowStates
 from kernelwatt.runtimes.base import BLOCK_THREADS
 from kernelwatt.runtimes.cuda.block_sum import add_block
 from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.ptx import HasMainKernel
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 
@@ -22,8 +25,9 @@ def start(entering: Array, depth: Array, n: int) -> None:
         entering[layer] = 0
 
 
-def kernel_for(single: bool) -> Any:
+def kernel_for(single: bool, by_xorwow: bool = False) -> Any:
     real = np.float32 if single else np.float64
+    xorwow_uniform = xorwow.uniform_f32 if single else xorwow.uniform_f64
 
     @cuda.jit(cache=True)
     def cross_layer(
@@ -32,7 +36,9 @@ def kernel_for(single: bool) -> Any:
         thread = cuda.grid(1)
         survivors, total = 0, real(0)
         for _ in range(thread, entering[layer], cuda.gridsize(1)):
-            if single:
+            if by_xorwow:
+                u = xorwow_uniform(states, thread)
+            elif single:
                 u = xoroshiro128p_uniform_float32(states, thread)
             else:
                 u = xoroshiro128p_uniform_float64(states, thread)
@@ -50,19 +56,32 @@ def kernel_for(single: bool) -> Any:
 
 
 KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
+XORWOW_KERNELS = {name: kernel_for(name == "f32", by_xorwow=True) for name in KERNELS}
 
 
-class NumbaCuda(Backend[Slab]):
+class NumbaCuda(Backend[Slab], HasMainKernel):
     runtime = "cuda"
-    note = "xoroshiro128+, seeded on the host, on the same grid as cuda."
+    note = (
+        "On the same grid as cuda. xoroshiro128+, seeded on the host, unless generator is xorwow:"
+        " then XORWOW as cuRAND has it, but seeded by a hash (Philox) and not by skipping ahead."
+    )
     outputs = ("entering", "depth")
 
+    @property
+    def main_kernel(self) -> Any:
+        kernels = XORWOW_KERNELS if self.problem.generator == "xorwow" else KERNELS
+        return kernels[self.problem.precision]
+
+    @property
+    def kind_of_states(self) -> type[States | XorwowStates]:
+        return XorwowStates if self.problem.generator == "xorwow" else States
+
     def footprint(self) -> int:
-        return self.device.stride_grid(self.problem.n).size * States.BYTES_A_THREAD
+        return self.device.stride_grid(self.problem.n).size * self.kind_of_states.BYTES_A_THREAD
 
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
-        self.states = States(self.grid.size)
+        self.states = self.kind_of_states(self.grid.size)
         self.entering = cuda.device_array(self.problem.layers + 1, np.int64)
         self.depth = cuda.device_array(1)
 
@@ -75,7 +94,7 @@ class NumbaCuda(Backend[Slab]):
     def run(self) -> None:
         slab = self.problem
         medium = slab.dtype(slab.opacity), slab.dtype(slab.thickness)
-        cross_layer = KERNELS[slab.precision][self.grid]
+        cross_layer = self.main_kernel[self.grid]
         start[1, 1](self.entering, self.depth, slab.n)
         for layer in range(slab.layers):
             cross_layer(self.states.array, self.entering, self.depth, layer, *medium)

@@ -9,7 +9,8 @@ import numpy as np
 
 from kernelwatt.runtimes.base import Runtime
 from kernelwatt.workloads.checks import check_count, check_mean
-from kernelwatt.workloads.problem import Demand, MonteCarlo, Verdict, parameter
+from kernelwatt.workloads.generator_choice import GeneratorChoice
+from kernelwatt.workloads.problem import Demand, Verdict, parameter
 
 # How far rounding may move a probability in one layer, or a mean optical depth.
 ROUNDING = {"f32": 2e-6, "f64": 1e-10}
@@ -31,7 +32,7 @@ class Moments(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Slab(MonteCarlo):
+class Slab(GeneratorChoice):
     """Send n particles through absorbing layers; each draws a distance in every layer it enters."""
 
     unit = "particle"

@@ -1,0 +1,44 @@
+"""Compile the plain Numba kernels through their cache as for sm_90, and count their f64.
+
+It prints the counts, and how often NVVM ran. Only the loading of a kernel is left out.
+"""
+
+import json
+from types import SimpleNamespace
+
+from numba.cuda import dispatcher, random, types
+from numba.cuda.cudadrv import devices, nvvm
+from numba.cuda.np.numpy_support import from_dtype
+
+from kernelwatt.catalog.entries import class_in, workloads
+from kernelwatt.generators import xorwow, xorwow_states
+from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.ptx import f64_instructions
+
+card = SimpleNamespace(compute_capability=(9, 0))
+dispatcher.get_current_device = lambda: card
+devices.get_context = lambda: SimpleNamespace(device=card)
+dispatcher._Kernel.bind = lambda kernel: kernel._codelibrary.get_cubin()
+compile_ir, compilations = nvvm.compile_ir, []
+
+
+def counting(*arguments, **options):
+    compilations.append(options)
+    return compile_ir(*arguments, **options)
+
+
+nvvm.compile_ir = counting
+whole = types.int64
+STATES = {None: random.xoroshiro128p_type[::1], "xorwow": from_dtype(xorwow.STATE)[::1]}
+xorwow_states.hash_states.compile((STATES["xorwow"], whole))
+counts = {}
+for name in ("rng", "slab"):
+    workload = workloads()[name]
+    kind = class_in(workload.backends["numba_cuda"].module, Backend)
+    for generator, states in STATES.items():
+        for precision, real in (("f32", types.float32), ("f64", types.float64)):
+            backend = kind(workload.problem(1, precision, generator=generator), None)
+            layer = whole[::1], types.float64[::1], whole, real, real
+            backend.main_kernel.compile((states, real[::1]) if name == "rng" else (states, *layer))
+            counts[f"{name} {generator or 'own'} {precision}"] = f64_instructions(backend)
+print(json.dumps({"counts": counts, "compilations": len(compilations)}))
