@@ -1,6 +1,6 @@
 """What the planner hands to a job, as JSON."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from kernelwatt.plugins.folder import Plugin, at
 from kernelwatt.records.format import Record
@@ -42,6 +42,14 @@ class Away(TypedDict):
     conda: str
 
 
+class Ticket(TypedDict):
+    """A cell's place in the file that counts its run's progress."""
+
+    path: str
+    slot: int
+    is_queued: bool
+
+
 class Job(TypedDict):
     name: str
     record: Record
@@ -72,6 +80,7 @@ class Job(TypedDict):
     timed: bool
     """False to run once and check."""
     forced: bool
+    ticket: NotRequired[Ticket]
 
 
 def plugins_of(job: Job) -> tuple[Plugin, ...]:

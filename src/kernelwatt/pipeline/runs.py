@@ -10,7 +10,7 @@ from pathlib import Path
 from kernelwatt.cluster import orphans
 from kernelwatt.errors import BadInput
 from kernelwatt.measure.job import Job
-from kernelwatt.pipeline import locks, manifest
+from kernelwatt.pipeline import forecast, locks, manifest, progress
 from kernelwatt.pipeline.plan import Plan
 from kernelwatt.records import bundle, history
 from kernelwatt.records.files import write_whole
@@ -47,7 +47,13 @@ def hand_out(plan: Plan, run: Path) -> None:
         if earlier.is_dir():
             shutil.rmtree(earlier, ignore_errors=True)
     run.mkdir()
-    specs = [(task.receipt, task.jobs) for task in plan.tasks.values()]
+    expected_s = [share.seconds for share in forecast.shares(plan)]
+    expected_s = expected_s or [0] * len(forecast.jobs_of(plan))
+    tickets = iter(progress.begin(run / "progress", expected_s, forecast.is_queued(plan)))
+    specs = [
+        (task.receipt, [{**job, "ticket": next(tickets)} for job in task.jobs])
+        for task in plan.tasks.values()
+    ]
     for name, spec in [*specs, *plan.builds.items()]:
         (run / f"{name}.json").write_text(json.dumps(spec))
 

@@ -1,6 +1,7 @@
 """Carry out a job in a child process, and make a record of it whatever happens."""
 
 import shutil
+import time
 from datetime import UTC, datetime
 from typing import IO, cast
 
@@ -11,6 +12,7 @@ from kernelwatt.records.format import Outcome, Record
 
 
 def supervise(job: Job, log: IO[str]) -> Record:
+    start_s = time.monotonic()
     if job["away"] and job["record"]["status"] == "skipped":  # as the planner could not tell
         outcome = Outcome(status="skipped", reason=job["record"]["reason"])
     elif job["build"] and (reason := builder.failure(job["build"])):
@@ -21,10 +23,11 @@ def supervise(job: Job, log: IO[str]) -> Record:
         outcome = profiling.run(job, log)
     else:
         outcome = child.run(job, log, child.environment_for(job))
+    wall_s = round(time.monotonic() - start_s, 3)
     if changed := sources.changed(job["sources"], plugins_of(job)):
         outcome = Outcome(status="failed", reason=f"{changed[0]} changed during the run")
         shutil.rmtree(job["compile_cache"], ignore_errors=True)  # it may hold the new code
-    return record_of(job, outcome)
+    return {**record_of(job, outcome), "wall_s": wall_s}
 
 
 def record_of(job: Job, outcome: Outcome) -> Record:

@@ -5,7 +5,7 @@ import time
 from typing import IO
 
 from kernelwatt.measure.job import Job
-from kernelwatt.pipeline import console, locks, supervisor
+from kernelwatt.pipeline import console, locks, progress, supervisor
 from kernelwatt.records import store
 from kernelwatt.records.format import Outcome, Record
 
@@ -15,7 +15,7 @@ SIGNAL_DELAY_S = 2
 def work_through(jobs: list[Job], log: IO[str]) -> None:
     if not (away := jobs[0]["away"]):
         for job in jobs:
-            print(console.summary(_measured(job, log)), file=sys.stderr)
+            _tell(job, _measured(job, log))
         return
 
     from kernelwatt.pipeline import arrival  # it loads the planner
@@ -24,16 +24,25 @@ def work_through(jobs: list[Job], log: IO[str]) -> None:
     try:
         device = arrival.find_device(jobs[0], away)
         while left:
-            record = _measured(arrival.take_up(left[0], away, device), log)
-            print(console.summary(record), file=sys.stderr)
+            _tell(left[0], _measured(arrival.take_up(left[0], away, device), log))
             del left[0]
     except arrival.Unfit as error:
         failure = Outcome(status="failed", reason=str(error))
         for job in left:
             if not _earlier(job):
                 store.save(job["name"], supervisor.record_of(job, failure))
+            _count(job, None)
         print(f"error: {error}", file=log)
         raise SystemExit(f"error: {error}") from None
+
+
+def _tell(job: Job, record: Record) -> None:
+    line = f"{_count(job, record.get('wall_s'))} {console.summary(record)}".lstrip()
+    sys.stderr.write(f"{line}\n")  # in one piece, as other cards' jobs write too
+
+
+def _count(job: Job, took_s: float | None) -> str:
+    return progress.finish(job["ticket"], took_s, time.time()) if "ticket" in job else ""
 
 
 def _measured(job: Job, log: IO[str]) -> Record:

@@ -18,7 +18,8 @@ def path_of(name: str) -> Path:
 
 
 def names() -> list[str]:
-    return [path.stem for path in sorted(FOLDER.glob("*.json"))]
+    files = sorted(path.name for path in FOLDER.glob("*.json"))  # paths are slow to compare
+    return [name.removesuffix(".json") for name in files]
 
 
 def refresh() -> None:

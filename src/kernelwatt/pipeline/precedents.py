@@ -1,0 +1,80 @@
+"""Gather the records that a forecast can rest on, quickly however large the store is.
+
+They are read unchecked, since a bad one can spoil no more than an estimate.
+"""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from itertools import chain, islice, pairwise, zip_longest
+
+from kernelwatt import shipped
+from kernelwatt.pipeline import costs
+from kernelwatt.records import store
+from kernelwatt.records.format import Record
+
+MOST_READ, FEWEST_A_BACKEND = 400, 4
+HAND_OVER_S = 0.3
+"""Snakemake's time and the worker's, from one cell's process to the next."""
+LONGEST_GAP = 5
+"""As a multiple of what a record's timing suggests. In a longer gap, something else ran too."""
+DAMAGED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def stored(names: list[str]) -> dict[str, Record]:
+    """By name: some of this folder's records, of the backends and sizes that `names` have."""
+    wanted, held = _by_backend(names), _by_backend(store.names())
+    quota = max(MOST_READ // max(len(wanted), 1), FEWEST_A_BACKEND)
+    found, exact = {}, set(names)
+    for backend, sizes in wanted.items():
+        own = held.get(backend, {})
+        nearest = sorted(own, key=lambda n: 0 if n in sizes else _remoteness(n, sizes))
+        # A record of each size in turn, and first those that are to be replaced.
+        queues = [sorted(own[n], key=lambda name: name not in exact) for n in nearest[:quota]]
+        for name in islice(filter(None, chain.from_iterable(zip_longest(*queues))), quota):
+            with suppress(OSError, *DAMAGED):
+                found[name] = json.loads(store.path_of(name).read_bytes())
+    return found
+
+
+@cache
+def reference() -> list[Record]:
+    """Those of the shipped bundles."""
+    records: list[Record] = []
+    for path in shipped.bundles().values():
+        with suppress(OSError, *DAMAGED):
+            records += list(with_wall_times(list(map(json.loads, path.read_bytes().splitlines()))))
+    return records
+
+
+def with_wall_times(bundle: list[Record]) -> Iterator[Record]:
+    """A timing without `wall_s` takes the time since the record before it, if that is credible."""
+    dated = sorted((r for r in bundle if "measured_at" in r), key=lambda r: r["measured_at"])
+    yield from dated[:1]
+    for before, record in pairwise(dated):
+        if "timing" in record and "wall_s" not in record:
+            start, end = (datetime.fromisoformat(r["measured_at"]) for r in (before, record))
+            gap_s = (end - start).total_seconds() - HAND_OVER_S
+            if 0 < gap_s < LONGEST_GAP * costs.seconds(record, costs.of(record)):
+                record = {**record, "wall_s": gap_s}
+        yield record
+
+
+def _by_backend(names: list[str]) -> dict[str, dict[int, list[str]]]:
+    """And by size. A name ends in the precision, the size and a hash."""
+    found: dict[str, dict[int, list[str]]] = {}
+    for name in names:
+        try:
+            backend, _, n, _ = name.rsplit("-", 3)
+            size = max(int(n), 1)
+        except ValueError:
+            continue
+        found.setdefault(backend, {}).setdefault(size, []).append(name)
+    return found
+
+
+def _remoteness(n: int, sizes: dict[int, list[str]]) -> float:
+    return min(abs(math.log(n / size)) for size in islice(sizes, 20))
