@@ -35,11 +35,9 @@ def test_overlapping_intervals_tie_but_do_not_chain():
 
 def test_a_noisy_total_does_not_pick_one_winner():
     cells = [record("a", 1), record("b", 2), record("c", 3)]
-    for cell, passes in zip(cells, ([9, 12, 20], [8, 10, 11], [11.5, 13, 14]), strict=True):
+    for cell, passes in zip(cells, ([9, 12, 20], [8, 10, 11], [30, 31, 32]), strict=True):
         cell["timing"] |= {"total_s": passes[1], "total_samples_s": passes}
-    [ranking] = ranked(*cells)
-    assert [cell["backend"] for cell in ranking.fastest_in_total] == ["b", "a"]
-    assert "a Card 1 s b Card a Card 10 s" in text(cells)
+    assert "b a tied 10 s 3.10× ahead of c" in text(cells)
 
 
 def test_only_cells_of_one_size_are_ranked_together():
@@ -101,10 +99,10 @@ def test_every_cell_that_is_not_ok_is_shown():
 def test_users_text_stays_text():
     text = '=1+1,"<script>x</script>\n$\\frac$ {{ 7*7 }}'
     hostile = dict.fromkeys(["device", "reason", "note", "origin", "workload", "unit"], text)
-    records = [record(text, **hostile), record(**hostile | {"device": "b"})]
+    records = [record(text, **hostile), record(**hostile | {"device": "b", "n": 5})]
     records.append(record(text, status="failed", params={text: text}, **hostile))
     html = page(text, records)
-    assert "<script" not in html
+    assert html.count("<script") == 1
     assert "&lt;script&gt;x&lt;/script&gt;" in html
     svg = ElementTree.fromstring(base64.b64decode(re.search(r'base64,([^"]+)', html)[1]))
     assert "<script>x</script>" in "".join(svg.itertext())

@@ -15,8 +15,8 @@ from kernelwatt.workloads.dsmc.problem import Dsmc
 from kernelwatt.workloads.dsmc.serial import Serial
 
 
-def svg_of(url):
-    return base64.b64decode(url.partition(",")[2]).decode()
+def svg_of(drawing):
+    return base64.b64decode(drawing.drawn().url.partition(",")[2]).decode()
 
 
 def cell(n, reflected, backend="numpy"):

@@ -77,4 +77,5 @@ def metered(backend="numpy", protocol=None, loops=None, **fields):
 
 def text(records):
     """Their report, without its tags."""
-    return " ".join(re.sub(r"<[^>]+>", " ", page("t", records)).split())
+    markup = r"(?s)<(style|script)>.*?</\1>|<[^>]+>"
+    return " ".join(re.sub(markup, " ", page("t", records)).split())

@@ -71,12 +71,18 @@ rule energy_tables:
 
 
 rule page:
-    """The report, as one HTML file."""
+    """The report, as one HTML file, and its figures and tables as files of their own."""
     input:
         bundle="reports/{study}/records.jsonl",
         code=driver.code("analysis", "report"),
     output:
         page=report("reports/{study}/index.html", caption="../report/page.rst", category="Report"),
+        generated=report(
+            directory("reports/{study}/generated"),
+            patterns=["figures/{figure}.pdf"],
+            caption="../report/figure.rst",
+            category="Figures",
+        ),
     log:
         "results/logs/{study}/page.log",
     localrule: True
@@ -84,5 +90,6 @@ rule page:
         "../../envs/cpu.yaml"
     params:
         step=lambda wildcards: driver.step,
+        captions=driver.captions,
     shell:
         "{params.step} render {input.bundle:q} {output.page:q} 2>{log:q}"

@@ -26,13 +26,6 @@ class Ranking(NamedTuple):
     places: list[Place]
     cautions: list[str]
 
-    @property
-    def fastest_in_total(self) -> list[Record]:
-        """The fastest, and any other whose best pass was as fast as its worst."""
-        records = sorted((p.record for p in self.places), key=lambda r: r["timing"]["total_s"])
-        worst = max(passes(records[0]["timing"]))
-        return [record for record in records if min(passes(record["timing"])) <= worst]
-
 
 def rankings(records: list[Record], ceilings: Ceilings) -> list[Ranking]:
     """Of one setting's ok records: at the largest size, and where the most backends take part."""
@@ -55,7 +48,7 @@ def _rank(records: list[Record], ceilings: Ceilings) -> Ranking:
         places.append(
             Place(rank, ranks.count(rank) > 1, record, slowdown, ceilings.standing(record))
         )
-    cautions = [*_mixed_versions(ordered), *_mixed_cards(ordered)]
+    cautions = [*mixed_versions(ordered), *_mixed_cards(ordered)]
     cautions += [text for place in places for text in _doubts(place)]
     return Ranking(ordered[0]["n"], places, cautions)
 
@@ -69,7 +62,7 @@ def overlap(faster: Record, slower: Record) -> bool:
     return first is not None and second is not None and second[0] <= first[1]
 
 
-def _mixed_versions(records: list[Record]) -> Iterator[str]:
+def mixed_versions(records: list[Record]) -> Iterator[str]:
     seen: dict[str, set[str]] = {}
     for record in records:
         for name, version in record.get("provenance", {}).get("versions", {}).items():
@@ -88,18 +81,23 @@ def _mixed_cards(records: list[Record]) -> Iterator[str]:
 
 def _doubts(place: Place) -> Iterator[str]:
     who = "{} on {}".format(*contender(place.record))
-    conditions = place.record.get("conditions", [])
-    if throttles := sorted({t for c in conditions for t in c.get("throttle_reasons") or []}):
-        yield f"{who} ran with its clocks held down: {', '.join(throttles)}."
-    if any(teams.shared_its_card(place.record, c.get("other_processes")) for c in conditions):
-        yield f"{who} shared the card with another process."
-    texts = *place.standing.warnings, *teams.doubts(place.record), *doubts.of_plugin(place.record)
-    yield from (f"{who} {text}." for text in texts)
+    yield from (f"{who} {text}." for text in place.standing.warnings)
     if place.standing.is_of_another_day:
         limit = place.standing.limit
         yield f"{who} is compared with the {limit} of another day: -F measures both again."
-    timing = place.record["timing"]
-    if place.record.get("answer", {}).get("reference_backend") == place.record["backend"]:
+    yield from doubts_of(place.record)
+
+
+def doubts_of(cell: Record) -> Iterator[str]:
+    who = "{} on {}".format(*contender(cell))
+    conditions = cell.get("conditions", [])
+    if throttles := sorted({t for c in conditions for t in c.get("throttle_reasons") or []}):
+        yield f"{who} ran with its clocks held down: {', '.join(throttles)}."
+    if any(teams.shared_its_card(cell, c.get("other_processes")) for c in conditions):
+        yield f"{who} shared the card with another process."
+    yield from (f"{who} {text}." for text in (*teams.doubts(cell), *doubts.of_plugin(cell)))
+    timing = cell["timing"]
+    if cell.get("answer", {}).get("reference_backend") == cell["backend"]:
         yield f"{who} is the reference: its answer is checked only against another run of its own."
     if timing.get("clock") == "host":
         yield f"{who} has its own streams, so the host timed it, with its launch and the wait."

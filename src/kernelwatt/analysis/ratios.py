@@ -47,7 +47,7 @@ class Ratio(NamedTuple):
 
 def ratio(old: list[Record], new: list[Record]) -> Ratio:
     """Of the ok repeats of one cell on each side, by a t interval on the logarithms."""
-    before, after = _spread(old), _spread(new)
+    before, after = spread(old), spread(new)
     times = math.exp(before.mean), math.exp(after.mean)
     if [r["timing"] for r in old] == [r["timing"] for r in new]:
         return Ratio(*times, None, False)
@@ -62,7 +62,7 @@ def ratio(old: list[Record], new: list[Record]) -> Ratio:
     return Ratio(*times, interval, min(len(old), len(new)) == 1)
 
 
-def _spread(records: list[Record]) -> Spread:
+def spread(records: list[Record]) -> Spread:
     if records[1:]:
         return repeats.between([record["timing"] for record in records])
     record = records[0]

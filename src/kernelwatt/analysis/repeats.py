@@ -43,8 +43,11 @@ def repeated(records: list[Record]) -> dict[Hashable, list[Record]]:
 
 
 def cell_key(record: Record) -> Hashable:
-    code = record["source_hash"], record["environment_hash"]
-    return record["kind"], setting(record), contender(record), record["n"], code
+    return any_code_key(record), record["source_hash"], record["environment_hash"]
+
+
+def any_code_key(record: Record) -> Hashable:
+    return record["kind"], setting(record), contender(record), record["n"]
 
 
 def trusted(repeats: list[Record]) -> list[Record]:

@@ -3,14 +3,17 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     """A column that a row lacks is left empty."""
+    return rows_text(chain([columns], (map(row.get, columns) for row in rows)))
+
+
+def rows_text(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_inert, columns))
-    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    csv.writer(text).writerows(map(_inert, row) for row in rows)
     return text.getvalue()
 
 

@@ -17,7 +17,7 @@ COLUMNS = (
     *("source_hash", "environment_hash"),
     *("total_joules_per_unit", "energy_reason", "limit", "limit_share", "in_cache", "warnings"),
     *("timer_overhead_s", "communication_s", "clock"),
-    *("repeats", "pooled_kernel_s", "pooled_low_s", "pooled_high_s"),
+    *("repeats", "pooled_kernel_s", "pooled_low_s", "pooled_high_s", "source_changed"),
 )
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kernelwatt.analysis import teams
 from kernelwatt.analysis.groups import group_by
-from kernelwatt.records.format import Record
+from kernelwatt.records.format import Hardware, Record
 
 _LANES = {"6.0": 64, "6.1": 128, "7": 64, "8.0": 64, "8": 128, "9": 128, "10": 128, "12": 128}
 """The f32 units ("CUDA cores") of a multiprocessor, by compute capability."""
@@ -20,11 +20,8 @@ class Duel(NamedTuple):
 
     @property
     def per_core(self) -> float | None:
-        hardware = self.gpu.get("provenance", {}).get("hardware", {})
-        capability = hardware.get("compute_capability", "")
-        lanes = _LANES.get(capability) or _LANES.get(capability.partition(".")[0], 0)
-        cores = lanes * hardware.get("multiprocessors", 0)
-        return self.speed_up / cores if cores else None
+        count = cores(self.gpu.get("provenance", {}).get("hardware", {}))
+        return self.speed_up / count if count else None
 
     @property
     def per_item(self) -> float:
@@ -39,6 +36,12 @@ class Match(NamedTuple):
 
     def duel(self, mpi: Record, contender: tuple[str, str]) -> Duel | None:
         return next((Duel(mpi, gpu) for gpu in self.gpus[contender] if gpu["n"] == mpi["n"]), None)
+
+
+def cores(hardware: Hardware) -> int | None:
+    capability = hardware.get("compute_capability", "")
+    lanes = _LANES.get(capability) or _LANES.get(capability.partition(".")[0], 0)
+    return lanes * hardware.get("multiprocessors", 0) or None
 
 
 def with_transfers_s(cell: Record) -> float:

@@ -23,10 +23,12 @@ from kernelwatt.cluster import orphans, plugin
 from kernelwatt.cluster.request import RESOURCES
 from kernelwatt.errors import BadInput, exit_on_bad_input
 from kernelwatt.measure.job import Job
-from kernelwatt.pipeline import console, identity, manifest, needs, runs, steps
+from kernelwatt.pipeline import console, forecast, identity, manifest, needs, runs, steps
 from kernelwatt.pipeline.destination import Destination
-from kernelwatt.pipeline.plan import RULE_OF_KIND, Plan, included_records, make_plan
+from kernelwatt.pipeline.included import included_records
+from kernelwatt.pipeline.plan import RULE_OF_KIND, Plan, make_plan
 from kernelwatt.records import history
+from kernelwatt.report.folder import GENERATED, Captions
 from kernelwatt.study.cells import expand
 from kernelwatt.study.study import documents, load
 
@@ -63,7 +65,7 @@ class Driver:
         return "none" if self._in_job else re.escape(self._study.folder.name)
 
     def targets(self, wildcards: Any) -> list[str]:
-        names = OUTPUTS + (steps.ENERGY_OUTPUTS if self._plan.has_energy else ())
+        names = *OUTPUTS, GENERATED, *(steps.ENERGY_OUTPUTS if self._plan.has_energy else ())
         # The receipts too: Snakemake does not make a missing input of an output that exists.
         return [*(str(self._study.folder / name) for name in names), *self.receipts(wildcards)]
 
@@ -103,6 +105,9 @@ class Driver:
     def fingerprint(self, wildcards: Any) -> str:
         """Lets Snakemake see a changed study when it is asked for one output by name."""
         return identity.fingerprint(self._plan.manifest)
+
+    def captions(self, wildcards: Any) -> Captions:
+        return Captions(self._study.folder)
 
     def code(self, *packages: str) -> list[str]:
         files = [path for package in packages for path in (shipped.PACKAGE / package).iterdir()]
@@ -172,6 +177,8 @@ class Driver:
         plan = make_plan(study, cells, self._included, forced)
         for warning in plan.warnings:
             print(f"warning: {warning}", file=sys.stderr)
+        if workflow.execution_settings and (line := forecast.announcement(plan)):
+            print(line, file=sys.stderr)
         if executing:
             destination.prepare()
             names = [name for name, _ in plan.manifest["cells"]]

@@ -59,6 +59,12 @@ def blank_record(cell: Cell) -> Record:
     )
 
 
+def has_todays_source(record: Record, backend: BackendEntry) -> bool:
+    version, settings = _fixed(record["kind"], record["protocol"]["name"])
+    protocol = {**record["protocol"], "version": version}
+    return record["source_hash"] == fingerprint(_code_hash(backend), protocol, settings)
+
+
 def name_of(record: Record) -> str:
     """Only the hash covers what a study's author wrote, so a name is safe in paths and shells."""
     fields: dict[str, object] = dict(record)
@@ -158,14 +164,18 @@ def _away(cell: Cell) -> Away | None:
 
 def _protocol(cell: Cell) -> tuple[Protocol, object]:
     """The protocol, and those of its settings that no study sets."""
-    version, settings = {
-        "energy": (energy.VERSION, energy.SETTINGS),
-        "profile": (commands.VERSION, commands.OPTIONS.get(cell.protocol)),
-    }.get(cell.kind, (sampling.VERSION, sampling.SETTINGS))
+    version, settings = _fixed(cell.kind, cell.protocol)
     protocol = Protocol(name=cell.protocol, version=version, budget_s=cell.budget_s)
     if cell.interval_s:
         protocol["interval_s"] = cell.interval_s
     return protocol, settings
+
+
+def _fixed(kind: str, protocol: str) -> tuple[int, object]:
+    return {
+        "energy": (energy.VERSION, energy.SETTINGS),
+        "profile": (commands.VERSION, commands.OPTIONS.get(protocol)),
+    }.get(kind, (sampling.VERSION, sampling.SETTINGS))
 
 
 def _tool_version(cell: Cell) -> dict[str, str]:

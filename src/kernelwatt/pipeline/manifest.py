@@ -1,10 +1,12 @@
-"""What a study's bundle is made of: written by the planner, read by the jobs that gather it."""
+"""What a study's bundle and report are made of: written by the planner, read by their jobs."""
 
 from pathlib import Path
 from typing import TypedDict
 
 from kernelwatt.records import store
+from kernelwatt.records.claim import Claim
 from kernelwatt.records.format import Record
+from kernelwatt.records.listing import Listings
 
 RUNS = Path("results", "runs")
 PATH = RUNS / "manifest.json"
@@ -16,6 +18,8 @@ class Manifest(TypedDict):
     cells: list[tuple[str | None, Record]]
     """Each cell's record name (None if it is skipped), and its record if none is stored."""
     included: list[Record]
+    claims: list[Claim]
+    listings: Listings
 
 
 def gather(manifest: Manifest) -> list[Record]:

@@ -1,6 +1,5 @@
 """Decide what a study still needs, from the records that exist. Planning writes nothing."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from pathlib import Path
 from kernelwatt.cluster.request import Request, request
 from kernelwatt.measure.job import Build, Job
 from kernelwatt.pipeline import identity
+from kernelwatt.pipeline.listings import listings
 from kernelwatt.pipeline.manifest import Manifest, shown
 from kernelwatt.records import bundle, store
 from kernelwatt.records.codec import Unreadable
@@ -51,32 +51,18 @@ class Plan:
         return any(record["kind"] == "energy" for record in records)
 
 
-def included_records(study: Study) -> list[Record]:
-    """The included bundles' records, each marked with a name for the bundle that it came from."""
-    records: list[Record] = []
-    seen: Counter[str] = Counter()
-    for path in study.include:
-        stem = path.resolve().parent.name if path.stem == "records" else path.stem
-        seen[stem] += 1
-        label = stem if seen[stem] == 1 else f"{stem} #{seen[stem]}"
-        for record in bundle.read(path):
-            record["origin"] = f"{label} / {record['origin']}" if "origin" in record else label
-            records.append(record)
-    return records
-
-
 def make_plan(
     study: Study, cells: list[Cell], included: list[Record], forced: Collection[str]
 ) -> Plan:
     """`forced` are the rules whose cells are measured again."""
-    manifest = Manifest(title=study.name, cells=[], included=included)
+    named: list[tuple[str | None, Record]] = []
     store.refresh()
     wanted: dict[str, list[Cell]] = {}
     pairs, warnings = [], []
     for cell in cells:
         blank = identity.blank_record(cell)
         name = None if blank["status"] == "skipped" else identity.name_of(blank)
-        manifest["cells"].append((name, blank))
+        named.append((name, blank))
         try:
             stored = store.load(name) if name else None
         except Unreadable as error:
@@ -94,6 +80,10 @@ def make_plan(
         for job in task.jobs
         if (build := job["build"]) and (job["forced"] or not Path(build["library"]).exists())
     }
+    code = listings([*(blank for name, blank in named if name), *included], study)
+    manifest = Manifest(
+        title=study.name, cells=named, included=included, claims=study.claims, listings=code
+    )
     path = study.folder / "records.jsonl"
     is_current = (
         not tasks and path.is_file() and path.read_bytes() == bundle.dump(shown(pairs) + included)

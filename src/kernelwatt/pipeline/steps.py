@@ -1,6 +1,8 @@
 """The commands that the rules run: `python -m kernelwatt.pipeline.steps STEP PATH...`."""
 
+import gc
 import json
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +11,8 @@ from kernelwatt.measure.job import Job
 from kernelwatt.pipeline import builder, locks, manifest, worker
 from kernelwatt.records import bundle
 from kernelwatt.records.files import write_whole
+from kernelwatt.report.folder import GENERATED
+from kernelwatt.runtimes import cpu
 
 ENERGY_OUTPUTS = ("energy.csv", "power.csv", "energy.tex", "power.tex")
 
@@ -50,11 +54,19 @@ def tabulate_energy(records: Path) -> None:
 
 
 def render(records: Path, output: Path) -> None:
-    title = json.loads(manifest.PATH.read_text())["title"]
+    """The page's figures and tables go beside it."""
+    given: manifest.Manifest = json.loads(manifest.PATH.read_text())
     with locks.building():
         from kernelwatt.report.page import page  # no other step may pay for matplotlib
 
-        write_whole(output, page(title, bundle.read(records)).encode())
+        files: dict[str, bytes] = {}
+        shown = given["title"], bundle.read(records), given["claims"], given["listings"]
+        gc.set_threshold(100_000)  # figures and fonts are many small objects
+        html = page(*shown, files, cpu.usable_cores())
+        shutil.rmtree(folder := output.with_name(GENERATED), ignore_errors=True)
+        for name, content in files.items():
+            write_whole(folder / name, content)
+        write_whole(output, html.encode())
 
 
 STEPS: list[Callable[..., None]] = [build, measure, gather, tabulate, tabulate_energy, render]

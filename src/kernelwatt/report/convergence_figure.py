@@ -11,7 +11,7 @@ from kernelwatt.report import canvas, scales
 from kernelwatt.report.styles import style
 
 
-def error_against_n(found: Convergence) -> str | None:
+def error_against_n(found: Convergence) -> canvas.Drawing | None:
     sizes = sorted({cell["n"] for series in found.series for cell in series})
     fractions = [fraction for fraction in found.fractions if fraction.is_resolved(sizes[-1])]
     if len(sizes) < 2 or not fractions:
@@ -31,7 +31,7 @@ def error_against_n(found: Convergence) -> str | None:
         }
         figure.legend(named.values(), named, loc="outside lower center", ncols=5, frameon=False)
 
-    return canvas.data_url(draw, height_in=6)
+    return canvas.Drawing(draw, height_in=6)
 
 
 def _draw_theory(value: Any, error: Any, fraction: Fraction, sizes: list[int]) -> None:

@@ -10,17 +10,9 @@ from kernelwatt.analysis.groups import K, contender, group_by, label, machine, s
 from kernelwatt.records.energy import Loop
 from kernelwatt.records.format import Record
 from kernelwatt.report import units
+from kernelwatt.report.latex import Table
 
 _TITLES = {"kernel": "Kernel alone", "total": "Whole run"}
-
-
-class Table(NamedTuple):
-    caption: str
-    groups: dict[str, list[str]]
-    """The headings of its columns, under those of their groups."""
-    rows: list[tuple[str, list[str]]]
-    """A backend, and its cells."""
-    notes: list[str]
 
 
 class _Figure(NamedTuple):

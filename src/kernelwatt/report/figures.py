@@ -12,9 +12,9 @@ from kernelwatt.report import canvas, scales
 from kernelwatt.report.styles import dashes, style
 
 
-def time_against_n(records: list[Record]) -> str:
-    """Kernel and total time of one setting's ok records, as an SVG data URL."""
-    return canvas.data_url(lambda figure: _draw(figure, records))
+def time_against_n(records: list[Record]) -> canvas.Drawing:
+    """Kernel and total time of one setting's ok records."""
+    return canvas.Drawing(lambda figure: _draw(figure, records))
 
 
 def _draw(figure: Figure, records: list[Record]) -> None:

@@ -1,9 +1,11 @@
-"""Tables as LaTeX that needs no package."""
+"""Tables as LaTeX: with booktabs, or with no package."""
 
 import textwrap
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from kernelwatt.report.energy_tables import Table
+MOST_ROWS, MOST_WRAPPED_ROWS = 40, 14
+"""A float cannot break across pages."""
 
 _ESCAPES = str.maketrans(
     {
@@ -17,6 +19,11 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "±": r"$\pm$",
         "µ": r"$\mu$",
+        "×": r"$\times$",
+        "÷": r"$\div$",
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
+        "−": "$-$",
         "–": "--",
         "\N{NO-BREAK SPACE}": "~",
         **dict.fromkeys(map(chr, [*range(32), 127]), " "),
@@ -24,27 +31,53 @@ _ESCAPES = str.maketrans(
 )
 
 
-def latex(tables: Iterable[Table]) -> str:
-    return "\n".join(map(_table, tables)) or "% No energy was measured.\n"
+class Table(NamedTuple):
+    caption: str
+    groups: dict[str, list[str]]
+    """The headings of its columns, under those of their groups."""
+    rows: list[tuple[str, list[str]]]
+    """A backend or a claim, and its cells."""
+    notes: list[str]
+    first: str = "Backend"
+    widths_em: tuple[float, ...] = ()
+    """Of columns that wrap."""
 
 
-def _table(table: Table) -> str:
+def latex(
+    tables: Iterable[Table], booktabs: bool = False, otherwise: str = "No energy was measured."
+) -> str:
+    rules = (r"\toprule", r"\midrule", r"\bottomrule") if booktabs else (r"\hline",) * 3
+    pages = (page for table in tables for page in _pages(table))
+    return "\n".join(_table(table, *rules) for table in pages) or f"% {otherwise}\n"
+
+
+def _pages(table: Table) -> Iterable[Table]:
+    step = MOST_WRAPPED_ROWS if table.widths_em else MOST_ROWS
+    yield table._replace(rows=table.rows[:step])
+    for start in range(step, len(table.rows), step):
+        rows = table.rows[start : start + step]
+        yield table._replace(caption=f"{table.caption}, continued", rows=rows, notes=[])
+
+
+def _table(table: Table, top: str, middle: str, bottom: str) -> str:
     headings = [heading for group in table.groups.values() for heading in group]
     groups = [
         rf"\multicolumn{{{len(group)}}}{{c}}{{{_stacked(title, 30)}}}"
         for title, group in table.groups.items()
     ]
+    columns = "".join(f"p{{{em}em}}" for em in table.widths_em) or "l" + "r" * len(headings)
+    wrap = r"\raggedright\let\\\tabularnewline {}" if table.widths_em else "{}"
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-        rf"\caption{{{_text(' '.join([f'{table.caption}.', *table.notes]))}}}",
-        rf"\begin{{tabular}}{{l{'r' * len(headings)}}}",
-        r"\hline",
-        _row(["", *groups]),
-        _row(_stacked(heading, 14) for heading in ["Backend", *headings]),
-        r"\hline",
-        *(_row(map(_text, [backend, *cells])) for backend, cells in table.rows),
-        r"\hline",
+        rf"\caption{{{text(' '.join([f'{table.caption}.', *table.notes]))}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        top,
+        *[_row(["", *groups])] * any(table.groups),
+        _row(_stacked(heading, 14) for heading in [table.first, *headings]),
+        middle,
+        *(_row(wrap.format(text(cell)) for cell in [name, *cells]) for name, cells in table.rows),
+        bottom,
         r"\end{tabular}",
         r"\end{table}",
     ]
@@ -56,9 +89,9 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _stacked(heading: str, width: int) -> str:
-    lines = [_text(line) for line in textwrap.wrap(heading, width, break_long_words=False)]
+    lines = [text(line) for line in textwrap.wrap(heading, width, break_long_words=False)]
     return r"\shortstack{" + r"\\".join(lines) + "}" if len(lines) > 1 else "".join(lines)
 
 
-def _text(text: str) -> str:
-    return text.translate(_ESCAPES)
+def text(plain: str) -> str:
+    return plain.translate(_ESCAPES)

@@ -9,7 +9,7 @@ from kernelwatt.analysis import teams
 from kernelwatt.analysis.versus import Match, with_transfers_s
 from kernelwatt.records.format import Record
 from kernelwatt.report import canvas, scales, units
-from kernelwatt.report.styles import dashes, style
+from kernelwatt.report.styles import INK, dashes, style
 
 _RATIOS = {
     "speed_up": "Speed-up of the card over MPI",
@@ -18,7 +18,7 @@ _RATIOS = {
 }
 
 
-def mpi_against_gpu(match: Match) -> str:
+def mpi_against_gpu(match: Match) -> canvas.Drawing:
     def draw(figure: Figure) -> None:
         times, *others = figure.subplots(2, 2).flat
         ratios = dict(zip(_RATIOS, others, strict=True))
@@ -38,7 +38,7 @@ def mpi_against_gpu(match: Match) -> str:
         sizes = [cell["n"] for series in (match.mpi, *match.gpus.values()) for cell in series]
         scales.by_size(times, "Kernel plus transfers, and kernel alone (dotted)", sizes)
         scales.in_seconds(times)
-        ratios["speed_up"].axhline(1, color="#566070", lw=0.8)
+        ratios["speed_up"].axhline(1, color=INK, lw=0.8)
         for name, axes in ratios.items():
             if axes.lines:
                 scales.by_size(axes, _RATIOS[name], (cell["n"] for cell in match.mpi))
@@ -47,10 +47,10 @@ def mpi_against_gpu(match: Match) -> str:
                 axes.set_axis_off()
         _legend(figure, times)
 
-    return canvas.data_url(draw, height_in=7.5)
+    return canvas.Drawing(draw, height_in=7.5)
 
 
-def strong_scaling(scalings: list[list[teams.Step]]) -> str | None:
+def strong_scaling(scalings: list[list[teams.Step]]) -> canvas.Drawing | None:
     """None if no size was run with two counts of ranks."""
     lines = [steps for steps in scalings if len(steps) > 1]
 
@@ -72,7 +72,7 @@ def strong_scaling(scalings: list[list[teams.Step]]) -> str | None:
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         _legend(figure, gain)
 
-    return canvas.data_url(draw, height_in=4) if lines else None
+    return canvas.Drawing(draw, height_in=4) if lines else None
 
 
 def _plot(axes: Any, cells: list[Record], by: str, y: list[float], name: str, **look: Any) -> None:

@@ -15,7 +15,7 @@ _LINES = {
 }
 
 
-def phases_against_n(all_series: list[list[Record]]) -> str | None:
+def phases_against_n(all_series: list[list[Record]]) -> canvas.Drawing | None:
     """A row for each series that has several sizes, or None if none has."""
     rows = [series for series in all_series if len(series) > 1]
 
@@ -37,7 +37,7 @@ def phases_against_n(all_series: list[list[Record]]) -> str | None:
         handles = grid[0, 0].get_legend_handles_labels()
         figure.legend(*handles, loc="outside upper center", ncols=len(_LINES), frameon=False)
 
-    return canvas.data_url(draw, height_in=0.8 + 2.1 * len(rows)) if rows else None
+    return canvas.Drawing(draw, height_in=0.8 + 2.1 * len(rows)) if rows else None
 
 
 def _waiting(timing: Timing) -> dict[str, float | None]:

@@ -12,9 +12,9 @@ MOMENT_DEVIATION = 0.75
 """Of one particle's share in the fourth moment."""
 
 
-def relaxation(cells: list[Record]) -> str | None:
+def relaxation(cells: list[Record]) -> canvas.Drawing | None:
     """`cells` are of one setting, so they have the same curves."""
-    return canvas.data_url(lambda figure: _draw(figure, cells), height_in=4) if cells else None
+    return canvas.Drawing(lambda figure: _draw(figure, cells), height_in=4) if cells else None
 
 
 def _draw(figure: Figure, cells: list[Record]) -> None:

@@ -12,7 +12,7 @@ from kernelwatt.analysis.ceilings import Standing, needs
 from kernelwatt.analysis.groups import group_by, rate
 from kernelwatt.records.format import Record
 from kernelwatt.report import canvas, units
-from kernelwatt.report.styles import style
+from kernelwatt.report.styles import INK, style
 
 EDGE = 1000
 """Operations a byte. A cell with more, which hardly touches memory, is drawn here."""
@@ -32,7 +32,9 @@ def point(cell: Record) -> Point | None:
     return Point(min(intensity, EDGE), need["flops"] / cell["timing"]["kernel_s"])
 
 
-def roofline(ceilings: Mapping[str, Record], cells: list[tuple[Record, Standing]]) -> str | None:
+def roofline(
+    ceilings: Mapping[str, Record], cells: list[tuple[Record, Standing]]
+) -> canvas.Drawing | None:
     """None without a bandwidth, a rate and a cell to draw."""
     slopes = {name: rate(r) for name, r in ceilings.items() if name.endswith("bandwidth")}
     flats = {name: rate(r) for name, r in ceilings.items() if name.endswith("rate")}
@@ -59,7 +61,7 @@ def roofline(ceilings: Mapping[str, Record], cells: list[tuple[Record, Standing]
         _label(axes, left)
         figure.legend(handles=handles, loc="outside right upper", frameon=False)
 
-    return canvas.data_url(draw)
+    return canvas.Drawing(draw)
 
 
 def _roofs(axes: Any, slopes: dict[str, float], flats: dict[str, float], left: float) -> list[Any]:
@@ -68,7 +70,7 @@ def _roofs(axes: Any, slopes: dict[str, float], flats: dict[str, float], left: f
     for (name, bandwidth), dashes in zip(slopes.items(), ("-", "--", ":"), strict=False):
         x = np.array([left, highest / bandwidth])
         label = f"{name}, {units.prefixed(bandwidth, 'B/s', 3)}"
-        lines += axes.plot(x, x * bandwidth, color="#566070", ls=dashes, lw=1.2, label=label)
+        lines += axes.plot(x, x * bandwidth, color=INK, ls=dashes, lw=1.2, label=label)
     for (name, flops), dashes in zip(flats.items(), ("-", "--", ":"), strict=False):
         label = f"{name}, {units.prefixed(flops, 'FLOP/s', 3)}"
         x = np.array([max(flops / steepest, left), 2 * EDGE])

@@ -22,18 +22,18 @@ def by_size(axes: Any, title: str, sizes: Iterable[int], name: str = "n", most: 
 
 
 def in_seconds(axes: Any) -> None:
-    _logarithmic(axes, units.seconds)
+    in_units(axes, units.seconds)
 
 
 def in_counts(axes: Any) -> None:
-    _logarithmic(axes, lambda count: units.prefixed(count, ""))
+    in_units(axes, lambda count: units.prefixed(count, ""))
 
 
 def in_ratios(axes: Any) -> None:
-    _logarithmic(axes, lambda ratio: f"{ratio:g}")
+    in_units(axes, lambda ratio: f"{ratio:g}")
 
 
-def _logarithmic(axes: Any, text: Callable[[float], str]) -> None:
+def in_units(axes: Any, text: Callable[[float], str]) -> None:
     axes.set(yscale="log")
     formatter = FuncFormatter(lambda value, _: text(value))
     axes.yaxis.set_major_formatter(formatter)

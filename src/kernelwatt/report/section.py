@@ -12,6 +12,8 @@ from kernelwatt.analysis.speed_ups import SpeedUp, speed_ups
 from kernelwatt.analysis.sweeps import Sweep, sweeps
 from kernelwatt.analysis.versus import Match, matches
 from kernelwatt.records.format import Record
+from kernelwatt.report import names
+from kernelwatt.report.canvas import Drawing
 from kernelwatt.report.convergence_figure import error_against_n
 from kernelwatt.report.figures import time_against_n
 from kernelwatt.report.mpi_figures import mpi_against_gpu, strong_scaling
@@ -22,28 +24,25 @@ from kernelwatt.report.sweep_figure import throughput_against_n
 
 class Section(NamedTuple):
     setting: Setting
+    name: str
+    source_changed: bool
+    is_drawn: bool
     rankings: list[Ranking]
-    figure: str | None
-    sweeps: list[tuple[Sweep, str | None]]
+    figure: Drawing | None
+    sweeps: list[tuple[Sweep, Drawing | None]]
     notes: dict[str, str]
     pictured: Record | None
     unsynchronised: list[Record]
     """The largest cell of each contender that has such times."""
-    phases_figure: str | None
-    matches: list[tuple[Match, str | None]]
+    phases_figure: Drawing | None
+    matches: list[tuple[Match, Drawing | None]]
     scalings: list[list[teams.Step]]
-    scaling_figure: str | None
+    scaling_figure: Drawing | None
     convergence: Convergence | None
-    convergence_figure: str | None
+    convergence_figure: Drawing | None
     speed_ups: list[SpeedUp]
     ladders: list[list[Rung]]
-    relaxation_figure: str | None
-
-    @property
-    def figures(self) -> int:
-        own = self.figure, self.phases_figure, self.scaling_figure, self.convergence_figure
-        paired = (figure for _, figure in [*self.sweeps, *self.matches])
-        return sum(map(bool, [*own, *paired, self.relaxation_figure]))
+    relaxation_figure: Drawing | None
 
 
 def section(cells: list[Record], ceilings: Ceilings, ncu: Companions, is_drawn: bool) -> Section:
@@ -53,8 +52,11 @@ def section(cells: list[Record], ceilings: Ceilings, ncu: Companions, is_drawn: 
     relaxing = [own[-1] for own in teams.series([c for c in cells if "curves" in c]).values()]
     return Section(
         setting(cells[0]),
+        names.of_setting(setting(cells[0])),
+        any(cell.get("source_changed") for cell in cells),
+        is_drawn,
         rankings(cells, ceilings),
-        time_against_n(cells) if is_drawn else None,
+        time_against_n(cells) if is_drawn and len({cell["n"] for cell in cells}) > 1 else None,
         [(sweep, throughput_against_n(sweep) if is_drawn else None) for sweep in sweeps(cells)],
         {cell["backend"]: cell["note"] for cell in cells if cell["note"]},
         max((cell for cell in cells if "picture" in cell), key=lambda c: c["n"], default=None),

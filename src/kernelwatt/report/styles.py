@@ -32,6 +32,8 @@ _KNOWN = {
     "mpi": Style("#000000", "h"),
     "mpi_cuda": Style("#117733", "p"),
 }
+INK = "#566070"
+"""For what is no backend."""
 _OTHER_MARKERS = "Xph<>d"
 _DASHES = ("-", "--", "-.", ":")
 PHASES = {

@@ -9,8 +9,8 @@ from kernelwatt.report import canvas, scales
 from kernelwatt.report.styles import style
 
 
-def throughput_against_n(sweep: Sweep) -> str:
-    return canvas.data_url(lambda figure: _draw(figure, sweep), height_in=4.5)
+def throughput_against_n(sweep: Sweep) -> canvas.Drawing:
+    return canvas.Drawing(lambda figure: _draw(figure, sweep), height_in=4.5)
 
 
 def _draw(figure: Figure, sweep: Sweep) -> None:

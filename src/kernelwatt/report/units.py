@@ -1,10 +1,17 @@
 """Numbers and names as the report prints them. A missing value is a dash, never a zero."""
 
 import math
+import re
 import statistics
+from decimal import Decimal
 
 MISSING = "–"
 _PREFIXES = dict(zip(range(-12, 16, 3), [*"pnµm", "", *"kMGTP"], strict=True))
+_POWERS = {prefix: power for power, prefix in _PREFIXES.items()}
+_QUANTITY = re.compile(
+    r"(?<![\w.])(?:2\^(?P<bits>\d\d)|(?P<number>[-+]?\d[\d,]{0,40}(?:\.\d+)?(?:e[-+]?\d\d?)?))"
+    r"(?:(?P<sign>[%×])| (?P<prefix>[pnµmkMGTP]?)(?P<unit>s|J|W|B|Hz|°C|(?:B|FLOP)?/s|))?(?!\w)"
+)
 
 
 def prefixed(value: float | None, unit: str, digits: int = 4, largest: int = 15) -> str:
@@ -38,6 +45,30 @@ def percent(share: float | None, decimals: int = 1) -> str:
 
 def times(ratio: float) -> str:
     return f"{ratio:,.2f}×"
+
+
+def significant(value: float) -> str:
+    """Three digits, and no exponent for a large ratio."""
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 99.95 else f"{value:#.3g}"
+
+
+def read_back(text: str) -> tuple[float, str] | None:
+    """The value and the unit of what this module printed, without its prefix."""
+    found = _QUANTITY.fullmatch(text)
+    return (_value(found), found["unit"] or "") if found else None
+
+
+def first_value(text: str) -> float | None:
+    found = _QUANTITY.search(text)
+    return _value(found) if found else None
+
+
+def _value(found: re.Match[str]) -> float:
+    if found["bits"]:
+        return 1 << int(found["bits"])
+    power = -2 if found["sign"] == "%" else _POWERS[found["prefix"] or ""]
+    exact = Decimal(found["number"].replace(",", "")).scaleb(power)
+    return int(exact) if exact == int(exact) else float(exact)
 
 
 def seconds(value: float | None, digits: int = 4) -> str:

@@ -77,6 +77,23 @@ class Value:
         nodes = self.node.value
         return [Value(node, self.file, f"{self.trail}[{i}]") for i, node in enumerate(nodes)]
 
+    def pairs(self) -> list[tuple["Value", "Value"]]:
+        """Of a mapping whose keys are the user's own words."""
+        if not self.is_mapping or not self.node.value:
+            raise self.error("expected 'key: value' pairs")
+        merged: dict[str, tuple[Value, Value]] = {}
+        own: dict[str, tuple[Value, Value]] = {}
+        for nodes in self.node.value:
+            key, value = (Value(node, self.file, self.trail) for node in nodes)
+            if key.text() == "<<":
+                for other in value.items():
+                    merged = {pair[0].text(): pair for pair in other.pairs()} | merged
+            elif key.text() in own:
+                raise key.error(f"duplicate key {quote(key.text())}: tell the two apart")
+            else:
+                own[key.text()] = key, value
+        return list((merged | own).values())
+
     def mapping(self, known: Collection[str], what: str = "key") -> dict[str, "Value"]:
         """A mapping's values by canonical key, less those left empty."""
         if not self.is_mapping:

@@ -68,7 +68,7 @@ def read_experiment(item: Value, workloads: dict[str, WorkloadEntry]) -> Experim
     for key, example in (("workload", "slab"), ("sizes", "[1e4, 1e6]")):
         if key not in keys:
             raise item.error(f"'{key}' is missing: add a line such as '{key}: {example}'")
-    workload = workloads[_workload(keys["workload"], list(workloads))]
+    workload = workload_named(keys["workload"], workloads)
     backends = _named_backends(keys.get("backends"), workload)
     chosen = [workload.backends[name] for name in backends or workload.backends]
 
@@ -119,10 +119,10 @@ def _polling(value: Value) -> Polling:
     return polling
 
 
-def _workload(value: Value, known: list[str]) -> str:
+def workload_named(value: Value, workloads: dict[str, WorkloadEntry]) -> WorkloadEntry:
     """A plugin's may be written as its folder is."""
     name = name_from(value.text())
-    return name if name in known else _choice(value, "workload", known)
+    return workloads[name if name in workloads else _choice(value, "workload", list(workloads))]
 
 
 def _choice(value: Value, what: str, known: list[str]) -> str:

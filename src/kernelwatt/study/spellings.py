@@ -1,6 +1,8 @@
 """Numbers, sizes, ranges and names as people write them, in a study or on the command line."""
 
+import difflib
 import re
+import unicodedata
 from collections.abc import Collection
 from fractions import Fraction
 
@@ -11,12 +13,14 @@ from kernelwatt.workloads.problem import Parameter
 LARGEST_SIZE = 2**62
 MOST_CELLS = 100_000
 MOST_RANKS = 2**16
+DEVICE_WORDS = ("auto", "cpu", "gpu")
 
 _GROUPED = re.compile(r"\d{1,3}(?:[ \u202f\u2009']\d{3})+|\d{1,3}(?:,\d{3}){2,}", re.ASCII)
 _MAYBE_A_LIST = re.compile(r"\d+([ ,][1-9]\d\d)+", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
 _POWER = re.compile(r"(?:([\d.]+)[*x×])?(\d+)\^(-?\d{1,2})([-+]\d+)?", re.ASCII)
 _RANGE = re.compile(r"(.+?)\s*\.\.\s*(.+?)(?:\s+([x*×+])\s*(\S+))?", re.IGNORECASE)
+_DEVICE_SYNONYMS = {"all": "auto", "host": "cpu", "cuda": "gpu"}
 _PRECISIONS = {
     "f32": ("float32", "fp32", "single"),
     "f64": ("float64", "fp64", "double"),
@@ -131,3 +135,15 @@ def choice(text: str, what: str, known: Collection[str]) -> str:
 def precision(text: str, known: Collection[str]) -> str:
     short = next((name for name, others in _PRECISIONS.items() if canonical(text) in others), text)
     return choice(short, "precision", known)
+
+
+def device(text: str) -> str:
+    """A model may be absent from this machine, so only what is surely a slip is refused."""
+    name = unicodedata.normalize("NFKC", text)
+    word = name.casefold()
+    if word in _DEVICE_SYNONYMS:
+        return _DEVICE_SYNONYMS[word]
+    slip = "," in word or difflib.get_close_matches(word[:100], DEVICE_WORDS, cutoff=0.65)
+    if slip and word not in DEVICE_WORDS:
+        raise unknown("device", text, [*DEVICE_WORDS, "or a model's name such as H100"])
+    return name

@@ -1,11 +1,9 @@
 """A study: its file, the files that it extends, and the bundles that it includes."""
 
-import difflib
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote as percent_encode
@@ -15,16 +13,17 @@ from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.catalog.guests import catalog
 from kernelwatt.errors import BadInput, quote, unknown
 from kernelwatt.plugins.folder import Plugin
+from kernelwatt.records.claim import Claim
+from kernelwatt.slugs import slug
 from kernelwatt.study import document
+from kernelwatt.study.claims import read_claim
 from kernelwatt.study.document import Value
 from kernelwatt.study.experiment import Experiment, read_experiment
 from kernelwatt.study.parameters import existing_file
-from kernelwatt.study.spellings import MOST_CELLS, whole
+from kernelwatt.study.spellings import MOST_CELLS, device, whole
 
-KEYS = ("name", "extends", "devices", "include", "plugins", "repeats", "experiments")
+KEYS = ("name", "extends", "devices", "include", "plugins", "repeats", "experiments", "claims")
 MOST_REPEATS = 100
-DEVICE_WORDS = ("auto", "cpu", "gpu")
-_DEVICE_SYNONYMS = {"all": "auto", "host": "cpu", "cuda": "gpu"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,9 @@ class Study:
     include: list[Path]
     experiments: list[Experiment]
     repeats: int = 1
+    claims: list[Claim] = field(default_factory=list)
+    workloads: dict[str, WorkloadEntry] = field(default_factory=dict)
+    """Ours, and its plugins'."""
 
     @property
     def folder(self) -> Path:
@@ -94,8 +96,10 @@ def load(documents: Sequence[Value]) -> Study:
         for item in (keys["include"].items() if "include" in keys else [])
         for path in _bundles(item, report_folder(name))
     ]
-    devices = [item.parse(_device) for item in keys["devices"].items()] if "devices" in keys else []
-    return Study(name, devices or ["auto"], list(dict.fromkeys(include)), experiments, repeats)
+    devices = [item.parse(device) for item in keys["devices"].items()] if "devices" in keys else []
+    claims = _distinct(_claims(keys.get("claims"), workloads, set()))
+    include = list(dict.fromkeys(include))
+    return Study(name, devices or ["auto"], include, experiments, repeats, claims, workloads)
 
 
 def plugin_at(name: str, folder: Path = Path()) -> Plugin:
@@ -134,16 +138,29 @@ def too_many_cells(place: str) -> BadInput:
     return BadInput(f"{place}: this takes the study past {MOST_CELLS:,} cells: {fix}")
 
 
-def _device(text: str) -> str:
-    """A model may be absent from this machine, so only what is surely a slip is refused."""
-    name = unicodedata.normalize("NFKC", text)
-    word = name.casefold()
-    if word in _DEVICE_SYNONYMS:
-        return _DEVICE_SYNONYMS[word]
-    slip = "," in word or difflib.get_close_matches(word[:100], DEVICE_WORDS, cutoff=0.65)
-    if slip and word not in DEVICE_WORDS:
-        raise unknown("device", text, [*DEVICE_WORDS, "or a model's name such as H100"])
-    return name
+def _claims(
+    value: Value | None, workloads: dict[str, WorkloadEntry], seen: set[Path]
+) -> Iterator[tuple[Value, Claim]]:
+    """An item that is one word names a study, whose claims are taken once."""
+    for item in value.items() if value else []:
+        if item.is_mapping:
+            yield item, read_claim(item, workloads)
+            continue
+        path = item.parse(partial(find, folder=item.file.parent))
+        if path.resolve() not in seen:
+            seen.add(path.resolve())
+            if not (theirs := _with_inherited(document.read(path), ()).get("claims")):
+                raise item.error(f"{path} states no claims")
+            yield from _claims(theirs, workloads, seen)
+
+
+def _distinct(claims: Iterable[tuple[Value, Claim]]) -> list[Claim]:
+    """A name becomes a file's and a macro's."""
+    found: dict[str, Claim] = {}
+    for item, claim in claims:
+        if found.setdefault(slug(claim["name"]), claim) != claim:
+            raise item.error(f"another claim is named {quote(claim['name'])}: rename one")
+    return list(found.values())
 
 
 def _with_inherited(root: Value, heirs: tuple[Path, ...]) -> dict[str, Value]:

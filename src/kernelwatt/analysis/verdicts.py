@@ -1,0 +1,64 @@
+"""The rule that sets one of our figures against a published one. See docs/claims.md."""
+
+import math
+import operator
+from typing import NamedTuple
+
+from kernelwatt.analysis.ratios import SAME_WITHIN
+from kernelwatt.records.claim import Kind, Published
+
+HOLDS, OTHER_SIZE = "holds", "same direction but another size"
+FAILS, UNTESTABLE = "does not hold", "not testable here"
+VERDICTS = (HOLDS, OTHER_SIZE, FAILS, UNTESTABLE)
+FACTOR, CROSSOVER_FACTOR, EXPONENT_WITHIN = 1.25, 2, 0.2
+_BOUNDS = {"<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge}
+
+
+class Verdict(NamedTuple):
+    word: str
+    remark: str = ""
+
+
+def verdict(
+    kind: Kind, value: float, interval: tuple[float, float] | None, published: Published
+) -> Verdict:
+    word = _word(kind, value, published)
+    low, high = interval or (value, value)
+    within = min(max(published["value"], low), high)  # a wide interval may leap over HOLDS
+    reached = {word, *(_word(kind, end, published) for end in (low, within, high))}
+    if {HOLDS, FAILS} <= reached:
+        return Verdict(UNTESTABLE, "the interval is too wide to tell")
+    return Verdict(word, "the interval reaches another verdict" if reached != {word} else "")
+
+
+def _word(kind: Kind, ours: float, published: Published) -> str:
+    theirs = published["value"]
+    if kind == "order":
+        return HOLDS if _direction(kind, ours) > 0 else FAILS
+    if kind == "crossover":
+        return HOLDS if _is_near(ours, theirs, CROSSOVER_FACTOR) else OTHER_SIZE
+    direction = _direction(kind, theirs)
+    agrees = direction != 0 and direction == _direction(kind, ours)
+    if bound := published["bound"]:
+        if _BOUNDS[bound](ours, theirs):
+            return HOLDS
+        agrees &= direction == (-1 if bound in "<≤" else 1)  # "< 3" claims no direction
+    elif kind == "exponent":
+        if abs(ours - theirs) <= EXPONENT_WITHIN:
+            return HOLDS
+    elif _is_near(ours, theirs, FACTOR) and (agrees or direction == 0):
+        return HOLDS
+    return OTHER_SIZE if agrees else FAILS
+
+
+def _is_near(ours: float, theirs: float, factor: float) -> bool:
+    return theirs / factor <= ours <= theirs * factor
+
+
+def _direction(kind: Kind, value: float) -> int:
+    """1 for more, -1 for less, and 0 for level. A lone value has none."""
+    if kind == "exponent":
+        return int(math.copysign(abs(value) > EXPONENT_WITHIN, value))
+    if kind == "value" or _is_near(value, 1, 1 + SAME_WITHIN):
+        return 0
+    return 1 if value > 1 else -1

@@ -1,0 +1,194 @@
+import pytest
+from support.claims import judged
+from support.records import CEILING, loop, metered, record
+
+from kernelwatt.analysis.verdicts import FAILS, HOLDS, OTHER_SIZE, UNTESTABLE, verdict
+
+RATIO = "ratio: [cupy, cuda], published: 2"
+CROSSOVER = "crossover: [numpy, cuda], published: 100"
+ON_CPU = {"device": "Host", "device_kind": "cpu"}
+
+
+def values(keys, *records):
+    return [finding.value for finding in judged(keys, *records).findings]
+
+
+def word(keys, *records):
+    one = judged(keys, *records)
+    [finding] = one.findings
+    return one.verdict(finding, one.claim["published"][0]).word
+
+
+def sweep(backend, seconds, sizes=(10, 100, 1000, 10_000), **fields):
+    return [record(backend, seconds(n), n=n, **fields) for n in sizes]
+
+
+@pytest.mark.parametrize(
+    ("kind", "ours", "theirs", "expected"),
+    [
+        ("ratio", 2.4, "2", HOLDS),
+        ("ratio", 2.6, "2", OTHER_SIZE),
+        ("ratio", 1.1, "22", OTHER_SIZE),
+        ("ratio", 0.5, "0.1", OTHER_SIZE),
+        ("ratio", 0.95, "1.1", FAILS),
+        ("ratio", 1.02, "1.1", FAILS),
+        ("ratio", 1.2, "1", HOLDS),
+        ("ratio", 1.3, "1", FAILS),
+        ("ratio", 0.26, "< 0.2", OTHER_SIZE),
+        ("ratio", 1.2, "< 1.1", FAILS),
+        ("ratio", 1.2, "≥ 1.5", OTHER_SIZE),
+        ("ratio", 0.7, "≥ 0.8", FAILS),
+        ("value", 3, "< 3", FAILS),
+        ("value", 3, "≤ 3", HOLDS),
+        ("value", 0, "> 0", FAILS),
+        ("value", 200, "125", FAILS),
+        ("exponent", 1.85, "2", HOLDS),
+        ("exponent", 1, "2", OTHER_SIZE),
+        ("exponent", 0.1, "1", FAILS),
+        ("exponent", 2, "0", FAILS),
+        ("crossover", 70, "38", HOLDS),
+        ("crossover", 80, "38", OTHER_SIZE),
+        ("order", 1.04, "> 1", HOLDS),
+        ("order", 1.02, "> 1", FAILS),
+    ],
+)
+def test_the_rule(kind, ours, theirs, expected):
+    bound, _, value = theirs.rpartition(" ")
+    stated = {"value": float(value), "bound": bound}
+    assert verdict(kind, ours, None, stated) == (expected, "")
+
+
+def test_an_interval_tempers_a_verdict():
+    stated = {"value": 2, "bound": ""}
+    assert verdict("ratio", 2, (1.9, 2.1), stated) == (HOLDS, "")
+    assert verdict("ratio", 2, (1.5, 2.7), stated) == (
+        HOLDS,
+        "the interval reaches another verdict",
+    )
+    assert verdict("ratio", 3, (0.9, 10), stated).word == UNTESTABLE
+
+
+def test_a_ratio_is_taken_at_the_largest_size_that_both_sides_have():
+    cells = [*sweep("cupy", lambda n: n), *sweep("cuda", lambda n: 5, sizes=(10, 100))]
+    [finding] = judged(RATIO, *cells).findings
+    assert (finding.value, finding.sizes) == (20, [100])
+    assert 20 / 1.03 < finding.interval[0] < 20 / 1.01 < 20 * 1.01 < finding.interval[1] < 20 * 1.03
+    assert values(f"{RATIO}, n: 1..99", *cells) == [2]
+    assert values("backend: cupy, ratio: [{n: 1e4}, {n: 10}], published: 2", *cells) == [1000]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"precision": "f64"},
+        {"params": {"seed": 2}},
+        {"params": {"seed": 1, "generator": "xorwow"}},
+        {"protocol": {"name": "batch", "version": 1, "budget_s": 1.0}},
+        {"workload": "slab"},
+        {"status": "wrong"},
+        {"device": "Another card"},
+        {"origin": "elsewhere"},
+        {"n": 5},
+    ],
+    ids=str,
+)
+def test_only_like_is_set_against_like(other):
+    one = judged(RATIO, record("cupy", 4), record("cuda", 2, **other))
+    assert one.findings == []
+    assert "cuda" in one.why_none or "common sizes" in one.why_none
+
+
+def test_a_wrong_repeat_spoils_its_cell_and_sound_ones_widen_the_interval():
+    cells = [record("cupy", 4), record("cuda", 1), record("cuda", 4, repeat=2)]
+    assert values(RATIO, *cells) == [pytest.approx(2)]
+    assert word(RATIO, *cells) == UNTESTABLE
+    assert values(RATIO, *cells, record("cuda", repeat=3, status="wrong")) == []
+
+
+def test_the_best_of_several_needs_them_all():
+    keys = "ratio: [cuda, {backend: [cupy, curand]}], published: 2"
+    cells = [record("cuda", 12), record("cupy", 4), record("curand", 3)]
+    assert values(keys, *cells) == [4]
+    assert values(f"{keys}, of: rate", *cells) == [pytest.approx(1 / 4)]
+    assert values(keys, *cells[:2]) == []
+
+
+def test_each_device_has_a_finding_and_the_bundles_share_theirs():
+    def pair(seconds, **fields):
+        return record("cupy", seconds, **fields), record("cuda", 1, **fields)
+
+    stale = pair(5, origin="a", source_changed=True, measured_at="2026-02-01")
+    current = pair(4, origin="b", source_changed=False, measured_at="2026-01-01")
+    assert values(RATIO, *stale, *current, *pair(2), *pair(3, device="Other")) == [2, 3, 4]
+
+
+def test_named_cards_are_compared_across_bundles():
+    keys = "backend: cupy, ratio: [{device: H100}, {device: H200}], published: 1.49"
+    h100, h200 = record("cupy", 3, device="NVIDIA H100"), record("cupy", 2, device="NVIDIA H200")
+    assert values(keys, h100, h200 | {"origin": "b"}) == [1.5]
+    [finding] = judged(keys, h100, h200 | {"source_hash": "1" * 16}).findings
+    assert finding.cautions == ["These cells of cupy differ in their source."]
+    assert "on H200" in judged(keys, h100).why_none
+
+
+def test_an_order_is_as_strong_as_its_narrowest_step():
+    keys = "order: [curand, cuda, cupy]"
+    assert values(keys, record("curand", 1), record("cuda", 4), record("cupy", 6)) == [1.5]
+    assert word(keys, record("curand", 1), record("cuda", 4), record("cupy", 3)) == FAILS
+
+
+def test_an_exponent_is_the_slope_within_its_sizes():
+    cells = sweep("cuda", lambda n: max(n, 100) ** 2)
+    assert values("exponent: cuda, n: 100..1e4, published: 2", *cells) == [pytest.approx(2)]
+    assert values("exponent: cuda, n: 1..100, published: 2", *cells) == [pytest.approx(0)]
+    assert values("exponent: cuda, n: 100, published: 2", *cells) == []
+
+
+def test_a_crossover_lies_between_the_sizes_around_it():
+    cells = [*sweep("numpy", lambda n: n, **ON_CPU), *sweep("cuda", lambda n: 300)]
+    [finding] = judged(CROSSOVER, *cells).findings
+    assert (finding.value, finding.interval) == (pytest.approx(300), (100, 1000))
+    assert word(CROSSOVER, *cells) == OTHER_SIZE
+
+
+@pytest.mark.parametrize(
+    ("cuda_s", "sizes", "expected"),
+    [
+        (1, (10, 1000), FAILS),
+        (1, (1000, 10_000), UNTESTABLE),
+        (1e9, (10, 1000), FAILS),
+        (1e9, (10, 50), UNTESTABLE),
+    ],
+)
+def test_a_crossover_fails_only_if_its_size_was_looked_at(cuda_s, sizes, expected):
+    cells = [*sweep("numpy", lambda n: n, sizes), *sweep("cuda", lambda n: cuda_s, sizes)]
+    assert values(CROSSOVER, *cells) == [None]
+    assert word(CROSSOVER, *cells) == expected
+
+
+def test_energy_comes_from_its_own_record_with_its_own_doubts():
+    cells = [record("cupy", 9), record("cuda", 1), metered("cuda")]
+    shared = metered("cupy", loops={"kernel": loop(5e-9), "total": loop(6e-9, other_processes=1)})
+    for quantity, expected in (
+        ("joules_per_unit", 5),
+        ("total_joules_per_unit", 2),
+        ("power_w", 2.5),
+    ):
+        [finding] = judged(f"{RATIO}, of: {quantity}", *cells, shared).findings
+        assert finding.value == pytest.approx(expected)
+        assert "shared the card" in finding.cautions[0]
+    assert values(f"{RATIO}, of: power_w", *cells) == []
+
+
+def test_accesses_are_what_the_bandwidth_allows():
+    copy = record("memcpy", 1, **CEILING | {"workload": "copy"})
+    keys = "value: cuda, of: accesses, published: < 3"
+    assert values(keys, copy, record("cuda", 2.5)) == [pytest.approx(2.5)]
+    assert values(keys, record("cuda", 2.5)) == []
+
+
+def test_no_count_of_instructions_is_not_a_count_of_zero():
+    keys = "value: numba_cuda, of: f64_instructions, published: '> 0'"
+    assert word(keys, record("numba_cuda", usage={"f64_instructions": 15})) == HOLDS
+    assert word(keys, record("numba_cuda", usage={"f64_instructions": 0})) == FAILS
+    assert values(keys, record("numba_cuda", usage={})) == []

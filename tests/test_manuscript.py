@@ -1,0 +1,72 @@
+import subprocess
+
+import pytest
+from support import needs
+from support.claims import claim, claims_in
+from support.records import metered, record
+
+from kernelwatt import shipped
+from kernelwatt.records import bundle
+from kernelwatt.report import exhibits
+from kernelwatt.report.page import page
+
+ODD = r"50% of $x_1$ & #2 {\input a} ~^ <b> [c] é"
+
+
+def compiled(folder, records, claims, body=""):
+    """The text of a document with every table."""
+    files = {}
+    page("t", records, claims, files=files)
+    own = {name[6:]: text for name, text in files.items() if name.startswith("latex/")}
+    for name, text in own.items():
+        (folder / name).write_bytes(text)
+    inputs = "".join(f"\\input{{{name}}}\\clearpage\n" for name in own if name != "macros.tex")
+    preamble = r"\documentclass{article}\usepackage{booktabs}\textwidth=16cm\input{macros}"
+    (folder / "paper.tex").write_text(
+        rf"{preamble}\begin{{document}}{body} {inputs}\end{{document}}"
+    )
+    command = [needs.program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise RuntimeError(done.stdout[-1500:])
+    read = [needs.program("pdftotext"), "-layout", folder / "paper.pdf", "-"]
+    return " ".join(subprocess.check_output(read, text=True).split())
+
+
+def test_the_macros_give_a_claims_figures(tmp_path):
+    cells = [record("cupy", 3e-3), record("cuda", 1e-3)]
+    cells += [record("cupy", 5, device="NVIDIA H200"), record("cuda", 1, device="NVIDIA H200")]
+    claims = [claim("name: CuPy gap, ratio: [cupy, cuda], published: {A100: 7.8}")]
+    claims.append(claim("name: absent, value: curand, published: 1"))
+    macros = (
+        rf"\kw{what}{{cupy-gap}}" for what in ("claim", "low", "high", "published", "verdict")
+    )
+    body = rf"{', '.join(macros)}; \kwclaim{{cupy-gap/nvidia-h200}}; \kwverdict{{absent}}."
+    text = compiled(tmp_path, cells, claims, body)
+    assert "3.00, 2.95, 3.05, 7.8, same direction but another size; 5.00; not testable here" in text
+    assert "cuda 1.000 ± 0.012" in text
+    assert r"\toprule" in (tmp_path / "claims.tex").read_text()
+    with pytest.raises(RuntimeError, match="kernelwatt has no claim typo"):
+        compiled(tmp_path, cells, claims, r"\kwclaim{typo}")
+
+
+def test_users_text_stays_text(tmp_path):
+    odd = {"device": ODD, "origin": ODD}
+    cells = [record("cupy", 3, **odd), record("cuda", 1, **odd), metered("cuda", **odd)]
+    keys = f"name: '{ODD}', source: '{ODD}', ratio: [cupy, cuda], published: {{'{ODD}': < 4}}"
+    assert "Claims of 50% of $x" in compiled(tmp_path, cells, [claim(keys)])
+
+
+def test_the_reference_results_compile_and_fit_the_page(tmp_path, monkeypatch):
+    monkeypatch.setattr(exhibits.Exhibits, "with_figures", lambda _, html, processes: html)
+    records = [
+        own | {"origin": name}
+        for name, path in shipped.bundles().items()
+        for own in bundle.read(path)
+    ]
+    claims = claims_in("  - default")
+    text = compiled(tmp_path, records, claims)
+    assert "Claims of Askar" in text
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    assert "Float too large" not in log
+    assert "Overfull \\hbox" not in log
