@@ -1,6 +1,9 @@
-# The default study: a quick look at each kind of workload. README.md in this folder explains each key.
+# The default study: a quick look at each kind of workload, beside our reference results.
+# README.md in this folder explains each key.
 name: default
 devices: auto
+include: reference
+claims: [transport, life, nbody, dsmc, sortscan, speed]
 experiments:
   - workload: rng
     sizes: [1e5, 1e8]

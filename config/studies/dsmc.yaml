@@ -1,38 +1,43 @@
-# A rarefied gas: cost against n, what each rung of the ladder gains, and the relaxation.
+# The thesis "Portability of irregular randomized simulations to GPUs", rebuilt from its abstract:
+# cost against n, and what each of its ideas gains. dsmc_ladder profiles every rung.
 name: dsmc
 devices: auto
 experiments:
-  - workload: dsmc
-    sizes: [1e4..1e7]
+  - &quick
+    workload: dsmc
+    backends: [serial, cuda, cuda_tuned]
+    sizes: [1e4, 1e6, 1e7]
+    budget_s: 0.3
     timeout_s: 600
-  - workload: dsmc
-    backends: [cuda, cuda_sorted, cuda_tuned]
-    sizes: [1e8]
-    timeout_s: 600
-  - workload: dsmc
-    backends: &some [numba_cpu, cuda_metropolis, cuda_tuned]
-    sizes: [1e6]
-    params: {gas: maxwell, steps: 40}
-  - workload: dsmc
-    precisions: [f32, f64]
-    sizes: [1e6]
-    params: &hot {gas: nitrogen, temperature: 10_000}
-  - workload: dsmc  # long enough for equipartition
-    backends: *some
-    sizes: [1e5]
-    params: {<<: *hot, dt: 1e-7, steps: 100}
-  - workload: dsmc
-    backends: [cuda, cuda_tuned]
-    sizes: [1e7]
-    energy: [1e7]
-  - workload: dsmc
-    backends: &ladder [cuda, cuda_coalesced, cuda_sorted, cuda_metropolis, cuda_tuned]
-    sizes: [1e6]
+  - {<<: *quick, backends: [cuda, cuda_tuned], sizes: [1e7, 1e8], energy: 1e7}
+  - {<<: *quick, backends: all, sizes: 1e6, params: &hot {gas: nitrogen, temperature: 10_000}}
+  - {<<: *quick, backends: cuda_tuned, sizes: 1e6, params: {gas: maxwell, steps: 40}}
+
+claims:
+  - <<: &dsmc {source: Portability of irregular randomized simulations to GPUs, workload: dsmc}
+    name: dsmc-over-one-core
+    says: For a large gas, the optimised port is up to four orders of magnitude faster than one core.
+    n: 1e6..1e8
+    ratio: [serial, cuda_tuned]
+    published: {hardware not stated: 1e4}
+    note: Only the abstract was at hand, so both sides are our own code, and its figure is a maximum.
+  - <<: *dsmc
+    name: dsmc-over-naive
+    says: The optimised port is much faster than a naive one.
+    n: 1e6..1e8
+    ratio: [cuda, cuda_tuned]
+    published: &more {hardware not stated: "> 1"}
+    note: The abstract gives no figure. cuda_tuned has ideas of its own.
+  - <<: *dsmc
+    name: dsmc-three-ideas
+    says: Coalescing, sorting and Metropolis-Hastings together beat a naive port on a complex gas.
     params: *hot
-    profilers: {ncu: [1e6]}
-    timeout_s: 600
-  - workload: dsmc
-    backends: *ladder
-    sizes: [1e6]
-    profilers: {ncu: [1e6]}
-    timeout_s: 600
+    ratio: [cuda, cuda_metropolis]
+    published: *more
+    note: These are our versions of the ideas, which may differ from the thesis's.
+  - <<: *dsmc
+    name: dsmc-linear
+    says: The optimised port's time is linear in the number of particles.
+    n: 1e6..1e8
+    exponent: cuda_tuned
+    published: {hardware not stated: 1}

@@ -1,22 +1,69 @@
-# Scan, sort and sort-by-key in every library. 16e6 lies just below 2^24, to show a cliff there.
+# "A Performance Comparison of Sort and Scan Libraries for GPUs". 1e6 lies just below 2^20, and 16e6
+# below 2^24, to show a cliff there. sortscan_paper has the paper's protocol and all of its sizes.
 name: sortscan
-devices: auto
+devices: gpu
 experiments:
   - &sweep
     workload: scan
-    sizes: [1e4, 1e6, 16e6, 2^24, 1e8]
-    max_n: {cpu: 2^24}
+    backends: [cub, thrust, boost_compute, pyopencl, cuda_tuned]
+    sizes: [1e4, 1e6, 2^20, 16e6, 2^24, 1e8]
     budget_s: 0.3
     timeout_s: 600
   - {<<: *sweep, workload: sort}
-  - {<<: *sweep, workload: sort_by_key}
-  - <<: *sweep
+  - {<<: *sweep, workload: sort_by_key, backends: [cub, thrust, boost_compute, pyopencl]}
+  - &largest {<<: *sweep, backends: cupy, sizes: 1e8}
+  - {<<: *largest, workload: sort}
+  - {<<: *largest, workload: sort_by_key}
+  - {<<: *largest, workload: sort, backends: [cub, cuda_tuned], energy: 1e8}
+
+claims:
+  - <<: &first
+      source: &paper A Performance Comparison of Sort and Scan Libraries for GPUs
+      n: 1e8
+      order: [cub, {backend: [thrust, boost_compute]}]
+      published: [GTX 480, K40]
+      note: Of the paper's seven libraries we have these three. Today's Thrust calls CUB.
+    name: scan-cub-fastest
+    says: CUB scans many keys fastest.
+    workload: scan
+  - {<<: *first, name: sort-cub-fastest, says: CUB sorts many keys fastest., workload: sort}
+  - {<<: *first, name: sort-by-key-cub-fastest, says: CUB sorts many pairs fastest., workload: sort_by_key}
+  - name: scan-cub-accesses
+    source: *paper
+    says: CUB's scan makes fewer than three memory accesses an element.
+    workload: scan
+    n: 1e8
+    of: accesses
+    value: cub
+    published: {GTX 480 and K40: < 3}
+    note: As in the paper, this is what the bandwidth would allow in that time. Ours is the measured copy bandwidth.
+  - <<: &share {source: *paper, n: 1e8, of: rate}
+    name: scan-boost-share
+    says: Boost.Compute scans at less than a fifth of CUB's speed.
+    workload: scan
+    ratio: [boost_compute, cub]
+    published: {GTX 480 and K40: < 20%}
+  - <<: *share
+    name: sort-boost-share
+    says: Boost.Compute sorts at as little as a tenth of the best library's speed.
     workload: sort
-    backends: [cub, boost_compute, cuda_tuned]
-    sizes: [1e8]
-    protocol: batch
-  - <<: *sweep
-    workload: sort
-    backends: [cub, boost_compute, cuda_tuned]
-    sizes: [1e8]
-    energy: [1e8]
+    ratio: [boost_compute, {backend: [cub, thrust]}]
+    published: {"R9 270, GTX 480 and K40, at worst": 10%}
+  - <<: &cliff
+      source: *paper
+      workload: sort_by_key
+      of: rate
+      ratio: [{n: 2^24}, {n: 16e6}]
+      published: {"CLOGS and Bolt on an R9 270, at worst": 25%}
+      note: We have neither of those libraries, and no AMD card. The paper reports no such cliff in this library.
+    name: cliff-boost
+    says: Sorting pairs with Boost.Compute, throughput falls off a cliff at a power of two.
+    backend: boost_compute
+  - <<: *cliff
+    name: cliff-pyopencl
+    says: Sorting pairs with PyOpenCL, throughput falls off a cliff at a power of two.
+    backend: pyopencl
+  - <<: *cliff
+    name: cliff-cub
+    says: Sorting pairs with CUB, throughput falls off a cliff at a power of two.
+    backend: cub

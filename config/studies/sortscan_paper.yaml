@@ -1,6 +1,6 @@
-# The sort and scan paper's protocol beside ours, at all 50 of its sizes: 1,800 cells a card.
+# The sort and scan paper's protocol beside ours, at all 50 of its sizes: over 1,800 cells a card.
 name: sortscan_paper
-devices: gpu
+extends: sortscan
 experiments:
   - &sweep
     workload: scan
@@ -10,6 +10,7 @@ experiments:
       - 1e5..9e5 +1e5
       - 1e6..9e6 +1e6
       - 1e7..1e8 +1e7
+      - 16e6  # for the claims of a cliff
     protocol: [batch, adaptive]
     budget_s: 0.3
     timeout_s: 600

@@ -1,0 +1,69 @@
+import pytest
+from support.records import loop, record
+
+from kernelwatt import shipped
+from kernelwatt.analysis.claims import judge
+from kernelwatt.analysis.readings import Readings
+from kernelwatt.pipeline import identity
+from kernelwatt.pipeline.included import included_records
+from kernelwatt.records import bundle
+from kernelwatt.runtimes.devices import Device
+from kernelwatt.study import document, study
+from kernelwatt.study.cells import expand
+
+HOST = Device("cpu", "Host", cores=16)
+CARDS = [Device("gpu", f"NVIDIA {name}", architecture=90, cuda=13) for name in ("H100", "H200")]
+OTHER_CARDS = ["cards-numba-f64-rate", "cards-power"]
+
+
+def loaded(name):
+    return study.load([document.read(shipped.studies()[name])])
+
+
+def as_if_measured(cell):
+    made = record(kernel_s=cell.problem.n**0.5)
+    made["timing"] |= {"enqueue_s": 1, "unsynchronised_s": {"free": 1}, "phases_s": {"free": 1}}
+    made |= identity.blank_record(cell) | {"status": "ok", "usage": {"f64_instructions": 1}}
+    if cell.backend.has_ranks:
+        made["mpi"] = {"cores": 16, "cards": 0, "hosts": 1, "oversubscribed": False}
+    return made | {"energy": {"kernel": loop(), "total": loop()}}
+
+
+@pytest.mark.parametrize(
+    ("name", "untestable"),
+    [
+        ("transport", OTHER_CARDS),
+        ("transport_paper", OTHER_CARDS),
+        ("life", []),
+        ("life_paper", []),
+        ("nbody", ["nbody-speed-up"]),
+        ("nbody_paper", []),
+        ("dsmc", []),
+        ("sortscan", []),
+        ("sortscan_paper", []),
+        ("speed", []),
+    ],
+)
+def test_a_study_has_the_cells_of_its_claims(name, untestable):
+    own = loaded(name)
+    cells = expand(own, lambda wanted, _: CARDS + [HOST] * (wanted == "auto"))
+    judged = judge(own.claims, Readings(list(map(as_if_measured, cells))))
+    assert len(judged) > 3
+    assert [one.claim["name"] for one in judged if not one.findings] == untestable
+
+
+def test_the_default_study_has_every_bundle_and_every_claim():
+    default = loaded("default")
+    assert default.include == list(shipped.bundles().values())
+    stated = [claim for name in shipped.studies() for claim in loaded(name).claims]
+    assert all(claim in default.claims for claim in stated)
+
+
+def test_an_included_record_is_marked_once_its_source_has_changed(tmp_path):
+    [cell] = [c for c in expand(loaded("default")) if c.backend.name == "numpy"][:1]
+    current = record() | identity.blank_record(cell) | {"status": "ok"}
+    older = current | {"protocol": current["protocol"] | {"version": 1}, "source_hash": "0" * 16}
+    (tmp_path / "b.jsonl").write_bytes(bundle.dump([current, older, current | {"backend": "gone"}]))
+    including = study.load([document.parse("name: t\ninclude: b.jsonl", tmp_path / "s.yaml")])
+    marks = [(own["origin"], own.get("source_changed")) for own in included_records(including)]
+    assert marks == [("b", False), ("b", True), ("b", None)]
