@@ -127,3 +127,10 @@ def test_the_schema_the_manual_and_the_reader_agree():
     assert [word for word in (*claims.KEYS, *QUANTITIES) if f"`{word}`" not in manual] == []
     example = manual.split("```yaml\n")[1].split("```")[0]
     assert study.load([document.parse(example, shipped.ROOT / "s.yaml")]).claims
+
+
+def test_a_file_counts_by_its_content_and_overrules_as_in_a_cell(tmp_path):
+    (path := tmp_path / "p.rle").write_text("x = 3, y = 1, rule = B36/S23\n3o!")
+    keys = f"workload: life, params: {{pattern: '{path}'}}, value: numpy, published: 1"
+    params = claim(keys)["sides"][0]["params"]
+    assert (params["rule"], len(params["pattern"])) == ("B36/S23", 64)

@@ -192,3 +192,38 @@ def test_no_count_of_instructions_is_not_a_count_of_zero():
     assert word(keys, record("numba_cuda", usage={"f64_instructions": 15})) == HOLDS
     assert word(keys, record("numba_cuda", usage={"f64_instructions": 0})) == FAILS
     assert values(keys, record("numba_cuda", usage={})) == []
+
+
+def test_sides_whose_sizes_overlap_meet_at_one_size():
+    cells = [record("numpy", 100, n=100), *sweep("cuda", lambda n: n / 100)]
+    assert values("ratio: [{backend: numpy, n: 100}, cuda], published: 2", *cells) == [100]
+    assert values("ratio: [{backend: [cuda, numpy]}, cuda], published: 2", *cells) == []
+
+
+def test_a_side_may_be_the_best_of_the_host_and_the_card():
+    keys = "ratio: [{backend: [numpy, cupy]}, cuda], published: 2"
+    assert values(keys, record("numpy", 3, **ON_CPU), record("cupy", 4), record("cuda", 1)) == [3]
+
+
+def test_repeats_widen_a_totals_interval_too():
+    cells = [record("cupy", 2**k, repeat=k + 1) for k in range(3)]
+    cells += [record("cuda", 1, repeat=k + 1) for k in range(3)]
+    assert word(f"{RATIO}, of: total_s", *cells) == UNTESTABLE
+
+
+def test_each_named_card_is_another_and_of_the_best_bundle():
+    keys = "backend: cupy, ratio: [{device: H100 PCIe}, {device: H100}], published: 2"
+    own = record("cupy", 20, device="NVIDIA H100 PCIe")
+    assert values(keys, own) == []
+    other, later = {"device": "NVIDIA H100 HBM3"}, {"measured_at": "2026-02-01"}
+    current = record("cupy", 10, origin="a", **other)
+    stale = record("cupy", 1, origin="b", source_changed=True, **other, **later)
+    assert values(keys, own, current, stale, record("cupy", n=5, origin="c", **other, **later)) == [
+        2
+    ]
+
+
+def test_a_near_miss_at_the_published_size_does_not_refute_a_crossover():
+    cells = [*sweep("numpy", lambda n: n, (10, 100)), *sweep("cuda", lambda n: 100.1, (10, 100))]
+    assert word(CROSSOVER, *cells) == UNTESTABLE
+    assert word("crossover: [numpy, cuda], published: 50", *cells) == UNTESTABLE

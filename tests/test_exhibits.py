@@ -125,3 +125,14 @@ def test_lines_of_code_leave_out_prose():
     assert lines_of_code("a.py", python) == 3
     assert lines_of_code("a.cu", '/* a\nb */ int c; // d\n\n// e\nputs("/*");\nint f; /**/') == 3
     assert lines_of_code("a.py", "def (:\n  x") == 2
+
+
+def test_no_name_makes_two_sections_share_a_file():
+    origins = ["кластер", "сервер", "a b", "a-b"]
+    _, files = rendered([record(), *(record(origin=origin) for origin in origins)])
+    assert sum(name.startswith("latex/rng") for name in files) == 5
+
+
+def test_a_joined_bundle_may_hold_a_cell_that_later_failed():
+    cells = [record(measured_at="2026-01-01"), record(status="failed", measured_at="2026-01-02")]
+    assert "1 failed" in rendered(cells)[0]

@@ -3,7 +3,7 @@ from support.records import CEILING, loop, metered, record, text
 
 from kernelwatt.analysis.cards import contests
 from kernelwatt.analysis.ceilings import Ceilings
-from kernelwatt.analysis.headlines import headlines
+from kernelwatt.analysis.headlines import Reign, headlines
 from kernelwatt.analysis.readings import Readings
 
 
@@ -43,13 +43,13 @@ def test_a_difference_within_the_spread_between_processes_is_a_tie():
 
 def test_the_winner_changes_where_the_times_cross():
     cells = races(a=[1, 2, 40, 400], b=[3, 3, 4, 5])
-    assert lines(*cells)[0].kernel.reigns == [("a", 10, 100), ("b", 1000, 10_000)]
+    assert lines(*cells)[0].kernel.reigns == [Reign("a", 10, 100), Reign("b", 1000, 10_000)]
     assert "a up to 100, b from 1,000" in text(cells)
 
 
 def test_a_tie_is_no_change_of_winner():
     [line] = lines(*races(a=[1, 2.001, 3.001], b=[2, 2, 3]))
-    assert line.kernel.reigns == [("a", 10, 1000)]
+    assert line.kernel.reigns == [Reign("a", 10, 1000)]
 
 
 def test_a_size_that_few_reached_does_not_decide():
@@ -72,3 +72,13 @@ def test_cards_meet_at_their_largest_common_size():
     assert "not the same source" not in text([*first, *second])
     assert "not the same source" in text([*first, *(r | {"source_hash": "1"} for r in second)])
     assert contests(Readings([*first, *(r | {"precision": "f64"} for r in second)])) == []
+
+
+def test_a_leader_that_stops_is_not_said_to_be_overtaken():
+    assert "a at 10 (not measured beyond), b at 100" in text(races(a=[1], b=[5, 5], c=[9, 9]))
+
+
+def test_a_line_says_which_of_a_workloads_problems_it_is():
+    cells = [record(name, params={"seed": 1, "gas": "argon"}) for name in "ab"]
+    assert lines(*cells)[0].variant == ""
+    assert lines(*cells, record(params={"seed": 1, "gas": "neon"}))[0].variant == "gas = argon"

@@ -44,7 +44,8 @@ def test_the_macros_give_a_claims_figures(tmp_path):
     body = rf"{', '.join(macros)}; \kwclaim{{cupy-gap/nvidia-h200}}; \kwverdict{{absent}}."
     text = compiled(tmp_path, cells, claims, body)
     assert "3.00, 2.95, 3.05, 7.8, same direction but another size; 5.00; not testable here" in text
-    assert "cuda 1.000 ± 0.012" in text
+    [times] = tmp_path.glob("rng-*.tex")
+    assert r"cuda & Card & 1.000~$\pm$~0.012" in times.read_text()
     assert r"\toprule" in (tmp_path / "claims.tex").read_text()
     with pytest.raises(RuntimeError, match="kernelwatt has no claim typo"):
         compiled(tmp_path, cells, claims, r"\kwclaim{typo}")
@@ -70,3 +71,14 @@ def test_the_reference_results_compile_and_fit_the_page(tmp_path, monkeypatch):
     log = (tmp_path / "paper.log").read_text(errors="replace")
     assert "Float too large" not in log
     assert "Overfull \\hbox" not in log
+
+
+def test_a_borrowed_figure_says_so_and_sizes_are_not_rounded(tmp_path):
+    marks = {"origin": "b", "source_changed": True}
+    cells = [record("numpy", n, n=n, **marks) for n in (128, 512)]
+    cells += [record("cuda", 333, n=n, **marks) for n in (128, 512)]
+    body = " ".join(rf"\kw{what}{{c}}" for what in ("claim", "low", "high", "published", "where"))
+    text = compiled(tmp_path, cells, [claim("crossover: [numpy, cuda], published: 256")], body)
+    assert "330 128 512 256 Card, n = 128 to 512; measured elsewhere; source changed" in text
+    assert "Package kernelwatt Warning" in (tmp_path / "paper.log").read_text(errors="replace")
+    assert "source changed" in (tmp_path / "claims.tex").read_text()

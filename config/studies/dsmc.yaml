@@ -9,8 +9,9 @@ experiments:
     sizes: [1e4, 1e6, 1e7]
     budget_s: 0.3
     timeout_s: 600
-  - {<<: *quick, backends: [cuda, cuda_tuned], sizes: [1e7, 1e8], energy: 1e7}
+  - {<<: *quick, backends: [cuda, cuda_tuned], sizes: 1e8}
   - {<<: *quick, backends: all, sizes: 1e6, params: &hot {gas: nitrogen, temperature: 10_000}}
+  - {<<: *quick, backends: [cuda, cuda_tuned], sizes: 1e6, params: *hot, energy: 1e6}
   - {<<: *quick, backends: cuda_tuned, sizes: 1e6, params: {gas: maxwell, steps: 40}}
 
 claims:

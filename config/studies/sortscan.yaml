@@ -50,20 +50,20 @@ claims:
     ratio: [boost_compute, {backend: [cub, thrust]}]
     published: {"R9 270, GTX 480 and K40, at worst": 10%}
   - <<: &cliff
-      source: *paper
+      source: Cliffs at powers of two, which the sort and scan paper saw in other libraries
       workload: sort_by_key
       of: rate
       ratio: [{n: 2^24}, {n: 16e6}]
       published: {"CLOGS and Bolt on an R9 270, at worst": 25%}
       note: We have neither of those libraries, and no AMD card. The paper reports no such cliff in this library.
     name: cliff-boost
-    says: Sorting pairs with Boost.Compute, throughput falls off a cliff at a power of two.
+    says: Sorting pairs with Boost.Compute, throughput drops at a power of two.
     backend: boost_compute
   - <<: *cliff
     name: cliff-pyopencl
-    says: Sorting pairs with PyOpenCL, throughput falls off a cliff at a power of two.
+    says: Sorting pairs with PyOpenCL, throughput drops at a power of two.
     backend: pyopencl
   - <<: *cliff
     name: cliff-cub
-    says: Sorting pairs with CUB, throughput falls off a cliff at a power of two.
+    says: Sorting pairs with CUB, throughput drops at a power of two.
     backend: cub

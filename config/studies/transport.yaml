@@ -45,7 +45,7 @@ claims:
     note: *stores
   - <<: *rng
     name: rng-kernel-numba-small
-    says: For few numbers, CUDA C's kernel is a little ahead of Numba's.
+    says: For few numbers, CUDA C's kernel is ahead of Numba's.
     n: 1e4
     ratio: *numba
     published: {A100: 1.21}
@@ -75,7 +75,7 @@ claims:
   # Figure 1, right
   - <<: &slab {source: *paper, workload: slab, n: 2e9}
     name: slab-kernel-numba
-    says: Numba's transport kernel comes close to CUDA C's.
+    says: Numba's transport kernel is slower than CUDA C's, but not by much.
     ratio: *numba
     n: *large
     published: {A100 at 2e9: 1.53}
@@ -136,11 +136,11 @@ claims:
       published: {A100: < 1.1}
       note: The paper gives no figure for the gap that remained; we take negligible to mean under 10%.
     name: slab-same-generator
-    says: With xoroshiro128+ in both, Numba is level with CUDA C.
+    says: With xoroshiro128+ in both, Numba no longer trails CUDA C.
     params: {generator: xoroshiro}
   - <<: *level
     name: slab-same-generator-xorwow
-    says: With XORWOW in both, Numba is level with CUDA C.
+    says: With XORWOW in both, Numba no longer trails CUDA C.
     params: {generator: xorwow}
 
   # Figure 2
@@ -152,14 +152,14 @@ claims:
     published: {A100: 1.77}
   - <<: *rng
     name: rng-f64-cuda-small
-    says: For a million numbers, f64 costs CUDA C little more.
+    says: For a million numbers, CUDA C is a little slower in f64.
     backend: cuda
     n: 1e6
     ratio: *precisions
     published: {A100: 1.17}
   - <<: *rng
     name: rng-f64-numba
-    says: Numba stores f64 numbers only a little more slowly than f32 ones.
+    says: Numba stores f64 numbers a little more slowly than f32 ones.
     backend: numba_cuda
     ratio: *precisions
     published: {A100: 1.125}
@@ -185,7 +185,7 @@ claims:
     published: {A100: 2.74}
   - <<: *slab
     name: slab-f64-numba-small
-    says: For few particles, f64 costs Numba little more.
+    says: For few particles, Numba is a little slower in f64.
     backend: numba_cuda
     n: 1e4
     ratio: *precisions

@@ -59,8 +59,15 @@ class Judged(NamedTuple):
         least, greatest = finding.sizes[0], finding.sizes[-1]
         is_ahead = first[greatest].value > second[greatest].value
         side = "is ahead at every size" if is_ahead else "is not ahead at the largest size"
-        reaches = least <= published["value"] if is_ahead else greatest >= published["value"]
-        word = verdicts.FAILS if reaches else verdicts.UNTESTABLE
+        end, theirs, factor = (
+            least if is_ahead else greatest,
+            published["value"],
+            verdicts.CROSSOVER_FACTOR,
+        )
+        reaches = end <= theirs / factor if is_ahead else end >= theirs * factor
+        word = (
+            verdicts.FAILS if reaches and _is_sure(first[end], second[end]) else verdicts.UNTESTABLE
+        )
         return Verdict(word, f"the second {side} measured")
 
 
@@ -70,7 +77,8 @@ def judge(claims: list[Claim], readings: Readings) -> list[Judged]:
         work_out = _WAYS[claim["kind"]]
         tried = (work_out(claim, series) for series in sides.arenas(claim["sides"], readings))
         by_place = group_by((finding for finding in tried if finding), _place)
-        findings = [max(own, key=_merit) for own in by_place.values()]
+        best = (max(own, key=_merit) for own in by_place.values())
+        findings = sorted(best, key=lambda finding: _place(finding)[0])
         why_none = "" if findings else sides.lacking(claim["sides"], readings)
         found.append(Judged(claim, findings, why_none))
     return found
@@ -86,10 +94,10 @@ def tally(judged: list[Judged]) -> Counter[str]:
     )
 
 
-def _place(finding: Finding) -> tuple[bool, frozenset[str]]:
-    """The included bundles give one finding for each device, beside the study's own."""
-    is_included = any("origin" in cell for cell in finding.cells)
-    return is_included, frozenset(cell["device"] for cell in finding.cells)
+def _place(finding: Finding) -> tuple[int, frozenset[str]]:
+    """The included bundles give one finding for each device, after the study's own."""
+    included = {"origin" in cell for cell in finding.cells}
+    return any(included) + all(included), frozenset(cell["device"] for cell in finding.cells)
 
 
 def _merit(finding: Finding) -> tuple[bool, int, int, str]:
@@ -103,15 +111,17 @@ def _code(cell: Record) -> tuple[str, str, str]:
 
 
 def _at_the_largest(claim: Claim, series: list[Series]) -> list[Reading] | None:
-    """Sides that state the same sizes are read at the same one."""
-    spans = [tuple(side["sizes"]) for side in claim["sides"]]
+    """Sides whose sizes overlap are read at the same one. None is set against itself."""
+    spans = [side["sizes"] for side in claim["sides"]]
     chosen = []
-    for span, own in zip(spans, series, strict=True):
-        alike = (other for theirs, other in zip(spans, series, strict=True) if theirs == span)
+    for (least, greatest), own in zip(spans, series, strict=True):
+        pairs = zip(spans, series, strict=True)
+        alike = (other for (low, high), other in pairs if low <= greatest and least <= high)
         if not (common := set(own).intersection(*alike)):
             return None
         chosen.append(own[max(common)])
-    return chosen
+    read = {(id(r.cell), side["of"]) for r, side in zip(chosen, claim["sides"], strict=True)}
+    return chosen if len(read) == len(chosen) else None
 
 
 def _found(value: float, reach: float | None, chosen: list[Reading]) -> Finding:
@@ -173,10 +183,14 @@ def _crossover(claim: Claim, series: list[Series]) -> Finding | None:
         return Finding(None, None, used)
     before, after = behind[-1], sizes[sizes.index(behind[-1]) + 1]
     crossing = before * (after / before) ** (lead[before] / (lead[before] - lead[after]))
-    sure = [n for n in sizes if abs(lead[n]) > (joined(first[n].reach, second[n].reach) or 0)]
+    sure = [n for n in sizes if _is_sure(first[n], second[n])]
     low = max((n for n in sure if lead[n] < 0), default=sizes[0])
     high = min((n for n in sure if n >= after), default=sizes[-1])
     return Finding(crossing, (low, high), used)
+
+
+def _is_sure(first: Reading, second: Reading) -> bool:
+    return abs(math.log(first.value / second.value)) > (joined(first.reach, second.reach) or 0)
 
 
 _WAYS: dict[str, Callable[[Claim, list[Series]], Finding | None]] = {

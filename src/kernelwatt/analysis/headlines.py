@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from kernelwatt.analysis.ceilings import Ceilings, Standing
-from kernelwatt.analysis.groups import group_by, setting
+from kernelwatt.analysis.groups import group_by, setting, shown
 from kernelwatt.analysis.readings import Reading, Readings, joined
 from kernelwatt.records.format import Record
 
@@ -17,6 +18,8 @@ class Reign(NamedTuple):
     backend: str
     first_n: int
     last_n: int
+    is_cut_short: bool = False
+    """Whether it ends because its backend was not measured at the next size."""
 
 
 class Win(NamedTuple):
@@ -44,6 +47,8 @@ class Headline(NamedTuple):
     total: Win
     energy: Win | None
     total_energy: Win | None
+    variant: str
+    """The parameters that tell its problem from the workload's others."""
 
 
 def headlines(readings: Readings, ceilings: Ceilings) -> list[Headline]:
@@ -52,7 +57,7 @@ def headlines(readings: Readings, ceilings: Ceilings) -> list[Headline]:
     def line(cell: Record) -> tuple[bool, bool, str, str]:
         return "origin" in cell, cell["device_kind"] != "gpu", cell["workload"], cell["device"]
 
-    found = []
+    found, by_workload = [], group_by(readings.cells, lambda cell: cell["workload"])
     for _, cells in sorted(group_by(readings.cells, line).items()):
         kernel = _win(_races(cells, "kernel_s", readings))
         assert kernel
@@ -63,8 +68,19 @@ def headlines(readings: Readings, ceilings: Ceilings) -> list[Headline]:
         alike = [cell for cell in cells if setting(cell)[1:] == setting(best)[1:]]
         scopes = "joules_per_unit", "total_joules_per_unit"
         energy, total_energy = (_win(_races(alike, scope, readings)) for scope in scopes)
-        found.append(Headline(kernel, ceilings.standing(best), total, energy, total_energy))
+        variant = _variant(best, by_workload[best["workload"]])
+        found.append(
+            Headline(kernel, ceilings.standing(best), total, energy, total_energy, variant)
+        )
     return found
+
+
+def _variant(cell: Record, others: list[Record]) -> str:
+    return ", ".join(
+        f"{name} = {shown(value)}"
+        for name, value in sorted(cell["params"].items())
+        if value is not None and any(other["params"].get(name) != value for other in others)
+    )
 
 
 def _races(cells: Iterable[Record], quantity: str, readings: Readings) -> list[Race]:
@@ -103,7 +119,10 @@ def _reigns(races: list[Race], winner: str) -> list[Reign]:
             spans[0] = still, n, spans[0][2]
         else:
             spans.insert(0, (leaders, n, n))
-    reigns = [Reign(winner if winner in own else own[0], *sizes) for own, *sizes in spans]
+    reigns = [Reign(winner if winner in own else own[0], low, high) for own, low, high in spans]
+    fields = {race[0].cell["n"]: set(map(_backend, race)) for race in contested}
+    for k, (reign, following) in enumerate(pairwise(reigns.copy())):
+        reigns[k] = reign._replace(is_cut_short=reign.backend not in fields[following.first_n])
     return reigns if contested[1:] else []
 
 

@@ -12,6 +12,8 @@ from kernelwatt.analysis.versus import with_transfers_s
 from kernelwatt.records.format import Record
 
 CONFIDENCE = 0.95
+OF_ENERGY_BETWEEN = 0.01
+"""The standard deviation between processes that is assumed, as energy is measured once."""
 _BYTES = {"f32": 4, "u32": 4, "f64": 8, "bit": 1}
 _OF_ENERGY = {"joules_per_unit": "kernel"} | dict.fromkeys(
     ("total_joules_per_unit", "power_w", "utilisation"), "total"
@@ -73,11 +75,11 @@ class Readings:
             case "rate":
                 return rate(cell), self._of_kernel(cell)
             case "total_s":
-                return timing["total_s"], _of_passes(cell)
+                return timing["total_s"], self._of_total(cell)
             case "with_transfers_s":
                 whole_s = with_transfers_s(cell)
                 share = timing["kernel_s"] / whole_s
-                return whole_s, share * self._of_kernel(cell) + (1 - share) * _of_passes(cell)
+                return whole_s, share * self._of_kernel(cell) + (1 - share) * self._of_total(cell)
             case "accesses":
                 return self._accesses(cell)
             case "f64_instructions":
@@ -92,15 +94,27 @@ class Readings:
 
     def _of_kernel(self, cell: Record) -> float:
         """It covers the spread between processes: as measured, or as `compare` assumes it."""
-        _, variance, freedom = ratios.spread(self._repeats[repeats.cell_key(cell)])
+        _, variance, freedom = ratios.spread(self._repeats_of(cell))
         return min(repeats.quantile(freedom, CONFIDENCE) * math.sqrt(variance), 50)
+
+    def _of_total(self, cell: Record) -> float:
+        if (own := self._repeats_of(cell))[1:]:
+            return _of_mean([record["timing"]["total_s"] for record in own])
+        # The host times a pass, so it is as uncertain between processes as a CPU's cell.
+        passes = [total_s for total_s in cell["timing"]["total_samples_s"] if total_s > 0]
+        between = repeats.NORMAL_95 * ratios.ON_CPU
+        return math.hypot(_of_mean(passes) if passes[1:] else 2 * between, between)
+
+    def _repeats_of(self, cell: Record) -> list[Record]:
+        return self._repeats.get(repeats.cell_key(cell)) or [cell]
 
     def _metered(self, cell: Record, quantity: str) -> tuple[float | None, float | None]:
         if not (loop := energy.loops(self._energies.of(cell)).get(_OF_ENERGY[quantity])):
             return None, None
         if quantity == "utilisation":
             return loop["utilisation"], None
-        reach = math.log1p(loop["uncertainty_j"] / loop["joules_per_unit"])
+        inner = math.log1p(loop["uncertainty_j"] / loop["joules_per_unit"])
+        reach = math.hypot(inner, repeats.NORMAL_95 * OF_ENERGY_BETWEEN)
         return loop["power_w" if quantity == "power_w" else "joules_per_unit"], reach
 
     def _accesses(self, cell: Record) -> tuple[float | None, float | None]:
@@ -112,11 +126,7 @@ class Readings:
         return rate(copy) / rate(cell) / _BYTES[cell["precision"]], reach
 
 
-def _of_passes(cell: Record) -> float:
-    """The host times a pass, so it is as uncertain between processes as a CPU's cell."""
-    logs = [math.log(total_s) for total_s in cell["timing"]["total_samples_s"] if total_s > 0]
-    inner = 2 * ratios.ON_CPU * repeats.NORMAL_95
-    if logs[1:]:
-        error = statistics.stdev(logs) / math.sqrt(len(logs))
-        inner = repeats.quantile(len(logs) - 1, CONFIDENCE) * error
-    return min(math.hypot(inner, repeats.NORMAL_95 * ratios.ON_CPU), 50)
+def _of_mean(times: list[float]) -> float:
+    logs = list(map(math.log, times))
+    error = statistics.stdev(logs) / math.sqrt(len(logs))
+    return min(repeats.quantile(len(logs) - 1, CONFIDENCE) * error, 50)

@@ -1,6 +1,7 @@
 """Find the cells that a claim's sides speak of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 from kernelwatt.analysis.groups import group_by, machine
 from kernelwatt.analysis.readings import Reading, Readings
@@ -13,15 +14,14 @@ Series = dict[int, Reading]
 
 
 def arenas(sides: list[Side], readings: Readings) -> Iterator[list[Series]]:
-    """The sides' series on each device that has them all, the study's own first.
+    """The sides' series on each device that has them all.
 
     Sides come from one bundle, unless they name different models.
     """
     found = [_readings(side, readings) for side in sides]
-    if len({side["device"].casefold() for side in sides} - {"auto", "cpu", "gpu"}) > 1:
-        pools = [list(map(_of_one_machine, sides, found))]
-    else:
-        pools = list(_by_device(found))
+    words = [side["device"].casefold() for side in sides]
+    names_models = len(set(words) - {"auto", "cpu", "gpu"}) > 1
+    pools = _by_machines(words, found) if names_models else _by_device(found)
     for pool in pools:
         if all(series := list(map(_series, sides, pool))):
             yield series
@@ -56,29 +56,34 @@ def _is_of(side: Side, cell: Record) -> bool:
 
 
 def _by_device(found: list[list[Reading]]) -> Iterator[list[list[Reading]]]:
-    """A side that ran on a card takes each card in turn. One that did not takes the host."""
-    cells = [reading.cell for own in found for reading in own]
-    for origin, there in sorted(group_by(cells, lambda cell: cell.get("origin", "")).items()):
-        own = [[r for r in side if r.cell.get("origin", "") == origin] for side in found]
-        cards = dict.fromkeys(cell["device"] for cell in there if cell["device_kind"] == "gpu")
-        hosts = dict.fromkeys(cell["device"] for cell in there if cell["device_kind"] != "gpu")
-        on_card = [any(r.cell["device_kind"] == "gpu" for r in side) for side in own]
-        for card in cards or [""]:
-            for host in [""] if all(on_card) else hosts:
-                yield [
-                    [r for r in side if r.cell["device"] == (card if is_on_card else host)]
-                    for side, is_on_card in zip(own, on_card, strict=True)
-                ]
+    """A side's backend that ran on a card takes each card in turn. Any other takes the host."""
+    for origin in sorted({r.cell.get("origin", "") for own in found for r in own}):
+        there = [_on_cards(r for r in own if r.cell.get("origin", "") == origin) for own in found]
+        cells = [reading.cell for own in there for reading in own]
+        kinds = group_by(cells, lambda cell: cell["device_kind"] == "gpu").values()
+        for devices in product(*(dict.fromkeys(cell["device"] for cell in own) for own in kinds)):
+            yield [[r for r in own if r.cell["device"] in devices] for own in there]
 
 
-def _of_one_machine(side: Side, found: list[Reading]) -> list[Reading]:
-    """The study's own, or else that which was measured last."""
+def _on_cards(readings: Iterable[Reading]) -> list[Reading]:
+    """Less the host's readings of a backend that also ran on a card."""
+    by_backend = group_by(readings, lambda reading: reading.cell["backend"]).values()
+    preferred = ([r for r in own if r.cell["device_kind"] == "gpu"] or own for own in by_backend)
+    return [reading for own in preferred for reading in own]
 
-    def preference(own: list[Reading]) -> tuple[bool, bool, str]:
-        last = max(reading.cell.get("measured_at", "") for reading in own)
-        return bool(_series(side, own)), "origin" not in own[0].cell, last
 
-    return max(group_by(found, lambda r: machine(r.cell)).values(), key=preference, default=[])
+def _by_machines(words: list[str], found: list[list[Reading]]) -> Iterator[list[list[Reading]]]:
+    """Every way to give each word a machine of its own."""
+    machines: dict[str, set[tuple[str, str]]] = {}
+    for word, own in zip(words, found, strict=True):
+        machines.setdefault(word, set()).update(machine(reading.cell) for reading in own)
+    for chosen in product(*map(sorted, machines.values())):
+        if len({device for _, device in chosen}) == len(chosen):
+            of_word = dict(zip(machines, chosen, strict=True))
+            yield [
+                [reading for reading in own if machine(reading.cell) == of_word[word]]
+                for word, own in zip(words, found, strict=True)
+            ]
 
 
 def _series(side: Side, found: list[Reading]) -> Series:

@@ -50,8 +50,8 @@ def follow(roots: Iterable[Path | File]) -> Sources:
     waiting = [root if isinstance(root, tuple) else (root, None) for root in roots]
     while waiting:
         path, plugin = waiting.pop()
-        path = Path(os.path.normpath(path))
-        if (name := name_of(path, plugin)) not in digests and os.path.isfile(path):  # noqa: PTH113
+        path, name = _settled(path, plugin)
+        if name not in digests and os.path.isfile(path):  # noqa: PTH113
             digests[name] = digest(path)
             needs = _needs(path, plugin, digests[name])
             waiting += needs.files
@@ -59,6 +59,13 @@ def follow(roots: Iterable[Path | File]) -> Sources:
             required |= needs.required
             of_plugins |= needs.imports if plugin and path.suffix == ".py" else set()
     return Sources(dict(sorted(digests.items())), *map(frozenset, (imports, required, of_plugins)))
+
+
+@cache
+def _settled(path: Path, plugin: Plugin | None) -> tuple[Path, str]:
+    """Every backend leads to the same few hundred paths, many times over."""
+    path = Path(os.path.normpath(path))
+    return path, name_of(path, plugin)
 
 
 def name_of(path: Path, plugin: Plugin | None) -> str:

@@ -42,16 +42,19 @@ def figure(claim: Claim, value: float | None) -> str:
 def interval(claim: Claim, finding: Finding) -> str:
     if not finding.interval:
         return units.MISSING
-    if claim["kind"] == "crossover":
-        return " to ".join(units.size(int(n)) for n in finding.interval)
     low, high = finding.interval
-    return "exact" if low == high else f"{figure(claim, low)} to {figure(claim, high)}"
+    return "exact" if low == high else f"{given(claim, low)} to {given(claim, high)}"
+
+
+def given(claim: Claim, value: float) -> str:
+    """As `figure`, but a size is not rounded, as it was not interpolated."""
+    return units.size(round(value)) if claim["kind"] == "crossover" else figure(claim, value)
 
 
 def published(claim: Claim, stated: Published) -> str:
     if claim["kind"] == "order":
         return "this order"
-    text = figure(claim, stated["value"])
+    text = given(claim, stated["value"])
     if claim["kind"] in ("ratio", "exponent") and not stated["parts"]:
         text = f"{stated['value']:,g}" + "×" * (claim["kind"] == "ratio")  # no digits are added
     return f"{stated['bound']} {text}".strip()
@@ -64,6 +67,13 @@ def parts(claim: Claim, values: list[float]) -> str:
 
 def where(finding: Finding) -> str:
     return " and ".join(dict.fromkeys(cell["device"] for cell in finding.cells))
+
+
+def basis(claim: Claim, finding: Finding) -> str:
+    """The device, the sizes and the marks, for where there is no room for more."""
+    marks = {"origin": "measured elsewhere", "source_changed": "source changed"}
+    own = (text for key, text in marks.items() if any(cell.get(key) for cell in finding.cells))
+    return "; ".join([f"{where(finding)}, n = {sizes(claim, finding)}", *own])
 
 
 def sizes(claim: Claim, finding: Finding) -> str:

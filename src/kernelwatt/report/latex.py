@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 from typing import NamedTuple
 
-MOST_ROWS, MOST_WRAPPED_ROWS = 40, 14
+MOST_ROWS, MOST_WRAPPED_ROWS = 40, 9
 """A float cannot break across pages."""
 
 _ESCAPES = str.maketrans(

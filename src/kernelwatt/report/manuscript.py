@@ -11,13 +11,15 @@ from kernelwatt.report import claim_text, latex, names, units
 from kernelwatt.report.latex import Table
 from kernelwatt.report.section import Section
 
-MACROS = ("kwclaim", "kwlow", "kwhigh", "kwpublished", "kwverdict")
+MACROS = ("kwclaim", "kwlow", "kwhigh", "kwpublished", "kwverdict", "kwwhere")
 _PREAMBLE = r"""% \input this in the preamble. \kwclaim{NAME} is a claim's figure,
 % \kwlow and \kwhigh the ends of its 95% interval, \kwpublished the first published value,
-% and \kwverdict the verdict on that.
+% \kwverdict the verdict on that, and \kwwhere the device and the sizes.
 \providecommand{\kwlookup}[2]{\ifcsname kw:#1:#2\endcsname\csname kw:#1:#2\endcsname
   \else\errmessage{kernelwatt has no claim #2}\fi}
 """
+_WARNING = r"""\PackageWarningNoLine{kernelwatt}{Some claims rest on records that were measured
+  elsewhere, or whose source has changed. See \protect\kwwhere}"""
 _INTERVALS = "± is half the 95% interval, which allows for the spread between processes."
 
 
@@ -39,6 +41,8 @@ def macros(judged: list[Judged]) -> str:
             for key, finding in keyed.items()
             for macro, text in zip(MACROS, _macro_texts(one, finding), strict=True)
         ]
+    cells = (cell for one in judged for finding in one.findings for cell in finding.cells)
+    lines += [_WARNING] * any("origin" in cell for cell in cells)
     return _PREAMBLE + "".join(f"{line}\n" for line in lines)
 
 
@@ -52,7 +56,7 @@ def claims(judged: list[Judged]) -> str:
             [row for one in own for row in _claim_rows(one)],
             [],
             first="Claim",
-            widths_em=(10, 4.5, 7, 4, 6, 7, 7),
+            widths_em=(8, 4.5, 6.5, 4, 5.5, 11.5, 6),
         )
         for source, own in group_by(judged, lambda one: one.claim["source"]).items()
     )
@@ -89,10 +93,12 @@ def _uncertain(reading: Reading, scale: float) -> str:
 
 def _macro_texts(one: Judged, finding: Finding | None) -> list[str]:
     claim, stated = one.claim, one.claim["published"][0]
-    values = [finding.value, *(finding.interval or (None, None))] if finding else [None] * 3
-    texts = [units.MISSING if v is None else claim_text.figure(claim, v) for v in values]
-    word = one.verdict(finding, stated).word if finding else UNTESTABLE
-    return [text.rstrip("×") for text in (*texts, claim_text.published(claim, stated), word)]
+    theirs = claim_text.published(claim, stated).rstrip("×")
+    if not finding:
+        return [*[units.MISSING] * 3, theirs, UNTESTABLE, units.MISSING]
+    ends = [claim_text.given(claim, end) for end in finding.interval or ()] or [units.MISSING] * 2
+    ours = [text.rstrip("×") for text in (claim_text.figure(claim, finding.value), *ends)]
+    return [*ours, theirs, one.verdict(finding, stated).word, claim_text.basis(claim, finding)]
 
 
 def _claim_rows(one: Judged) -> Iterator[tuple[str, list[str]]]:
@@ -101,7 +107,7 @@ def _claim_rows(one: Judged) -> Iterator[tuple[str, list[str]]]:
         theirs = [claim_text.published(claim, stated), stated["hardware"]]
         for finding in one.findings:
             ours = [claim_text.figure(claim, finding.value), claim_text.interval(claim, finding)]
-            where = claim_text.where(finding)
+            where = claim_text.basis(claim, finding)
             yield claim["name"], [*theirs, *ours, where, one.verdict(finding, stated).word]
         if not one.findings:
             yield claim["name"], [*theirs, *[units.MISSING] * 3, UNTESTABLE]

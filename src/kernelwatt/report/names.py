@@ -10,12 +10,13 @@ _WORD = re.compile(r"= ([a-z_]+)(?:,|$)")
 
 
 def of_setting(setting: Setting) -> str:
-    """Such as sort-u32-uniform-4f0c21. The digits stand for all its parameters."""
-    digest = hashlib.sha256(setting.params.encode(errors="replace")).hexdigest()[:6]
+    """Such as sort-u32-uniform-4f0c21. The digits stand for all that the words lose."""
+    lossy = [name for name in setting[:2] if slug(name) != name.replace("_", "-")]
+    rest = "\n".join([setting.params, *lossy])
+    digest = hashlib.sha256(rest.encode(errors="replace")).hexdigest()[:6] * bool(rest)
     words = slug(" ".join(_WORD.findall(setting.params)))[:30].rstrip("-")
     protocol = "" if setting.protocol == "adaptive" else setting.protocol
-    parts = setting.workload, setting.precision, words, protocol, digest * bool(setting.params)
-    return joined(*parts, setting.origin)
+    return joined(setting.workload, setting.precision, words, protocol, digest, setting.origin)
 
 
 def joined(*parts: object) -> str:

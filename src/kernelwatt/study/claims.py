@@ -2,11 +2,13 @@
 
 import math
 import re
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from kernelwatt.catalog.entries import WorkloadEntry
+from kernelwatt.catalog.params import recorded
 from kernelwatt.errors import BadInput, quote
 from kernelwatt.measure import sampling
 from kernelwatt.records.claim import ANY_SIZE, KINDS, QUANTITIES, Claim, Kind, Published, Side
@@ -26,7 +28,7 @@ _EXAMPLES = {
     "exponent": "cuda",
     "value": "cuda",
 }
-_EXTREME = 10**30
+_EXTREME, _ROOMY_N = 10**30, 2**20
 
 
 def read_claim(item: Value, workloads: dict[str, WorkloadEntry]) -> Claim:
@@ -105,13 +107,17 @@ def _side(item: Value, shared: dict[str, Value], workloads: dict[str, WorkloadEn
 
 def _params(stated: list[Value], workload: WorkloadEntry) -> dict[str, Any]:
     declared = workload.problem.parameters()
-    params: dict[str, Any] = {name: parameter.default for name, parameter in declared.items()}
-    for name, given in (
-        pair for own in stated for pair in own.mapping(declared, "parameter").items()
-    ):
-        value = given.parse(partial(read_value, declared=declared[name], folder=given.file.parent))
-        params[name] = value.sha256 if isinstance(value, InputFile) else value
-    return {name: value for name, value in params.items() if value is not None}
+    given = {
+        name: value.parse(partial(read_value, declared=declared[name], folder=value.file.parent))
+        for own in stated
+        for name, value in own.mapping(declared, "parameter").items()
+    }
+    params = {name: parameter.default for name, parameter in declared.items()} | given
+    if files := {k: value.sha256 for k, value in given.items() if isinstance(value, InputFile)}:
+        with suppress(BadInput):  # as in the cells, a file may overrule the others
+            problem = workload.problem(_ROOMY_N, workload.problem.precisions[-1], **given)
+            params = recorded(problem)
+    return {name: value for name, value in (params | files).items() if value is not None}
 
 
 def _span(text: str) -> list[int]:
