@@ -45,7 +45,7 @@ def test_the_macros_give_a_claims_figures(tmp_path):
     text = compiled(tmp_path, cells, claims, body)
     assert "3.00, 2.95, 3.05, 7.8, same direction but another size; 5.00; not testable here" in text
     [times] = tmp_path.glob("rng-*.tex")
-    assert r"cuda & Card & 1.000~$\pm$~0.012" in times.read_text()
+    assert r"cupy & NVIDIA H200 & 5.000~$\pm$~0.056" in times.read_text()
     assert r"\toprule" in (tmp_path / "claims.tex").read_text()
     with pytest.raises(RuntimeError, match="kernelwatt has no claim typo"):
         compiled(tmp_path, cells, claims, r"\kwclaim{typo}")

@@ -53,7 +53,7 @@ def cards(cells: list[Record], ceilings: Ceilings) -> list[Card]:
     """Of ok cells: a line for each model, from one machine."""
     found = []
     for name, all_cells in _by_model(cells).items():
-        own = _of_one_machine(all_cells)
+        own = _of_one_machine([c for c in all_cells if machine(c) in ceilings.best] or all_cells)
         hardware = own[0].get("provenance", {}).get("hardware", {})
         read = (state.get("sm_clock_mhz") for cell in own for state in cell.get("conditions", []))
         clock_mhz = max(filter(None, read), default=None)
@@ -87,9 +87,14 @@ def _by_model(cells: list[Record]) -> dict[str, list[Record]]:
 
 
 def _of_one_machine(cells: list[Record]) -> list[Record]:
-    """The study's own, or else those of the bundle that has the most."""
+    """The study's own, or else those of the bundle that has the most of today's source."""
     groups = group_by(sorted(cells, key=lambda cell: cell["n"]), machine).values()
-    return max(groups, key=lambda own: ("origin" not in own[0], len(own), own[-1]["n"]))
+
+    def merit(own: list[Record]) -> tuple[bool, int, int, int]:
+        current = sum(not cell.get("source_changed") for cell in own)
+        return "origin" not in own[0], current, len(own), own[-1]["n"]
+
+    return max(groups, key=merit)
 
 
 def _duel(first: list[Record], second: list[Record], readings: Readings) -> Duel | None:

@@ -33,7 +33,7 @@ def lacking(sides: list[Side], readings: Readings) -> str:
         there = {reading.cell["backend"] for reading in _readings(side, readings)}
         if absent := [backend for backend in side["backends"] if backend not in there]:
             where = "" if side["device"] == "auto" else f" on {side['device']}"
-            return f"no such cell of {', '.join(absent)}{where} has its {QUANTITIES[side['of']][0]}"
+            return f"it lacks the {QUANTITIES[side['of']][0]} of {', '.join(absent)}{where}"
     return "its cells were not measured at enough common sizes, on one device and in one bundle"
 
 
