@@ -80,7 +80,8 @@ def test_a_plugin_runs_in_an_environment(home, conda):
 def test_the_default_study_runs_in_the_environment_s_python(checkout, conda):
     (checkout.root / "study.yaml").write_text("{name: t, extends: default}")
     checkout.run(*conda)
-    cells = [cell for cell in checkout.bundle("cell") if cell["device_kind"] == "cpu"]
+    own = [cell for cell in checkout.bundle("cell") if "origin" not in cell]
+    cells = [cell for cell in own if cell["device_kind"] == "cpu"]
     assert {cell["status"] for cell in cells} == {"ok"}
     assert {"mpi", "numba_cpu", "pyopencl"} <= {cell["backend"] for cell in cells}
     for provenance in (cell["provenance"] for cell in cells):

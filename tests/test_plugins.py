@@ -169,7 +169,7 @@ def test_a_record_has_the_plugins_commit_threads_and_any_answer(home):
         print("loading")
 
         class Squares(Problem):
-            unit = "<b>square"
+            unit = "<i>square"
             work = property(lambda self: np.int64(self.n))
 
             def check(self, y):
@@ -190,7 +190,7 @@ def test_a_record_has_the_plugins_commit_threads_and_any_answer(home):
     head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
     assert cell["provenance"]["plugin_commit"] == head
     assert cell["usage"]["cpu_threads"] == 1
-    assert "<b>square" not in (home.root / "reports/t/index.html").read_text().lower()
+    assert "<i>square" not in (home.root / "reports/t/index.html").read_text().lower()
     assert home.solve()["status"] == "ok"
 
 
