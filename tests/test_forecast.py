@@ -52,6 +52,10 @@ def plan_of(*blanks, builds=0, request=None, **fields):
     return Plan({}, tasks, {f"{k}.build": {} for k in range(builds)}, False, [])
 
 
+def announcement(plan):
+    return forecast.announcement(plan, forecast.shares(plan))
+
+
 def save(own):
     store.save(identity.name_of(own), own)
 
@@ -188,40 +192,40 @@ def test_cells_are_sized_for_a_card_that_is_not_here():
 
 
 def test_the_announcement_counts_each_kind_and_the_builds():
-    assert forecast.announcement(plan_of()) == ""
+    assert announcement(plan_of()) == ""
     save(record(wall_s=100))
     save(metered(protocol=protocol("sustained", 3), wall_s=80))
     energy = blank(kind="energy", protocol=protocol("sustained", 3))
     plan = plan_of(blank(), blank(repeat=2), energy, blank(kind="ceiling"), builds=14)
-    assert forecast.announcement(plan) == (
+    assert announcement(plan) == (
         "To measure: 2 cells, 1 ceiling and 1 energy, in about 6 minutes (and 14 builds)."
     )
 
 
 def test_the_announcement_says_what_it_rests_on():
     save(record(wall_s=30))
-    assert forecast.announcement(plan_of(blank(device="Other"))) == (
+    assert announcement(plan_of(blank(device="Other"))) == (
         "To measure: 1 cell, in about 30 seconds. That rests on another machine's records."
     )
     new = blank(workload="new")
-    assert forecast.announcement(plan_of(new)).endswith(". That rests on guesses.")
-    assert forecast.announcement(plan_of(blank(), new)).endswith(". That rests partly on guesses.")
+    assert announcement(plan_of(new)).endswith(". That rests on guesses.")
+    assert announcement(plan_of(blank(), new)).endswith(". That rests partly on guesses.")
 
 
 def test_cards_share_the_time_here_but_not_on_slurm():
     save(record(wall_s=120, device=H100, provenance={"slurm": "a job"}))
     cells = [blank(device=H100, repeat=k) for k in range(4)]
-    line = forecast.announcement(plan_of(*cells, choices=["a", "b"]))
+    line = announcement(plan_of(*cells, choices=["a", "b"]))
     assert line == "To measure: 4 cells, in about 4 minutes on 2 cards."
     cells = [cell | {"device": "h100"} for cell in cells]
     away = {"is_queued": True, "model": "H100"}
-    line = forecast.announcement(plan_of(*cells, choices=["h100"], away=away, request={"nodes": 1}))
+    line = announcement(plan_of(*cells, choices=["h100"], away=away, request={"nodes": 1}))
     assert line == "To measure: 4 cells, in about 8 minutes of the jobs' time, without the queue."
 
 
 def test_a_cell_that_hung_is_expected_to_hang_again():
     save(record(status="timeout", wall_s=120))
-    assert forecast.announcement(plan_of(blank())) == "To measure: 1 cell, in about 2 minutes."
+    assert announcement(plan_of(blank())) == "To measure: 1 cell, in about 2 minutes."
 
 
 @pytest.mark.parametrize(
@@ -234,14 +238,14 @@ def test_a_damaged_record_is_passed_over(damage):
     text = damage if isinstance(damage, bytes) else json.dumps(record(wall_s=90) | damage).encode()
     store.path_of(identity.name_of(blank())).write_bytes(text)
     store.path_of("notes").write_bytes(text)
-    assert forecast.announcement(plan_of(blank())) == "To measure: 1 cell, in about 30 seconds."
+    assert announcement(plan_of(blank())) == "To measure: 1 cell, in about 30 seconds."
 
 
 def test_a_run_goes_on_and_counts_without_a_forecast(monkeypatch):
     monkeypatch.setattr(precedents, "reference", lambda: 1 / 0)
     plan = plan_of(blank(), blank(n=5), builds=1)
-    assert forecast.announcement(plan) == "To measure: 2 cells (and 1 build)."
-    runs.hand_out(plan, Path("results/runs/0"))
+    assert announcement(plan) == "To measure: 2 cells (and 1 build)."
+    runs.hand_out(plan, Path("results/runs/0"), forecast.shares(plan))
     [job] = runs.handed_out("0", "1")
     assert progress.finish(job["ticket"], 1, 100) == "[1/2]"
 

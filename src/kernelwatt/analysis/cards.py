@@ -99,7 +99,7 @@ def _of_one_machine(cells: list[Record]) -> list[Record]:
 
 def _duel(first: list[Record], second: list[Record], readings: Readings) -> Duel | None:
     theirs = {cell["n"]: cell for cell in second}
-    for cell in (cell for cell in reversed(first) if cell["n"] in theirs):
-        one, other = readings.read(cell, "kernel_s"), readings.read(theirs[cell["n"]], "kernel_s")
-        return Duel(one, other) if one and other else None
-    return None
+    if not (common := [cell for cell in first if cell["n"] in theirs]):
+        return None
+    one, other = (readings.read(cell, "kernel_s") for cell in (common[-1], theirs[common[-1]["n"]]))
+    return Duel(one, other) if one and other else None

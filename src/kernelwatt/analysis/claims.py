@@ -59,15 +59,11 @@ class Judged(NamedTuple):
         least, greatest = finding.sizes[0], finding.sizes[-1]
         is_ahead = first[greatest].value > second[greatest].value
         side = "is ahead at every size" if is_ahead else "is not ahead at the largest size"
-        end, theirs, factor = (
-            least if is_ahead else greatest,
-            published["value"],
-            verdicts.CROSSOVER_FACTOR,
-        )
+        theirs, factor = published["value"], verdicts.CROSSOVER_FACTOR
+        end = least if is_ahead else greatest
         reaches = end <= theirs / factor if is_ahead else end >= theirs * factor
-        word = (
-            verdicts.FAILS if reaches and _is_sure(first[end], second[end]) else verdicts.UNTESTABLE
-        )
+        is_refuted = reaches and first[end].differs_from(second[end])
+        word = verdicts.FAILS if is_refuted else verdicts.UNTESTABLE
         return Verdict(word, f"the second {side} measured")
 
 
@@ -183,14 +179,10 @@ def _crossover(claim: Claim, series: list[Series]) -> Finding | None:
         return Finding(None, None, used)
     before, after = behind[-1], sizes[sizes.index(behind[-1]) + 1]
     crossing = before * (after / before) ** (lead[before] / (lead[before] - lead[after]))
-    sure = [n for n in sizes if _is_sure(first[n], second[n])]
+    sure = [n for n in sizes if first[n].differs_from(second[n])]
     low = max((n for n in sure if lead[n] < 0), default=sizes[0])
     high = min((n for n in sure if n >= after), default=sizes[-1])
     return Finding(crossing, (low, high), used)
-
-
-def _is_sure(first: Reading, second: Reading) -> bool:
-    return abs(math.log(first.value / second.value)) > (joined(first.reach, second.reach) or 0)
 
 
 _WAYS: dict[str, Callable[[Claim, list[Series]], Finding | None]] = {

@@ -6,9 +6,9 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from kernelwatt.analysis import changes, repeats
-from kernelwatt.analysis.groups import group_by, latest
+from kernelwatt.analysis.groups import group_by, latest, set_params
 from kernelwatt.analysis.ratios import Ratio, ratio
-from kernelwatt.records.format import FAULTS, Record, by_content
+from kernelwatt.records.format import FAULTS, Record
 
 
 class Pair(NamedTuple):
@@ -84,8 +84,6 @@ def _by_cell(cells: list[Record], across_devices: bool) -> dict[Hashable, list[R
 
 def _key(cell: Record, across_devices: bool) -> Hashable:
     problem = cell["workload"], cell["precision"], cell["n"]
-    # A null is a parameter left unset, as it is in a record from before there was one.
-    given = {name: value for name, value in cell["params"].items() if value is not None}
-    params = json.dumps(by_content(given), sort_keys=True)
+    params = json.dumps(set_params(cell), sort_keys=True)
     how = cell["backend"], cell["ranks"], cell["protocol"]["name"]
     return problem, params, how, "" if across_devices else cell["device"]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeVar
 
-from kernelwatt.records.format import Record, Timing
+from kernelwatt.records.format import Record, Timing, by_content
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -30,6 +30,11 @@ def setting(record: Record) -> Setting:
         ),
         record["protocol"]["name"],
     )
+
+
+def set_params(record: Record) -> dict[str, object]:
+    """With files by their content. A null is left out, as in a record from before its parameter."""
+    return {k: v for k, v in by_content(record["params"]).items() if v is not None}
 
 
 def shown(value: object) -> str:

@@ -1,13 +1,12 @@
 """For each workload and device: who is fastest, who is cheapest, by how much, and from what n."""
 
-import math
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
 from kernelwatt.analysis.ceilings import Ceilings, Standing
 from kernelwatt.analysis.groups import group_by, setting, shown
-from kernelwatt.analysis.readings import Reading, Readings, joined
+from kernelwatt.analysis.readings import Reading, Readings
 from kernelwatt.records.format import Record
 
 Race = list[Reading]
@@ -127,9 +126,7 @@ def _reigns(races: list[Race], winner: str) -> list[Reign]:
 
 
 def _tied(race: Race) -> Race:
-    best = race[0]
-    gaps = ((r, math.log(r.value / best.value)) for r in race[1:])
-    return [r for r, gap in gaps if gap <= (joined(best.reach, r.reach) or 0)]
+    return [reading for reading in race[1:] if not reading.differs_from(race[0])]
 
 
 def _backend(reading: Reading) -> str:

@@ -31,6 +31,10 @@ class Reading(NamedTuple):
     def interval(self) -> tuple[float, float] | None:
         return interval(self.value, self.reach)
 
+    def differs_from(self, other: "Reading") -> bool:
+        """By more than the interval of their ratio."""
+        return abs(math.log(self.value / other.value)) > (joined(self.reach, other.reach) or 0)
+
 
 def interval(value: float, reach: float | None) -> tuple[float, float] | None:
     return None if reach is None else (value / math.exp(reach), value * math.exp(reach))

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from kernelwatt.analysis.groups import group_by, machine
+from kernelwatt.analysis.groups import group_by, machine, set_params
 from kernelwatt.analysis.readings import Reading, Readings
 from kernelwatt.cluster.models import is_model
 from kernelwatt.records.claim import QUANTITIES, Side
-from kernelwatt.records.format import Record, by_content
+from kernelwatt.records.format import Record
 
 Series = dict[int, Reading]
 """A side's best reading at each size where all its backends have one, in order of size."""
@@ -49,7 +49,7 @@ def _is_of(side: Side, cell: Record) -> bool:
         and cell["backend"] in side["backends"]
         and least <= cell["n"] <= greatest
         and cell["protocol"]["name"] == side["protocol"]
-        and {k: v for k, v in by_content(cell["params"]).items() if v is not None} == side["params"]
+        and set_params(cell) == side["params"]
         and ("mpi" not in cell or cell["ranks"] in [r or cell["n"] for r in side["ranks"]])
         and (device in ("auto", cell["device_kind"]) or is_model(device, cell["device"]))
     )

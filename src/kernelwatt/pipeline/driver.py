@@ -177,14 +177,15 @@ class Driver:
         plan = make_plan(study, cells, self._included, forced)
         for warning in plan.warnings:
             print(f"warning: {warning}", file=sys.stderr)
-        if workflow.execution_settings and (line := forecast.announcement(plan)):
+        shares = forecast.shares(plan) if workflow.execution_settings else []
+        if workflow.execution_settings and (line := forecast.announcement(plan, shares)):
             print(line, file=sys.stderr)
         if executing:
             destination.prepare()
             names = [name for name, _ in plan.manifest["cells"]]
             needs.remember(study.name, *self._given, destination, needs.of(cells, names))
             runs.save_earlier_figures(study.folder, plan, is_forced=bool(forced))
-            self._hand_out(plan)
+            self._hand_out(plan, shares)
             atexit.register(self._print_report_path)
         return plan
 
@@ -196,8 +197,8 @@ class Driver:
         if not (self._workflow.local_exec or self._is_slurm):
             raise BadInput("cells run here or with --profile slurm, and through no other executor")
 
-    def _hand_out(self, plan: Plan) -> None:
-        runs.hand_out(plan, self._run)
+    def _hand_out(self, plan: Plan, shares: list[forecast.Share]) -> None:
+        runs.hand_out(plan, self._run, shares)
         for name in () if plan.has_energy else steps.ENERGY_OUTPUTS:  # the study had some
             (self._study.folder / name).unlink(missing_ok=True)
         if not self._is_slurm:

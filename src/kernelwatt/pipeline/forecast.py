@@ -25,14 +25,14 @@ class Share(NamedTuple):
     basis: Basis
 
 
-def announcement(plan: Plan) -> str:
-    """One line, or "" if nothing is to be measured."""
+def announcement(plan: Plan, found: list[Share]) -> str:
+    """One line from its `shares`, or "" if nothing is to be measured."""
     if not (jobs := jobs_of(plan)):
         return ""
     counts = Counter(job["record"]["kind"] for job in jobs)
     *most, last = (_counted(counts[k], k, plural) for k, plural in _PLURALS.items() if counts[k])
     line = f"To measure: {' and '.join(filter(None, [', '.join(most), last]))}"
-    if found := shares(plan):
+    if found:
         line += f", in about {roughly(sum(share.seconds for share in found))}"
         if is_queued(plan):
             line += " of the jobs' time, without the queue"

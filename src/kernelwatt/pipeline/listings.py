@@ -19,7 +19,7 @@ LARGEST_BYTES = 200_000
 
 def listings(records: Iterable[Record], study: Study) -> Listings:
     found = Listings(files_of={}, texts={})
-    wanted = {(r["workload"], r["backend"], r["kind"]): r for r in records if r["kind"] == "cell"}
+    wanted = {(r["workload"], r["backend"]): r for r in records if r["kind"] == "cell"}
     for record in (record for record in wanted.values() if backend_of(record, study)):
         workload = study.workloads[record["workload"]]
         backend = workload.backends[record["backend"]]

@@ -39,7 +39,7 @@ def save_earlier_figures(report: Path, plan: Plan, is_forced: bool) -> None:
         history.keep_unless_held(report.name, manifest.gather(plan.manifest))
 
 
-def hand_out(plan: Plan, run: Path) -> None:
+def hand_out(plan: Plan, run: Path, shares: list[forecast.Share]) -> None:
     write_whole(manifest.PATH, json.dumps(plan.manifest).encode())
     if not plan.tasks:
         return
@@ -47,8 +47,7 @@ def hand_out(plan: Plan, run: Path) -> None:
         if earlier.is_dir():
             shutil.rmtree(earlier, ignore_errors=True)
     run.mkdir()
-    expected_s = [share.seconds for share in forecast.shares(plan)]
-    expected_s = expected_s or [0] * len(forecast.jobs_of(plan))
+    expected_s = [share.seconds for share in shares] or [0] * len(forecast.jobs_of(plan))
     tickets = iter(progress.begin(run / "progress", expected_s, forecast.is_queued(plan)))
     specs = [
         (task.receipt, [{**job, "ticket": next(tickets)} for job in task.jobs])

@@ -11,7 +11,7 @@ _JOINED_BY = {"ratio": " ÷ ", "order": " < ", "crossover": ", overtaken by "}
 
 
 def what(claim: Claim) -> str:
-    """Such as "kernel time of slab: cupy ÷ cuda"."""
+    """Such as "slab, kernel time: cupy ÷ cuda"."""
     first = claim["sides"][0]
     shared = {key for key in ("of", "workload") if key not in _differing(claim["sides"])}
     quantity = QUANTITIES[first["of"]][0] * ("of" in shared)

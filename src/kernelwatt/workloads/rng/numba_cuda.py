@@ -6,8 +6,7 @@ from numba import cuda
 from numba.cuda.random import xoroshiro128p_uniform_float32, xoroshiro128p_uniform_float64
 
 from kernelwatt.generators import xorwow
-from kernelwatt.generators.xoroshiro_states import States
-from kernelwatt.generators.xorwow_states import XorwowStates
+from kernelwatt.generators.numba_states import states_of
 from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.problem import Array
 from kernelwatt.workloads.ptx import HasMainKernel
@@ -48,17 +47,15 @@ class NumbaCuda(Backend[Rng], HasMainKernel):
         kernels = XORWOW_KERNELS if self.problem.generator == "xorwow" else KERNELS
         return kernels[self.problem.precision]
 
-    @property
-    def kind_of_states(self) -> type[States | XorwowStates]:
-        return XorwowStates if self.problem.generator == "xorwow" else States
-
     def footprint(self) -> int:
         threads = self.device.stride_grid(self.problem.n).size
-        return self.problem.output_bytes + threads * self.kind_of_states.BYTES_A_THREAD
+        return (
+            self.problem.output_bytes + threads * states_of(self.problem.generator).BYTES_A_THREAD
+        )
 
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
-        self.states = self.kind_of_states(self.grid.size)
+        self.states = states_of(self.problem.generator)(self.grid.size)
         self.values = cuda.device_array(self.problem.n, self.problem.dtype)
 
     def seed(self) -> None:

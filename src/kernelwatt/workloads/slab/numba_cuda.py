@@ -8,8 +8,7 @@ from numba import cuda
 from numba.cuda.random import xoroshiro128p_uniform_float32, xoroshiro128p_uniform_float64
 
 from kernelwatt.generators import xorwow
-from kernelwatt.generators.xoroshiro_states import States
-from kernelwatt.generators.xorwow_states import XorwowStates
+from kernelwatt.generators.numba_states import states_of
 from kernelwatt.runtimes.base import BLOCK_THREADS
 from kernelwatt.runtimes.cuda.block_sum import add_block
 from kernelwatt.workloads.backend import Backend
@@ -72,16 +71,15 @@ class NumbaCuda(Backend[Slab], HasMainKernel):
         kernels = XORWOW_KERNELS if self.problem.generator == "xorwow" else KERNELS
         return kernels[self.problem.precision]
 
-    @property
-    def kind_of_states(self) -> type[States | XorwowStates]:
-        return XorwowStates if self.problem.generator == "xorwow" else States
-
     def footprint(self) -> int:
-        return self.device.stride_grid(self.problem.n).size * self.kind_of_states.BYTES_A_THREAD
+        return (
+            self.device.stride_grid(self.problem.n).size
+            * states_of(self.problem.generator).BYTES_A_THREAD
+        )
 
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
-        self.states = self.kind_of_states(self.grid.size)
+        self.states = states_of(self.problem.generator)(self.grid.size)
         self.entering = cuda.device_array(self.problem.layers + 1, np.int64)
         self.depth = cuda.device_array(1)
 
