@@ -77,6 +77,7 @@ def test_a_plugin_runs_in_an_environment(home, conda):
     assert "Cells: 1 current" in home.command("status", "t.yaml", "--sdm", "conda")
 
 
+@pytest.mark.alone
 def test_the_default_study_runs_in_the_environment_s_python(checkout, conda):
     (checkout.root / "study.yaml").write_text("{name: t, extends: default}")
     checkout.run(*conda)

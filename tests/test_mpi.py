@@ -45,6 +45,7 @@ def test_three_ranks_give_right_and_independent_answers(workload, backend, mpiex
     assert "f64 passed on 3 ranks" in reply.stdout
 
 
+@pytest.mark.alone
 def test_ranks_are_an_axis_and_one_rank_a_body_works(checkout):
     cores = min(cpu.usable_cores(), 2)
     checkout.study("numpy, mpi", "3", "nbody", ranks="[1, 2, n]")

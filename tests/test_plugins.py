@@ -135,6 +135,7 @@ def test_cuda_c_is_built_with_its_headers_and_again_when_they_change(home, tmp_p
     assert solved().startswith("the build failed: cups/inner.cuh(2): error")
 
 
+@pytest.mark.alone
 def test_a_plugin_adds_backends_to_another_and_may_use_ranks(home):
     needs.modules("mpi4py")
     home.squares(plugins="[squares, more]", ranks=2)

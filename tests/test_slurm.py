@@ -42,6 +42,7 @@ def asked(jobs, *fields):
     return sorted((*job["Comment"].split("-")[1:2], *map(job.get, fields)) for job in jobs)
 
 
+@pytest.mark.alone
 def test_cpu_and_mpi_cells_reach_a_report_without_a_site(slurm, checkout):
     checkout.study("numpy, numba_cpu, mpi, cuda", "1e4, 1e5", "slab", ranks="[2, 3, 5]")
     assert "rule measure:" in checkout.run("-n", *SLURM).replace("localrule", "")
@@ -178,6 +179,7 @@ def test_a_job_on_another_model_fails_and_keeps_what_was_measured(slurm, checkou
 
 
 @pytest.mark.parametrize("launcher", ["", "srun --mpi=pmi2"])
+@pytest.mark.alone
 def test_each_rank_gets_a_card_of_its_own_on_one_node_or_two(slurm, checkout, launcher):
     needs.modules("mpi4py")
     cards.install(checkout, [cards.A100, cards.A100, cards.V100])
@@ -207,6 +209,7 @@ def test_ctrl_c_cancels_a_job_that_is_still_being_submitted(slurm, checkout, tmp
     assert [job["JobState"] for job in slurm.new_jobs()] == ["CANCELLED"]
 
 
+@pytest.mark.alone
 def test_a_rank_that_hangs_on_another_node_is_ended_before_the_next_cell(slurm, checkout):
     checkout.drop_ceilings()
     hang = "while self.problem.n == 1000: open(f'pid-{os.getpid()}', 'w'); time.sleep(1)"
