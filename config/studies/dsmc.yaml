@@ -5,13 +5,18 @@ devices: auto
 experiments:
   - &quick
     workload: dsmc
-    backends: [serial, cuda, cuda_tuned]
+    backends: [cuda, cuda_tuned]
     sizes: [1e4, 1e6, 1e7]
     budget_s: 0.3
     timeout_s: 600
-  - {<<: *quick, backends: [cuda, cuda_tuned], sizes: 1e8}
-  - {<<: *quick, backends: all, sizes: 1e6, params: &hot {gas: nitrogen, temperature: 10_000}}
-  - {<<: *quick, backends: [cuda, cuda_tuned], sizes: 1e6, params: *hot, energy: 1e6}
+  - {<<: *quick, backends: serial, sizes: [1e4, 1e6]}
+  - {<<: *quick, backends: [numba_cpu, numba_cuda], sizes: 1e6}
+  - {<<: *quick, backends: cuda_tuned, sizes: 1e8}
+  - {<<: *quick, sizes: 1e6, energy: 1e6}
+  - <<: *quick
+    backends: [cuda, cuda_coalesced, cuda_sorted, cuda_metropolis, cuda_tuned]
+    sizes: 1e6
+    params: &hot {gas: nitrogen, temperature: 10_000}
   - {<<: *quick, backends: cuda_tuned, sizes: 1e6, params: {gas: maxwell, steps: 40}}
 
 claims:

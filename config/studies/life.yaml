@@ -9,9 +9,8 @@ experiments:
     sizes: [100, 300, 1000, 2000]
     budget_s: 0.3
     timeout_s: 600
-  - {<<: *post, backends: [numba_cpu, cupy, numba_cuda], sizes: [100, 2000]}
+  - {<<: *post, backends: [numba_cpu, cupy, numba_cuda], sizes: 2000}
   - {<<: *post, backends: [cuda, cuda_tuned], sizes: [100, 2000, 20_000], energy: 20_000}
-  - {<<: *post, backends: numba_cuda, sizes: 20_000}
   - {<<: *post, backends: cuda_block_per_cell, sizes: 2000, profilers: {nsys: 2000}}
 
 claims:

@@ -5,15 +5,19 @@ devices: gpu
 experiments:
   - &sweep
     workload: scan
-    backends: [cub, thrust, boost_compute, pyopencl, cuda_tuned]
+    backends: [cub, thrust, boost_compute]
     sizes: [1e4, 1e6, 2^20, 16e6, 2^24, 1e8]
     budget_s: 0.3
     timeout_s: 600
   - {<<: *sweep, workload: sort}
-  - {<<: *sweep, workload: sort_by_key, backends: [cub, thrust, boost_compute, pyopencl]}
-  - &largest {<<: *sweep, backends: cupy, sizes: 1e8}
+  - {<<: *sweep, workload: sort_by_key}
+  # Those that the paper lacks
+  - &others {<<: *sweep, backends: [pyopencl, cuda_tuned], sizes: [1e4, 2^20, 2^24]}
+  - {<<: *others, workload: sort}
+  - {<<: *others, workload: sort_by_key, backends: pyopencl, sizes: [1e4, 2^20, 16e6, 2^24]}
+  - &largest {<<: *sweep, backends: [cupy, cuda_tuned], sizes: 1e8}
   - {<<: *largest, workload: sort}
-  - {<<: *largest, workload: sort_by_key}
+  - {<<: *largest, workload: sort_by_key, backends: cupy}
   - {<<: *largest, workload: sort, backends: [cub, cuda_tuned], energy: 1e8}
 
 claims:

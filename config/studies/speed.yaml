@@ -11,15 +11,14 @@ experiments:
   - {<<: *quick, workload: slab, backends: [cupy, cupy_fused, numba_cuda, numba_cuda_tuned, cuda, cuda_tuned]}
   - {<<: *quick, backends: cuda_tuned, energy: 1e9}
   - {<<: *quick, workload: slab, backends: cuda_tuned, energy: 1e9}
-  - {<<: *quick, backends: [numpy, numba_cpu], sizes: 1e8}
-  - {<<: *quick, workload: slab, backends: [numpy, numba_cpu], sizes: 1e7}
   - {<<: *quick, workload: life, backends: [numpy, numba_cpu], sizes: 4096}
   - {<<: *quick, workload: life, backends: [cuda, cuda_tuned], sizes: 65536}
   - {<<: *quick, workload: nbody, backends: [numba_cuda, cuda], sizes: 262144}
   - {<<: *quick, workload: nbody, backends: cuda_tuned, sizes: 262144, budget_s: 2}
   - {<<: *quick, workload: nbody, backends: mpi, sizes: 32768, ranks: [1, 8]}
   - {<<: *quick, workload: scattering, backends: [cupy, numba_cuda, cuda, cuda_tuned]}
-  - {<<: *quick, workload: dsmc, backends: [cuda, cuda_tuned], sizes: [1e7, 1e8]}
+  - {<<: *quick, workload: dsmc, backends: [cuda, cuda_tuned], sizes: 1e7}
+  - {<<: *quick, workload: dsmc, backends: cuda_tuned, sizes: 1e8}
   - {<<: *quick, workload: scan, backends: [cub, cuda_tuned], sizes: 1e8}
   - {<<: *quick, workload: sort, backends: thrust, sizes: 1e8}
   - <<: *quick

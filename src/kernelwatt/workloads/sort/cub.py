@@ -5,7 +5,10 @@ from kernelwatt.workloads.keys.backends import Sorter
 
 class Cub(Sorter):
     runtime = "cuda"
-    note = "DeviceRadixSort::SortKeys. Its scratch memory is allocated beforehand."
+    note = (
+        "DeviceRadixSort::SortKeys, with a 64-bit count. Its scratch memory is allocated"
+        " beforehand."
+    )
     outputs = ("sorted_keys",)
     copies = 4
 
