@@ -5,14 +5,13 @@ devices: auto
 experiments:
   - &quick
     workload: dsmc
-    backends: [cuda, cuda_tuned]
+    backends: [serial, cuda, cuda_tuned]
     sizes: [1e4, 1e6, 1e7]
     budget_s: 0.3
     timeout_s: 600
-  - {<<: *quick, backends: serial, sizes: [1e4, 1e6]}
   - {<<: *quick, backends: [numba_cpu, numba_cuda], sizes: 1e6}
   - {<<: *quick, backends: cuda_tuned, sizes: 1e8}
-  - {<<: *quick, sizes: 1e6, energy: 1e6}
+  - {<<: *quick, backends: [cuda, cuda_tuned], sizes: 1e6, energy: 1e6}
   - <<: *quick
     backends: [cuda, cuda_coalesced, cuda_sorted, cuda_metropolis, cuda_tuned]
     sizes: 1e6

@@ -18,7 +18,8 @@ experiments:
   - &largest {<<: *sweep, backends: [cupy, cuda_tuned], sizes: 1e8}
   - {<<: *largest, workload: sort}
   - {<<: *largest, workload: sort_by_key, backends: cupy}
-  - {<<: *largest, workload: sort, backends: [cub, cuda_tuned], energy: 1e8}
+  - &metered {<<: *largest, backends: [cub, cuda_tuned], energy: 1e8}
+  - {<<: *metered, workload: sort}
 
 claims:
   - <<: &first

@@ -17,6 +17,7 @@ experiments:
   - {<<: *quick, workload: nbody, backends: cuda_tuned, sizes: 262144, budget_s: 2}
   - {<<: *quick, workload: nbody, backends: mpi, sizes: 32768, ranks: [1, 8]}
   - {<<: *quick, workload: scattering, backends: [cupy, numba_cuda, cuda, cuda_tuned]}
+  - {<<: *quick, workload: scattering, backends: [cuda, cuda_tuned], energy: 1e9}
   - {<<: *quick, workload: dsmc, backends: [cuda, cuda_tuned], sizes: 1e7}
   - {<<: *quick, workload: dsmc, backends: cuda_tuned, sizes: 1e8}
   - {<<: *quick, workload: scan, backends: [cub, cuda_tuned], sizes: 1e8}
