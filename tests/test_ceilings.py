@@ -84,8 +84,11 @@ def test_data_that_fit_in_the_cache_are_marked_and_may_pass_the_bandwidth():
     standing = Ceilings(LIMITS).standing(cached)
     assert (standing.in_cache, standing.share, standing.warnings) == (True, 2, [])
     html = page("t", [*LIMITS, cached])
-    assert "in cache" in html
+    assert ">in cache<" in html
     assert 'alt="Roofline' in html
+    computing = cell(written=0.01, flops=9, data=50_000_000)
+    assert Ceilings(LIMITS).standing(computing).limit == "f32 rate"
+    assert ">in cache<" not in page("t", [*LIMITS, computing])
 
 
 def test_a_cells_place_on_the_roofline():

@@ -63,6 +63,20 @@ def test_power_by_backend_and_card():
     assert (first["power_w: Card"], first["power_w: Card (theirs)"]) == ("500", "90")
 
 
+def test_a_bundle_that_only_repeats_anothers_measurements_gets_no_column():
+    records = [metered("a", origin="part"), metered("a", origin="all"), metered("b", origin="all")]
+    [table] = power_tables(records)
+    assert table.groups["Whole run"] == ["Card (measured elsewhere: all)"]
+
+
+def test_a_tables_file_is_named_by_its_card_however_long_its_caption():
+    params = {"a_long_name_of_a_parameter": 1, "and_another_that_is_longer_still": 2}
+    records = [metered("a", device=card, params=params) for card in ("One", "Other")]
+    names = [table.name for table in (*energy_tables([*records, *RECORDS]), *power_tables(records))]
+    assert len(set(names)) == len(names) == 6
+    assert [table.name for table in energy_tables(records[1:])] == names[1:2]
+
+
 def test_the_sheet_has_every_loop_and_every_reason():
     found = rows(energy_csv(RECORDS))
     assert [(r["scope"], r["interval_s"], r["power_w"]) for r in found[:3]] == [

@@ -82,3 +82,13 @@ def test_a_line_says_which_of_a_workloads_problems_it_is():
     cells = [record(name, params={"seed": 1, "gas": "argon"}) for name in "ab"]
     assert lines(*cells)[0].variant == ""
     assert lines(*cells, record(params={"seed": 1, "gas": "neon"}))[0].variant == "gas = argon"
+
+
+def test_of_two_problems_with_one_winner_a_line_takes_that_with_an_energy():
+    neon, argon = ({"params": {"gas": gas}} for gas in ("neon", "argon"))
+    fuller = [record(name, seconds, **neon) for seconds, name in enumerate("abc", 1)]
+    energy = metered("a", **argon)
+    [line] = lines(*fuller, record("a", 1, **argon), record("b", 2, **argon), energy)
+    assert (line.variant, bool(line.energy)) == ("gas = argon", True)
+    [line] = lines(*fuller, record("a", 3, **argon), record("b", 2, **argon), energy)
+    assert (line.variant, line.energy) == ("gas = neon", None)

@@ -58,8 +58,8 @@ def test_speed_ups_compare_cells_of_one_size():
     cells = [record(backend, seconds) for backend, seconds in times.items()]
     shown = text([*cells, record("cuda", 0.001, n=10**10), record("serial", 9, n=10**11)])
     assert "Speed-up over the CPU at n = 1e9" in shown
-    assert "cuda Card 500 ps 16.00× 4.00×" in shown
-    assert "cuda Card 500 ps 16.00× –" in text(cells[::2])
+    assert "cuda Card 500 ps 16.0× 4.00×" in shown
+    assert "cuda Card 500 ps 16.0× –" in text(cells[::2])
     assert "Speed-up" not in text(cells[1:])
 
 

@@ -39,6 +39,16 @@ def test_each_range_of_sizes_has_its_winner_and_each_backend_its_share():
     assert "cub – 59.5% 25.0% 100.0% 4 of 5" in shown
 
 
+def test_a_size_that_the_leader_skipped_has_no_winner_and_no_shares():
+    steady = cells("cub", {10: 8, 100: 8, 1000: 8})
+    records = [*steady, *cells("tuned", {10: 10, 1000: 10}), *cells("slow", {10: 1, 100: 1})]
+    (sweep,) = sweeps(records)
+    assert [reign[:3] for reign in sweep.reigns] == [(10, 1000, ["tuned"])]
+    assert dict(sweep.shares)["cub"] == pytest.approx({10: 0.8, 1000: 0.8})
+    assert "leave out n = 100, for want of a time of tuned" in text(records)
+    assert not sweeps([*steady, *cells("slow", {10: 1, 1000: 1})])[0].gaps
+
+
 def test_a_narrow_lead_without_intervals_is_not_called_certain():
     records = [*cells("a", {1: 1.1, 2: 2, 3: 2, 4: 2}, spread=0), *cells("b", {1: 1, 2: 1, 3: 1})]
     assert "1 to 3 a too few samples to rule out a tie b 1.10× to 2.00×" in text(records)

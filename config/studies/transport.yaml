@@ -289,10 +289,11 @@ claims:
     name: cards-cupy-bandwidth
     says: CuPy's transport is slower on the card with less bandwidth.
     backend: cupy
-    n: 1e8
     ratio: [{device: H100}, {device: H200}]
-    published: {V100 over A100: 1.49, RTX 3080 over A100: 1.72}
-    note: Our two cards stand in for the paper's, whose bandwidths differ by factors of 1.73 and 2.05.
+    published: {V100 over A100 at 1e8: 1.49, RTX 3080 over A100 at 1e8: 1.72}
+    note: >-
+      Our two cards stand in for the paper's, whose bandwidths differ by factors of 1.73 and 2.05.
+      We take a larger n, as at 1e8 the hosts' speeds still show.
   - <<: *slab
     name: cards-numba-f64-rate
     says: Numba's transport is far slower on a card that is slow in f64.

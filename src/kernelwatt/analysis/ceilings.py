@@ -20,6 +20,11 @@ class Standing(NamedTuple):
     warnings: list[str]
     is_of_another_day: bool
 
+    @property
+    def may_pass_its_limit(self) -> bool:
+        """The cache helps against a bandwidth, but not against a rate of arithmetic."""
+        return bool(self.in_cache and self.limit and self.limit.endswith("bandwidth"))
+
 
 class Ceilings:
     def __init__(self, records: Iterable[Record]) -> None:

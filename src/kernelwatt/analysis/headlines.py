@@ -1,6 +1,6 @@
 """For each workload and device: who is fastest, who is cheapest, by how much, and from what n."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -57,15 +57,16 @@ def headlines(readings: Readings, ceilings: Ceilings) -> list[Headline]:
         return "origin" in cell, cell["device_kind"] != "gpu", cell["workload"], cell["device"]
 
     found, by_workload = [], group_by(readings.cells, lambda cell: cell["workload"])
+    scopes = "joules_per_unit", "total_joules_per_unit"
     for _, cells in sorted(group_by(readings.cells, line).items()):
-        kernel = _win(_races(cells, "kernel_s", readings))
+        metered = {setting(c)[1:] for c in cells if any(readings.read(c, of) for of in scopes)}
+        kernel = _win(_races(cells, "kernel_s", readings), metered=metered)
         assert kernel
         best = kernel.best.cell
         own = [cell for cell in cells if setting(cell) == setting(best)]
         total = _win(_races(own, "total_s", readings), best["n"])
         assert total
         alike = [cell for cell in cells if setting(cell)[1:] == setting(best)[1:]]
-        scopes = "joules_per_unit", "total_joules_per_unit"
         energy, total_energy = (_win(_races(alike, scope, readings)) for scope in scopes)
         variant = _variant(best, by_workload[best["workload"]])
         found.append(
@@ -89,8 +90,11 @@ def _races(cells: Iterable[Record], quantity: str, readings: Readings) -> list[R
     return [[own[0] for own in group_by(race, _backend).values()] for race in races]
 
 
-def _win(races: list[Race], n: int | None = None) -> Win | None:
-    """At the largest n that more than half of the fullest field reached."""
+def _win(races: list[Race], n: int | None = None, metered: Container[object] = ()) -> Win | None:
+    """At the largest n that more than half of the fullest field reached.
+
+    Of the problems that the same backend wins there, one that is `metered` comes first.
+    """
     adaptive = [race for race in races if race[0].cell["protocol"]["name"] == "adaptive"]
     if not (races := adaptive or races):
         return None
@@ -104,7 +108,10 @@ def _win(races: list[Race], n: int | None = None) -> Win | None:
         sizes = len(by_setting[setting(cell)])
         return is_wanted, cell["n"], is_first, len(race), sizes, cell.get("measured_at", "")
 
-    chosen = max(races, key=merit)
+    first = max(races, key=merit)
+    alike = (r for r in races if merit(r)[:3] == merit(first)[:3])
+    alike = (r for r in alike if _backend(r[0]) == _backend(first[0]))
+    chosen = max(alike, key=lambda race: (setting(race[0].cell)[1:] in metered, merit(race)))
     return Win(chosen, _reigns(by_setting[setting(chosen[0].cell)], _backend(chosen[0])))
 
 

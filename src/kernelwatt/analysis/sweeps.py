@@ -64,6 +64,8 @@ class Sweep(NamedTuple):
     shares: list[Shares]
     cliffs: list[Cliff]
     has_neighbours: bool
+    gaps: dict[int, str]
+    """The sizes that have no winner and no shares, each with the leader that it lacks."""
 
 
 def sweeps(cells: list[Record]) -> list[Sweep]:
@@ -79,7 +81,9 @@ def _sweep(cells: list[Record]) -> Sweep:
     ordered = sorted(once, key=lambda cell: (cell["n"], cell["timing"]["kernel_s"]))
     races = group_by(ordered, lambda cell: cell["n"])
     series = group_by(ordered, lambda cell: cell["backend"])
-    by_winners = groupby(races.values(), key=lambda race: (_winners(race), len(race) > 1))
+    gaps = dict(sorted(_gaps(series, races)))
+    whole = [race for n, race in races.items() if n not in gaps]
+    by_winners = groupby(whole, key=lambda race: (_winners(race), len(race) > 1))
     neighbours = [pair for own in series.values() for pair in _neighbours(own)]
     cliffs = {(c.cell["backend"], c.cell["n"]): c for pair in neighbours if (c := _cliff(*pair))}
     return Sweep(
@@ -87,10 +91,19 @@ def _sweep(cells: list[Record]) -> Sweep:
         list(races),
         series,
         [_reign(winners, list(won)) for (winners, _), won in by_winners],
-        _shares(races.values()),
+        _shares(whole),
         list(cliffs.values()),
         bool(neighbours),
+        gaps,
     )
+
+
+def _gaps(series: dict[str, list[Record]], races: dict[int, Race]) -> Iterator[tuple[int, str]]:
+    """Between two sizes of a backend that leads at either, its absence would flatter the rest."""
+    for backend, own in series.items():
+        for ends in pairwise(own):
+            if any(races[end["n"]][0] is end and races[end["n"]][1:] for end in ends):
+                yield from ((n, backend) for n in races if ends[0]["n"] < n < ends[1]["n"])
 
 
 def _winners(race: Race) -> list[str]:

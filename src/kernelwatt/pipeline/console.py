@@ -17,7 +17,7 @@ def summary(record: Record) -> str:
         detail = f"{record['timing']['kernel_s']:.4g} s"
     elif "energy" in record:
         joules = record["energy"]["total"]["joules_per_unit"]
-        detail = f"{joules:.4g} J a {record['unit']}, in a whole run"
+        detail = f"{joules:.4g} J per {record['unit']}, in a whole run"
     elif "profile" in record:
         detail = record["profile"]["native_report"]
     return f"{record['status']}: {_title(record)}: {detail}"

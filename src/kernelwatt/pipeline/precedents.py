@@ -5,22 +5,17 @@ They are read unchecked, since a bad one can spoil no more than an estimate.
 
 import json
 import math
-from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from functools import cache
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, islice, zip_longest
 
 from kernelwatt import shipped
-from kernelwatt.pipeline import costs
 from kernelwatt.records import store
 from kernelwatt.records.format import Record
 
 MOST_READ, FEWEST_A_BACKEND = 400, 4
 HAND_OVER_S = 0.3
 """Snakemake's time and the worker's, from one cell's process to the next."""
-LONGEST_GAP = 5
-"""As a multiple of what a record's timing suggests. In a longer gap, something else ran too."""
 DAMAGED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
@@ -46,21 +41,8 @@ def reference() -> list[Record]:
     records: list[Record] = []
     for path in shipped.bundles().values():
         with suppress(OSError, *DAMAGED):
-            records += list(with_wall_times(list(map(json.loads, path.read_bytes().splitlines()))))
+            records += list(map(json.loads, path.read_bytes().splitlines()))
     return records
-
-
-def with_wall_times(bundle: list[Record]) -> Iterator[Record]:
-    """A timing without `wall_s` takes the time since the record before it, if that is credible."""
-    dated = sorted((r for r in bundle if "measured_at" in r), key=lambda r: r["measured_at"])
-    yield from dated[:1]
-    for before, record in pairwise(dated):
-        if "timing" in record and "wall_s" not in record:
-            start, end = (datetime.fromisoformat(r["measured_at"]) for r in (before, record))
-            gap_s = (end - start).total_seconds() - HAND_OVER_S
-            if 0 < gap_s < LONGEST_GAP * costs.seconds(record, costs.of(record)):
-                record = {**record, "wall_s": gap_s}
-        yield record
 
 
 def _by_backend(names: list[str]) -> dict[str, dict[int, list[str]]]:

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from kernelwatt.analysis import energy
 from kernelwatt.analysis.groups import K, contender, group_by, label, machine, setting
 from kernelwatt.records.energy import Loop
 from kernelwatt.records.format import Record
-from kernelwatt.report import units
+from kernelwatt.report import names, units
 from kernelwatt.report.latex import Table
 
 _TITLES = {"kernel": "Kernel alone", "total": "Whole run"}
@@ -42,21 +42,41 @@ def energy_tables(records: list[Record]) -> Iterator[Table]:
             ]
             if rows:
                 caption = f"Energy of {problem}, on {card}"
-                yield Table(caption, dict.fromkeys(scopes, headings), rows, _notes(own))
+                origin, device = machine(own[0])
+                polling = [scopes[1].partition(", ")[2]] * (scopes[1] in polled)
+                name = _name("energy", own[0], origin, device, *polling)
+                yield Table(caption, dict.fromkeys(scopes, headings), rows, _notes(own), name=name)
 
 
 def power_tables(records: list[Record]) -> Iterator[Table]:
     """For each problem: power by backend and card."""
     with_meter = {_card(record) for record in records if "energy" in record}
     for problem, own in _metered([r for r in records if _card(r) in with_meter], _problem):
-        loops = _loops(own)
+        loops = _loops(_without_echoes(own))
         backends, scopes, cards = (list(dict.fromkeys(axis)) for axis in zip(*loops, strict=True))
         rows = [
             (b, [_watts(loops.get(_Figure(b, scope, card))) for scope in scopes for card in cards])
             for b in backends
         ]
         caption = f"Power, in watts, of {problem}"
-        yield Table(caption, dict.fromkeys(scopes, cards), rows, _notes(own))
+        name = _name("power", own[0], "")
+        yield Table(caption, dict.fromkeys(scopes, cards), rows, _notes(own), name=name)
+
+
+def _without_echoes(records: list[Record]) -> list[Record]:
+    """Studies share measurements. A bundle needs no column if another's holds all of its own."""
+    columns = group_by(records, _card)
+    kept: dict[str, list[Record]] = {}
+    for card in sorted(columns, key=lambda card: -len(columns[card])):
+        bare = [{**record, "origin": "", "source_changed": False} for record in columns[card]]
+        if not any(all(record in other for record in bare) for other in kept.values()):
+            kept[card] = cast(list[Record], bare)
+    return [record for record in records if _card(record) in kept]
+
+
+def _name(what: str, record: Record, origin: str, *rest: str) -> str:
+    problem = names.of_setting(setting(record)._replace(origin=origin, protocol="adaptive"))
+    return f"{problem}-{names.joined(what, record['n'], *rest)}"
 
 
 def _metered(records: list[Record], key: Callable[[Record], K]) -> list[tuple[K, list[Record]]]:

@@ -41,6 +41,8 @@ class Table(NamedTuple):
     first: str = "Backend"
     widths_em: tuple[float, ...] = ()
     """Of columns that wrap."""
+    name: str = ""
+    """Of its CSV file, if the page shows it."""
 
 
 def latex(

@@ -56,7 +56,7 @@ def claims(judged: list[Judged]) -> str:
             [row for one in own for row in _claim_rows(one)],
             [],
             first="Claim",
-            widths_em=(8, 4.5, 6.5, 4, 5.5, 11.5, 6),
+            widths_em=(8, 4.5, 6.5, 4.8, 5.5, 10.7, 6),
         )
         for source, own in group_by(judged, lambda one: one.claim["source"]).items()
     )

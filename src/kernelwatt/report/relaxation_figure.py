@@ -23,9 +23,11 @@ def _draw(figure: Figure, cells: list[Record]) -> None:
     for k, (axes, curve) in enumerate(zip(panels, theory, strict=True)):
         axes.plot(curve["times_s"], curve["theory"], color="black", linewidth=1, label="theory")
         if curve["name"] == "fourth_moment":
-            noise = 2 * MOMENT_DEVIATION / max(cell["n"] for cell in cells) ** 0.5
-            band = ([value + side for value in curve["theory"]] for side in (-noise, noise))
-            axes.fill_between(curve["times_s"], *band, color="0.9", label="± 2 standard errors")
+            sizes = [cell["n"] for cell in cells]
+            for n, grey in {min(sizes): "0.93", max(sizes): "0.82"}.items():
+                noise, name = 2 * MOMENT_DEVIATION / n**0.5, f"± 2 errors at n = {units.size(n)}"
+                band = ([value + side for value in curve["theory"]] for side in (-noise, noise))
+                axes.fill_between(curve["times_s"], *band, color=grey, label=name)
         for cell in cells:
             own, (colour, marker) = cell["curves"][k], style(cell["backend"])
             name = f"{label(cell)}, n = {units.size(cell['n'])}"

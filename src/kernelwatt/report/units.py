@@ -44,7 +44,7 @@ def percent(share: float | None, decimals: int = 1) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:,.2f}×"
+    return f"{significant(ratio)}×" if ratio >= 10 else f"{ratio:.2f}×"
 
 
 def significant(value: float) -> str:
