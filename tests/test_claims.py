@@ -227,3 +227,19 @@ def test_a_near_miss_at_the_published_size_does_not_refute_a_crossover():
     cells = [*sweep("numpy", lambda n: n, (10, 100)), *sweep("cuda", lambda n: 100.1, (10, 100))]
     assert word(CROSSOVER, *cells) == UNTESTABLE
     assert word("crossover: [numpy, cuda], published: 50", *cells) == UNTESTABLE
+
+
+@pytest.mark.parametrize(
+    ("cuda_s", "sizes", "why"),
+    [
+        (1, (10, 1000), "ahead at every size measured"),
+        (1, (1000, 10_000), "but the sizes do not reach far enough"),
+        (9.99, (10, 1000), "but at the least size the two are tied"),
+        (1000.1, (10, 1000), "but there the two are tied"),
+    ],
+)
+def test_an_unseen_crossover_says_why_it_has_its_verdict(cuda_s, sizes, why):
+    cells = [*sweep("numpy", lambda n: n, sizes), *sweep("cuda", lambda n: cuda_s, sizes)]
+    one = judged(CROSSOVER, *cells)
+    _, reason = one.verdict(one.findings[0], one.claim["published"][0])
+    assert reason.endswith(why)

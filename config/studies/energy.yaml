@@ -1,4 +1,4 @@
-# What each GPU backend costs in joules.
+# What each GPU backend of rng and slab costs in joules.
 name: energy
 devices: gpu
 experiments:

@@ -293,7 +293,8 @@ claims:
     published: {V100 over A100 at 1e8: 1.49, RTX 3080 over A100 at 1e8: 1.72}
     note: >-
       Our two cards stand in for the paper's, whose bandwidths differ by factors of 1.73 and 2.05.
-      We take a larger n, as at 1e8 the hosts' speeds still show.
+      We take a larger n, where the hosts' speeds count for less. Our CuPy waits on the host
+      after each layer, which may still hide the bandwidth.
   - <<: *slab
     name: cards-numba-f64-rate
     says: Numba's transport is far slower on a card that is slow in f64.

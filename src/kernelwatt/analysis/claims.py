@@ -62,9 +62,13 @@ class Judged(NamedTuple):
         theirs, factor = published["value"], verdicts.CROSSOVER_FACTOR
         end = least if is_ahead else greatest
         reaches = end <= theirs / factor if is_ahead else end >= theirs * factor
-        is_refuted = reaches and first[end].differs_from(second[end])
-        word = verdicts.FAILS if is_refuted else verdicts.UNTESTABLE
-        return Verdict(word, f"the second {side} measured")
+        seen = f"the second {side} measured"
+        if not reaches:
+            return Verdict(verdicts.UNTESTABLE, f"{seen}, but the sizes do not reach far enough")
+        if not first[end].differs_from(second[end]):
+            where = "at the least size" if is_ahead else "there"
+            return Verdict(verdicts.UNTESTABLE, f"{seen}, but {where} the two are tied")
+        return Verdict(verdicts.FAILS, seen)
 
 
 def judge(claims: list[Claim], readings: Readings) -> list[Judged]:
