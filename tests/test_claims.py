@@ -13,10 +13,14 @@ def values(keys, *records):
     return [finding.value for finding in judged(keys, *records).findings]
 
 
-def word(keys, *records):
+def verdict_on(keys, *records):
     one = judged(keys, *records)
     [finding] = one.findings
-    return one.verdict(finding, one.claim["published"][0]).word
+    return one.verdict(finding, one.claim["published"][0])
+
+
+def word(keys, *records):
+    return verdict_on(keys, *records).word
 
 
 def sweep(backend, seconds, sizes=(10, 100, 1000, 10_000), **fields):
@@ -240,6 +244,5 @@ def test_a_near_miss_at_the_published_size_does_not_refute_a_crossover():
 )
 def test_an_unseen_crossover_says_why_it_has_its_verdict(cuda_s, sizes, why):
     cells = [*sweep("numpy", lambda n: n, sizes), *sweep("cuda", lambda n: cuda_s, sizes)]
-    one = judged(CROSSOVER, *cells)
-    _, reason = one.verdict(one.findings[0], one.claim["published"][0])
+    _, reason = verdict_on(CROSSOVER, *cells)
     assert reason.endswith(why)
