@@ -9,6 +9,7 @@ from kernelwatt.pipeline.included import included_records
 from kernelwatt.records import bundle
 from kernelwatt.runtimes.devices import Device
 from kernelwatt.study import document, study
+from kernelwatt.study.cell import Cell
 from kernelwatt.study.cells import expand
 
 HOST = Device("cpu", "Host", cores=16)
@@ -44,7 +45,8 @@ def as_if_measured(cell):
         ("speed", []),
     ],
 )
-def test_a_study_has_the_cells_of_its_claims(name, untestable):
+def test_a_study_has_the_cells_of_its_claims(name, untestable, monkeypatch):
+    monkeypatch.setattr(Cell, "obstacle", "")  # a card gets ceilings only if a cell can run on it
     own = loaded(name)
     cells = expand(own, lambda wanted, _: CARDS + [HOST] * (wanted == "auto"))
     judged = judge(own.claims, Readings(list(map(as_if_measured, cells))))
