@@ -16,6 +16,8 @@ from pathlib import Path
 
 POLL_S = 0.05
 _BUILDS, _CARDS, _DOOR = "", "-cards", "-door"
+_TEST_FOLDER_VARIABLE = "_KERNELWATT_TEST_LOCKS"
+"""Gives each test worker a lock folder of its own, so that tests can run side by side."""
 
 
 def acquire(path: Path, waiting_for: str, shared: bool = False) -> int:
@@ -80,8 +82,8 @@ def _held(name: str, shared: bool = False) -> Iterator[None]:
 
 
 def _path(name: str) -> Path:
-    folder = "/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir()
-    return Path(folder, f"kernelwatt{name}.lock")
+    shared = "/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir()
+    return Path(os.environ.get(_TEST_FOLDER_VARIABLE, shared), f"kernelwatt{name}.lock")
 
 
 def _open(path: Path) -> int:
