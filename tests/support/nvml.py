@@ -2,10 +2,10 @@
 
 import json
 from bisect import bisect_left, bisect_right
-from pathlib import Path
 from types import SimpleNamespace
 
 from support import needs
+from support.paths import RECORDED
 
 UUID = "GPU-recorded"
 
@@ -15,7 +15,7 @@ class Replay:
         needs.modules("pynvml")
         import pynvml
 
-        trace = json.loads((Path(__file__).parents[1] / "recorded" / f"{name}.json").read_text())
+        trace = json.loads((RECORDED / f"{name}.json").read_text())
         self.reads, self.states, self.progress = (
             [(row[0] / 1e6, *row[1:]) for row in trace[key]]
             for key in ("reads", "states", "progress")

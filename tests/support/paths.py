@@ -1,8 +1,13 @@
-"""How a test's child process finds the package."""
+"""Where the tests' files lie, and how a test's child process finds the package."""
 
 import os
+from pathlib import Path
 
 from kernelwatt.shipped import PACKAGE
+
+TESTS = Path(__file__).parents[1]
+DATA = TESTS / "data"
+RECORDED = TESTS / "recorded"
 
 
 def importing_from(source=PACKAGE.parent):

@@ -2,9 +2,6 @@
 
 import sqlite3
 from contextlib import closing
-from pathlib import Path
-
-RECORDED = Path(__file__).parents[1] / "recorded"
 
 NVPROF_TEXT = """\
 ==77== NVPROF is profiling process 77, command: ./blur 2,5

@@ -79,3 +79,8 @@ def text(records):
     """Their report, without its tags."""
     markup = r"(?s)<(style|script)>.*?</\1>|<[^>]+>"
     return " ".join(re.sub(markup, " ", page("t", records)).split())
+
+
+def repeated(times, backend="numpy", **fields):
+    fields = {"spread": 1e-6} | fields
+    return [record(backend, t, repeat=k + 1, **fields) for k, t in enumerate(times)]

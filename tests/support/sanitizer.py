@@ -3,17 +3,16 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 from support import needs
-from support.paths import importing_from
+from support.paths import TESTS, importing_from
 
 
 def assert_clean(tool, module, *arguments):
     sanitizer = needs.program("compute-sanitizer"), "--error-exitcode=1", f"--tool={tool}"
     reply = subprocess.run(
         [*sanitizer, sys.executable, "-m", module, *arguments],
-        cwd=Path(__file__).parents[1],
+        cwd=TESTS,
         env=os.environ | importing_from(),
         capture_output=True,
         text=True,

@@ -1,0 +1,62 @@
+"""The tuned scan, sort and dsmc: their memory, their indices and their races."""
+
+import pytest
+from support.backends import cases, opened
+from support.sanitizer import assert_clean
+
+from kernelwatt.catalog.entries import workloads
+from kernelwatt.measure.protocol import measure, solve
+from kernelwatt.workloads.dsmc.problem import Dsmc
+
+pytestmark = pytest.mark.gpu
+tuned = pytest.mark.parametrize("workload", ["scan", "sort"])
+
+
+@pytest.mark.parametrize(
+    ("workload", "backend"), [case for case in cases("scan", "sort", "sort_by_key") if case.marks]
+)
+def test_a_pass_stays_within_its_footprint(workload, backend, builds):
+    kind, device = opened(workload, backend, "u32", builds)
+    problem = workloads()[workload].problem(2**24 + 1, "u32")
+    outcome = measure(kind, problem, device, {"name": "adaptive", "budget_s": 0.02}, 0)
+    peak, footprint = outcome["usage"]["peak_device_bytes"], kind(problem, device).footprint()
+    assert peak is None if kind.frees_while_running else problem.output_bytes <= peak <= footprint
+
+
+@tuned
+def test_the_tuned_kernels_count_past_31_bits(workload, builds):
+    kind, device = opened(workload, "cuda_tuned", "u32", builds)
+    outcome = solve(kind, workloads()[workload].problem(2**31 + 5, "u32"), device)
+    if outcome["status"] == "skipped":
+        pytest.skip(outcome["reason"])
+    assert outcome["status"] == "ok", outcome
+
+
+@tuned
+def test_the_tuned_kernels_finish_when_the_last_block_starts_first(workload, checkout):
+    checkout.show_cards()
+    reverse = "#define blockIdx make_uint3(gridDim.x - 1 - blockIdx.x, 0, 0)\n"
+    checkout.append("runtimes/cuda/interface.cuh", reverse)
+    command = "solve", workload, "--backend", "cuda_tuned", "-n", "5e7", "--json"
+    assert '"status": "ok"' in checkout.run(*command, module="kernelwatt")
+
+
+@tuned
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_the_tuned_kernels_are_clean_under_the_sanitizer(workload, tool, builds):
+    opened(workload, "cuda_tuned", "u32", builds)
+    assert_clean(tool, "support.keys", workload, builds)
+
+
+def test_a_particle_takes_at_most_100_bytes(builds):
+    kind, device = opened("dsmc", "cuda_tuned", "f32", builds)
+    problem = Dsmc(10**7, "f32")
+    usage = measure(kind, problem, device, {"name": "adaptive", "budget_s": 0.02}, 0)["usage"]
+    assert usage["peak_device_bytes"] == pytest.approx(kind(problem, device).footprint(), rel=0.02)
+    assert usage["peak_device_bytes"] <= 100 * problem.n
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_the_kernels_are_clean_under_the_sanitizer(tool, builds):
+    opened("dsmc", "cuda_tuned", "f32", builds)
+    assert_clean(tool, "support.gases", builds)

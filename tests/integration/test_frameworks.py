@@ -1,0 +1,62 @@
+"""The examples of PyTorch, Triton and JAX, on the CPU."""
+
+from support import needs
+from support.processes import python
+
+from kernelwatt.cli.new import EXAMPLE
+
+
+def test_the_frameworks_are_right_on_the_cpu(home):
+    needs.modules("torch", "triton", "jax")
+    home.command("new", "cups", "--with", "torch,triton", "--with", "JAX")
+    home.edit("cups/_on_card.py", '"cuda"', '"host"')
+    home.edit(
+        "cups/triton_.py",
+        "import torch",
+        "import os\nos.environ['TRITON_INTERPRET'] = '1'\nimport torch",
+    )
+    for name in ("torch", "triton"):
+        home.edit(f"cups/{name}_.py", '"cuda"', '"cpu"')
+    (home.root / "cups/cuda_.cu").unlink()
+    backends = "[torch, triton, jax]"
+    home.study(
+        plugins="cups", workload="cups", backends=backends, precisions="[f32, f64]", sizes=1025
+    )
+    cells = home.run()
+    assert [cell["status"] for cell in cells] == ["ok"] * 6
+    assert all(cell["backend"] in cell["provenance"]["versions"] for cell in cells)
+
+
+def test_the_triton_kernel_compiles_for_a_card(tmp_path):
+    needs.modules("torch", "triton")
+    code = f"""if True:
+        import importlib, triton
+        from triton.backends.compiler import GPUTarget
+        from kernelwatt.study.study import workloads_with
+        backend = workloads_with([{str(EXAMPLE)!r}])["cooling"].backends["triton"]
+        kernel = importlib.import_module(backend.module).cool
+        types = "*fp32", "*fp32", "i32", "i32", *["constexpr"] * 3
+        signature = dict(zip(kernel.arg_names, types))
+        source = triton.compiler.ASTSource(kernel, signature, dict(KEEP=0.5, GAIN=1.0, BLOCK=8))
+        print(triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"])
+    """
+    assert ".entry cool" in python("-c", code, TRITON_CACHE_DIR=str(tmp_path))
+
+
+def test_a_time_ends_only_when_jax_is_done_and_tensors_are_poisoned():
+    needs.modules("torch", "jax")
+    code = """if True:
+        import jax, torch
+        from kernelwatt.runtimes.guest import as_guest
+        from kernelwatt.runtimes.host import HostRuntime
+        device, x, held = as_guest(HostRuntime)(), jax.numpy.ones((1500, 1500)), []
+        cube = jax.jit(lambda x: x @ x @ x)
+        cube(x).block_until_ready()
+        device.time(lambda: held.append(cube(x)), 0)
+        print(held[0].is_ready(), cube(x).is_ready())
+        for dtype in (torch.bfloat16, torch.int32, torch.uint8, torch.bool):
+            device.poison((whole := torch.zeros(2, dtype=dtype))[::2])
+            print(*whole.tolist())
+    """
+    lines = python("-c", code, JAX_PLATFORMS="cpu").splitlines()
+    assert lines == ["True False", "nan 0.0", "-1 0", "255 0", "True False"]

@@ -1,0 +1,77 @@
+"""Only what is stale is measured."""
+
+import json
+import shutil
+
+
+def test_only_what_changed_is_measured(checkout):
+    checkout.plant("other", "pass")
+    checkout.study("numpy, other, cuda")
+    assert "rule measure:" in checkout.run("-n")
+    assert not checkout.records()
+    assert checkout.measured_by() == [("numpy", 1000), ("other", 1000)]
+    assert f"Report: {checkout.root}/reports/t/index.html" in checkout.output
+    assert checkout.statuses() == {"numpy": "ok", "other": "ok", "cuda": "skipped"}
+    assert "no GPU" in checkout.page()
+    assert "Nothing to be done" in checkout.run("-n")
+    first = checkout.rows()
+
+    revert = checkout.append("workloads/rng/other.py", "# edited\n")
+    assert checkout.measured_by() == [("other", 1000)]
+    assert checkout.rows() != first
+
+    revert()
+    shutil.rmtree(checkout.root / ".snakemake")
+    for path in checkout.root.rglob("*"):
+        path.touch()
+    assert checkout.measured_by() == []
+    assert checkout.rows() == first
+
+    checkout.study("numpy, other, cuda", "1000, 2000", timeout_s=99)
+    assert checkout.measured_by() == [("numpy", 2000), ("other", 2000)]
+
+    checkout.append("report/page.html", "a new last line")
+    assert checkout.measured_by() == []
+    assert checkout.page().endswith("a new last line")
+
+    checkout.study("numpy")
+    assert checkout.measured_by() == []
+    assert checkout.rows() == first[:1]
+    ceilings = checkout.records("*-host_*")
+    assert checkout.measured_by("-F") == [("numpy", 1000)]
+    assert not ceilings.items() & checkout.records("*-host_*").items()
+
+    sampling = checkout.package / "measure/sampling.py"
+    sampling.write_text(sampling.read_text().replace("PRECISION = 0.01", "PRECISION = 0.5"))
+    assert checkout.measured_by() == [("numpy", 1000)]
+
+
+def test_a_study_cannot_write_another_studys_report(checkout):
+    checkout.study(name="other")
+    checkout.run("--", "reports/t/index.html", expect=1)
+    assert not (checkout.root / "reports/t").exists()
+
+
+def test_results_copied_into_a_fresh_clone_are_used(checkout, tmp_path):
+    checkout.study()
+    checkout.run()
+    clone = type(checkout)(tmp_path / "a clone of $HOME's")
+    clone.study()
+    shutil.copytree(
+        checkout.root / "results/records", clone.root / "results/records", dirs_exist_ok=True
+    )
+    assert clone.measured_by() == []
+    assert clone.rows() == checkout.rows()
+
+
+def test_a_damaged_record_is_named_and_measured_again(checkout):
+    checkout.study(sizes="1000, 2000, 3000")
+    checkout.run()
+    cut, altered, _ = sorted(checkout.root.glob("results/records/rng-*"))
+    cut.write_text(cut.read_text()[:100])
+    record = json.loads(altered.read_text())
+    record["timing"]["kernel_s"] /= 2
+    altered.write_text(json.dumps(record))
+    assert checkout.measured_by() == [("numpy", 1000), ("numpy", 2000)]
+    assert f"{cut.name} is damaged" in checkout.output
+    assert f"{altered.name} is damaged" in checkout.output

@@ -1,0 +1,30 @@
+"""On a workstation, timings spread over its cards, and everything else keeps out of their way."""
+
+from itertools import combinations
+
+from support import cards
+
+
+def overlaps(diary):
+    return {
+        tuple(sorted([a[1], b[1]])) for a, b in combinations(diary, 2) if a[2] < b[3] > b[2] < a[3]
+    }
+
+
+def test_cells_take_the_visible_cards_at_once_but_one_a_card(checkout):
+    cards.install(checkout, [cards.A100] * 3)
+    checkout.env |= {"CUDA_VISIBLE_DEVICES": "0,2", "STAND_IN_DELAY_S": "3"}
+    checkout.study("card", "1000..6000 +1000")
+    checkout.run("--cores", "4", "--jobs", "4")
+    assert [row["status"] for row in checkout.rows()] == ["ok"] * 6
+    assert overlaps(cards.diary(checkout)) == {("GPU-01", "GPU-03")}
+    assert len({record["provenance"]["card"] for record in checkout.bundle("cell")}) == 2
+    assert "Nothing to be done" in checkout.run("-n", "--cores", "4", "--jobs", "4")
+
+
+def test_a_cell_keeps_to_its_model(checkout):
+    cards.install(checkout, [cards.A100, cards.V100, cards.A100])
+    checkout.study("card", "1000, 2000, 3000")
+    checkout.run("--cores", "3")
+    assert [row["status"] for row in checkout.rows()] == ["ok"] * 6
+    assert [card for _, card, *_ in cards.diary(checkout)].count("GPU-02") == 3

@@ -1,0 +1,31 @@
+"""Every CUDA C file builds, with CUDA 13 and with CUDA 12."""
+
+import os
+from pathlib import Path
+
+import pytest
+from support import needs
+
+from kernelwatt.catalog import sources
+from kernelwatt.catalog.entries import workloads
+from kernelwatt.runtimes import compiling
+from kernelwatt.runtimes.cuda import nvcc
+from kernelwatt.shipped import PACKAGE
+
+BUILDS = [
+    (str(path.relative_to(PACKAGE)), precision)
+    for path in sorted(PACKAGE.rglob("*.cu"))
+    for precision in workloads()[path.parent.name].problem.precisions
+]
+
+
+@pytest.mark.parametrize(("main", "precision"), BUILDS)
+@pytest.mark.parametrize("architecture", [90, 70])
+def test_every_cu_file_builds_without_a_warning(main, precision, architecture, monkeypatch):
+    files = {
+        name: (PACKAGE / name).read_bytes() for name in sources.follow([PACKAGE / main]).digests
+    }
+    compiler = needs.compiler().path if architecture == 90 else needs.nvcc_12()
+    monkeypatch.setenv("PATH", str(Path(compiler).parent), prepend=os.pathsep)  # conda's own g++
+    flags = [*nvcc.flags(architecture, precision), "--Werror=all-warnings"]
+    assert compiling.build(compiler, flags, main, files).startswith(b"\x7fELF")

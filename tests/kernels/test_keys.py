@@ -1,0 +1,57 @@
+"""Every backend of scan, sort and sort_by_key is exact."""
+
+import numpy as np
+import pytest
+from support.backends import assert_ok, cases, opened
+from support.keys import awkward, posed
+
+from kernelwatt.catalog.entries import workloads
+from kernelwatt.measure.passes import Pass
+from kernelwatt.measure.protocol import solve
+from kernelwatt.workloads.keys.distributions import DISTRIBUTIONS
+
+ALL = cases("scan", "sort", "sort_by_key")
+every_backend = pytest.mark.parametrize(("workload", "backend"), ALL)
+
+
+@every_backend
+def test_awkward_sizes_in_every_distribution(workload, backend, builds):
+    kind, device = opened(workload, backend, "u32", builds)
+    powers = (1, 5, 8, 12, 13, 16, *[20] * device.has_own_memory)
+    for n in (2**k + step for k in powers for step in (-1, 0, 1)):
+        for distribution in DISTRIBUTIONS:
+            answer = assert_ok(kind, workloads()[workload].problem(n, "u32", distribution), device)
+            assert answer.get("stable", True)
+
+
+@every_backend
+def test_awkward_keys_against_numpy(workload, backend, builds):
+    kind, device = opened(workload, backend, "u32", builds)
+    sizes = (4096, 70_001, 5_000_011) if backend == "cuda_tuned" else (70_001,)
+    for n in sizes:
+        for name, keys in awkward(n).items():
+            once = Pass(kind, posed(workload, keys), device)
+            assert once.run_checked().faults == [], (name, n)
+            right = (np.cumsum(keys) - keys) % 2**32 if workload == "scan" else np.sort(keys)
+            assert (device.fetch(once.backend.download().arrays[0]) == right).all(), (name, n)
+            once.free()
+
+
+@every_backend
+def test_every_sample_has_its_work_to_do(workload, backend, builds):
+    kind, device = opened(workload, backend, "u32", builds)
+    once = Pass(kind, workloads()[workload].problem(30_001, "u32"), device)
+    first = once.run_checked()
+    for _ in range(2):
+        once.prepare_sample()
+        assert once.check().faults
+        once.backend.run()
+        assert once.check() == first
+    once.free()
+
+
+def test_a_size_that_a_library_cannot_index_is_skipped(builds, monkeypatch):
+    kind, device = opened("scan", "pyopencl@cpu", "u32", builds)
+    monkeypatch.setattr(device, "available_bytes", lambda: 10**12)
+    outcome = solve(kind, workloads()["scan"].problem(2**31, "u32"), device)
+    assert outcome == {"status": "skipped", "reason": "it indexes at most 2,147,483,647 items"}

@@ -1,0 +1,126 @@
+"""What can be shown of the Numba CUDA kernels with no GPU."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from importlib import import_module
+from types import SimpleNamespace
+
+import pytest
+from support import needs
+from support.paths import TESTS, importing_from
+
+from kernelwatt.catalog.entries import workloads
+from kernelwatt.workloads.dsmc.problem import Dsmc
+from kernelwatt.workloads.scattering.problem import Medium
+
+NUMBA_BACKENDS = [
+    (workload.name, backend.name)
+    for workload in workloads().values()
+    for backend in workload.backends.values()
+    if "numba.cuda" in backend.sources.imports
+]
+
+
+@pytest.mark.parametrize(
+    ("workload", "backend"),
+    [*NUMBA_BACKENDS, ("rng", "numba_cuda:xorwow"), ("slab", "numba_cuda:xorwow")],
+)
+def test_numba_kernels_give_right_answers_in_the_simulator(workload, backend):
+    needs.modules("numba.cuda")
+    n = {"life": "9", "nbody": "259", "scan": "19201", "dsmc": "600"}.get(workload, "4099")
+    reply = subprocess.run(
+        [sys.executable, "-m", "support.simulate", workload, backend, n],
+        cwd=TESTS,
+        env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"} | importing_from(),
+        capture_output=True,
+        text=True,
+    )
+    assert reply.returncode == 0, reply.stderr
+    assert json.loads(reply.stdout) == [[] for _ in workloads()[workload].problem.precisions]
+
+
+@pytest.mark.parametrize(
+    ("workload", "backend", "precision"),
+    [(w, b, p) for w, b in NUMBA_BACKENDS for p in workloads()[w].problem.precisions],
+)
+def test_numba_kernels_compile_and_f64_enters_f32_only_by_numbas_generator(
+    workload, backend, precision, monkeypatch
+):
+    needs.modules("numba.cuda")
+    from numba import cuda
+    from numba.cuda import dispatcher, random, types
+    from numba.cuda.typing.typeof import typeof
+
+    # Numba asks the card what to compile a device function for, whatever `cc` says.
+    card = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr(dispatcher, "get_current_device", lambda: card)
+    real = types.float32 if precision == "f32" else types.float64
+    whole, states = types.int64, random.xoroshiro128p_type[::1]
+    medium = types.NamedUniTuple(real, len(Medium._fields), Medium)
+    model, ints = typeof(Dsmc(9, precision).model), types.int32[::1]
+    gas = (real[:, ::1], ints, ints, ints, types.float64[:, ::1], model, whole, whole)
+    signature = {
+        ("rng", "numba_cuda"): (states, real[::1]),
+        ("rng", "numba_cuda_tuned"): (real[::1], whole),
+        ("slab", "numba_cuda"): (states, whole[::1], types.float64[::1], whole, real, real),
+        ("slab", "numba_cuda_tuned"): (whole[::1], whole, whole, whole, real, real, whole),
+        ("life", "numba_cuda"): (types.uint8[:, ::1], types.uint8[:, ::1], whole),
+        ("nbody", "numba_cuda"): (real[:, ::1], real),
+        ("scan", "numba_cuda"): (*[types.uint32[::1]] * 3, whole),
+        ("scattering", "numba_cuda"): (states, whole[::1], whole, medium, types.boolean),
+        ("dsmc", "numba_cuda"): gas,
+    }[workload, backend]
+    module = import_module(f"kernelwatt.workloads.{workload}.{backend}")
+    only = {
+        "life": "generation",
+        "scan": "scan_shares",
+        "scattering": "follow",
+        "dsmc": "collide",
+    }.get(workload)
+    kernel = getattr(module, only) if only else module.KERNELS[precision]
+    fastmath = kernel.targetoptions.get("fastmath", False)
+    ptx, _ = cuda.compile_ptx(kernel.py_func, signature, cc=(9, 0), fastmath=fastmath)
+    assert ".entry" in ptx
+    if workload == "nbody":
+        ptx += cuda.compile_ptx(module.begin.py_func, (real[:, ::1],) * 2, cc=(9, 0))[0]
+        ptx += cuda.compile_ptx(module.kick_and_drift.py_func, (*signature, real), cc=(9, 0))[0]
+    if workload == "scan":
+        ptx += cuda.compile_ptx(module.add_shares.py_func, signature[1:], cc=(9, 0))[0]
+    if workload == "dsmc":
+        places = types.int32[:, ::1]
+        for other, arguments in {
+            module.clear: (ints, gas[4], whole),
+            module.move_and_count: (gas[0], ints, places, model),
+            module.claim: (ints, ints),
+            module.index: (places, ints, ints),
+        }.items():
+            ptx += cuda.compile_ptx(other.py_func, arguments, cc=(9, 0))[0]
+        # A cell's candidates and a block's tallies are in f64, but no collision is.
+        assert bool(re.search(r"(sqrt|div)\.rn\.f64", ptx)) == (precision == "f64")
+        return
+    assert bool(re.search(r"\.f64", ptx)) == (precision == "f64" or states in signature)
+
+
+def test_kernels_from_numbas_cache_give_the_same_counts_with_no_compiling(tmp_path):
+    needs.modules("numba.cuda")
+
+    def process():
+        reply = subprocess.run(
+            [sys.executable, "-m", "support.cardless"],
+            cwd=TESTS,
+            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | importing_from(),
+            capture_output=True,
+            text=True,
+        )
+        assert reply.returncode == 0, reply.stderr
+        return json.loads(reply.stdout)
+
+    fresh, cached = process(), process()
+    counts = fresh["counts"]
+    assert fresh["compilations"] > 0
+    assert cached == {"counts": counts, "compilations": 0}
+    assert counts["rng own f32"] > counts["rng own f64"] > counts["rng xorwow f32"] == 0
+    assert counts["slab own f64"] > counts["slab own f32"] > counts["slab xorwow f32"]

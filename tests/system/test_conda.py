@@ -1,0 +1,53 @@
+"""Studies in real conda environments."""
+
+import re
+import sys
+
+import pytest
+from support import cards, needs
+
+from kernelwatt.shipped import ROOT
+
+
+@pytest.fixture(scope="module")
+def conda(tmp_path_factory):
+    needs.program("conda")
+    return "--sdm", "conda", "--conda-prefix", str(tmp_path_factory.mktemp("conda"))
+
+
+def test_a_plugin_runs_in_an_environment(home, conda):
+    home.squares()
+    [cell] = home.run(*conda)
+    assert (cell["status"], cell["provenance"]["conda"]) == ("ok", "envs/cpu.yaml")
+    assert "Cells: 1 current" in home.command("status", "t.yaml", "--sdm", "conda")
+
+
+@pytest.mark.alone
+def test_the_default_study_runs_in_the_environment_s_python(checkout, conda):
+    (checkout.root / "study.yaml").write_text("{name: t, extends: default}")
+    checkout.run(*conda)
+    own = [cell for cell in checkout.bundle("cell") if "origin" not in cell]
+    cells = [cell for cell in own if cell["device_kind"] == "cpu"]
+    assert {cell["status"] for cell in cells} == {"ok"}
+    assert {"mpi", "numba_cpu", "pyopencl"} <= {cell["backend"] for cell in cells}
+    for provenance in (cell["provenance"] for cell in cells):
+        assert provenance["conda"] == "envs/cpu.yaml"
+        assert re.match(r"3\.13\.\d+ \| packaged by conda-forge", provenance["interpreter"])
+        assert provenance["interpreter"] != " ".join(sys.version.split())
+        assert provenance["interpreter"].startswith(provenance["versions"]["python"])
+    assert "Nothing to be done" in checkout.run(*conda)
+    assert "rule measure" in checkout.run("-n"), "this Python's cells are other cells"
+    checkout.append("../../envs/cpu.yaml", "# edited\n")
+    assert "rule measure" in checkout.run("-n", *conda)
+
+
+def test_each_card_gets_the_environment_with_its_cuda(checkout, conda):
+    for cuda in (12, 13):  # the real ones take gigabytes, and a stand-in card needs none of it
+        (checkout.root / f"envs/cuda{cuda}.yaml").write_bytes((ROOT / "envs/cpu.yaml").read_bytes())
+    cards.install(checkout, [cards.A100, cards.V100])
+    checkout.study("card")
+    checkout.run(*conda)
+    assert [(cell["device"], cell["provenance"]["conda"]) for cell in checkout.bundle("cell")] == [
+        (cards.A100[0], "envs/cuda13.yaml"),
+        (cards.V100[0], "envs/cuda12.yaml"),
+    ]

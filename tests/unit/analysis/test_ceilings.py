@@ -1,0 +1,92 @@
+"""The hardware's limits, and each cell's share of them."""
+
+import pytest
+from support.records import CEILING, record
+
+from kernelwatt.analysis.ceilings import Ceilings
+from kernelwatt.analysis.table import cells_csv
+from kernelwatt.report.page import page
+from kernelwatt.report.roofline import EDGE, point
+
+G = 10**9
+FMA = CEILING | {"workload": "fma", "unit": "flop"}
+LIMITS = [  # 4 and 2 GB/s; 40 and 20 GFLOP/s
+    record("slower", 1.6, **CEILING),
+    record("store", 1, **CEILING),
+    record("store", 0.1, **CEILING, origin="elsewhere"),
+    record("memcpy", 2, **CEILING | {"workload": "copy"}),
+    record("chains", 0.1, **FMA),
+    record("chains", 0.2, **FMA, precision="f64"),
+]
+
+
+def cell(read=0, written=0, flops=0, data=G, bound_by="", **fields):
+    """It takes one second."""
+    amounts = {"read_bytes": read * G, "written_bytes": written * G, "flops": flops * G}
+    return record(needs=amounts | {"data_bytes": data, "bound_by": bound_by}, **fields)
+
+
+@pytest.mark.parametrize(
+    ("measured", "limit", "share"),
+    [
+        (cell(written=3, flops=1), "write bandwidth", 0.75),
+        (cell(read=0.5, written=0.5), "copy bandwidth", 0.5),
+        (cell(written=1, flops=16), "f32 rate", 0.4),
+        (cell(written=1, flops=16, precision="f64"), "f64 rate", 0.8),
+        (record(kernel_s=2), "write bandwidth", 0.5),  # as the first release wrote it
+    ],
+)
+def test_the_share_is_of_the_limit_that_binds(measured, limit, share):
+    standing = Ceilings(LIMITS).standing(measured)
+    assert (standing.limit, standing.share) == (limit, pytest.approx(share))
+    assert (standing.in_cache, standing.warnings) == (False, [])
+
+
+@pytest.mark.parametrize(
+    ("measured", "why"),
+    [
+        (cell(flops=4, bound_by="integers"), "bound by integers"),
+        (cell(written=1, device="Other"), "the write bandwidth was not measured"),
+        (cell(written=1, flops=1, origin="elsewhere"), "the f32 rate was not measured"),
+        (cell(), "no traffic"),
+    ],
+)
+def test_the_share_is_missing_where_no_measured_limit_binds(measured, why):
+    standing = Ceilings(LIMITS).standing(measured)
+    assert (standing.limit, standing.share) == (None, None)
+    assert why in standing.why_none
+
+
+@pytest.mark.parametrize(
+    ("measured", "said"),
+    [
+        (cell(written=4.004), "within the error"),
+        (cell(written=5, data=10**8), "the cache, which holds 50%"),
+        (cell(written=5), "skips work"),
+        (cell(written=5, provenance={}), "skips work"),
+        (cell(flops=50, data=1000), "skips work"),
+        (cell(flops=50, bound_by="integers"), "skips work"),
+    ],
+)
+def test_no_cell_passes_a_limit_without_a_warning(measured, said):
+    records = [*LIMITS, measured, cell(written=1, n=10**10), cell(written=1, n=10**10, backend="b")]
+    assert said in cells_csv(records)
+    assert said in page("t", records)  # though it is in no ranking
+
+
+def test_data_that_fit_in_the_cache_are_marked_and_may_pass_the_bandwidth():
+    cached = cell(written=8, flops=1, data=50_000_000)
+    standing = Ceilings(LIMITS).standing(cached)
+    assert (standing.in_cache, standing.share, standing.warnings) == (True, 2, [])
+    html = page("t", [*LIMITS, cached])
+    assert ">in cache<" in html
+    assert 'alt="Roofline' in html
+    computing = cell(written=0.01, flops=9, data=50_000_000)
+    assert Ceilings(LIMITS).standing(computing).limit == "f32 rate"
+    assert ">in cache<" not in page("t", [*LIMITS, computing])
+
+
+def test_a_cells_place_on_the_roofline():
+    assert point(cell(read=1, written=1, flops=8, kernel_s=2)) == (4, 4 * G)
+    assert point(cell(flops=8)) == (EDGE, 8 * G)
+    assert point(cell(written=1)) is None

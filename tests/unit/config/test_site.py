@@ -1,0 +1,129 @@
+"""Reading a site's file and sinfo."""
+
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.sites import NODES, declared
+
+from kernelwatt.cluster import models, site, slurm, spellings
+from kernelwatt.cluster.draft import draft
+from kernelwatt.errors import BadInput
+from kernelwatt.shipped import ROOT
+
+
+def test_sinfo_gives_each_node_s_cards_and_limits():
+    assert [node.gpus for node in NODES[1:]] == [
+        *[{}, {"a100": 4}, {"a100": 4}],
+        *[{"v100": 4, "h100-pcie": 1}, {"": 2}],
+    ]
+    assert [node.max_minutes for node in NODES[1::2]] == [2880, 720, 0]
+
+
+def test_what_a_site_leaves_out_is_what_every_node_can_give():
+    cpu, v100 = declared("gpus: {model: V100, type: v100}")
+    assert (cpu.pool.partition, cpu.cores, cpu.pool.max_nodes) == ("compute", 48, 2)
+    assert (v100.pool.partition, v100.pool.cards, v100.pool.cores) == ("gpu", 4, 2)
+    assert declared("cpu: {constraint: milan}")[0].cores == 128
+
+
+def test_a_kind_of_node_overrides_what_all_share():
+    text = (
+        "Modules: module load a/1 b\nMax-Time: 2h\ncpu: {modules: [], partition: [gpu, compute*]}"
+    )
+    cpu, card = declared(text + "\ngpus: [{model: A100, max_time: 1-0}]")
+    assert (cpu.pool.modules, cpu.pool.max_minutes, cpu.pool.partition) == ((), 120, "gpu,compute")
+    assert (card.pool.modules, card.pool.max_minutes) == (("a/1", "b"), 1440)
+
+
+def test_the_examples_read():
+    one, mixed = ((ROOT / f"config/sites/{n}.yaml").read_text() for n in ("one-kind", "mixed"))
+    assert [(d.name, d.pool.cards) for d in declared(one, [])] == [("cpu", 0), ("H100", 4)]
+    assert [(d.pool.cards, d.cuda) for d in declared(mixed)] == [(0, 0), (4, 13), (4, 12), (2, 13)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("acount: a", "did you mean 'account'"),
+        ("partition: gpus", "site.yaml:1:12: partition: unknown partition 'gpus'"),
+        ("gpus: {type: a100}", "'model' is missing"),
+        ("gpus: [{model: A100}, {model: a100}]", "listed twice"),
+        ("gpus: {model: A100, type: 'gpu:a100:4'}", "write a100"),
+        ("gpus: {model: A100, partition: compute}", "'compute' has no GPU"),
+        ("gpus: {model: A100, type: a100, partition: visual}", "no GPU with a type"),
+        ("gpus: {model: V100, cuda: 11}", "write 12 or 13"),
+        ("max_time: '12:00'", "ambiguous"),
+        ("cpu: {memory: 250}", "write it like 250G"),
+        ("cpu: {cores: 0}", "not a count"),
+        ("exclusive: maybe", "neither true nor false"),
+        ("options: --mem=3G", "sets the memory"),
+        ("launcher: srun 'x", "leaves a quote open"),
+    ],
+)
+def test_a_mistake_is_named(text, message):
+    with pytest.raises(BadInput, match=message):
+        declared(text)
+
+
+def test_a_file_of_comments_is_no_mistake_but_a_missing_one_that_is_named_is(tmp_path, monkeypatch):
+    monkeypatch.setenv(site.VARIABLE, str(path := tmp_path / "site.yaml"))
+    with pytest.raises(BadInput, match="cannot be read"):
+        site.load(NODES)
+    path.write_text("# later\r\n", "utf-16")
+    assert [device.name for device in site.load(NODES)] == ["cpu"]
+
+
+@given(st.integers(0, 99), st.integers(1, 23), st.integers(0, 59))
+def test_a_time_reads_the_same_in_each_spelling(days, hours, minutes):
+    total = (24 * days + hours) * 60 + minutes
+    ways = f"{days}-{hours}:{minutes}", f"{days}-{hours:02}:{minutes:02}:00", f"{total} min"
+    ways += f"{24 * days + hours}:{minutes:02}:00", str(total)
+    assert set(map(spellings.minutes, ways)) == {total}
+
+
+@given(st.integers(1, 9999))
+def test_memory_reads_the_same_in_each_spelling(size):
+    ways = f"{size}G", f"{size} GB", f"{size}gib", f"{1024 * size}M", str(1024 * size)
+    assert set(map(spellings.megabytes, ways)) == {1024 * size}
+
+
+@given(st.sampled_from(sorted(site._GPU)), st.text("0123456789:-.,gGhm '\"\\$\0²", max_size=12))
+def test_any_value_is_read_or_refused(key, text):
+    with suppress(BadInput):
+        assert site._GPU[key](text) is not None
+
+
+NAMES = st.from_regex(r"[a-z0-9][a-z0-9_.-]{0,8}", fullmatch=True)
+
+
+@given(
+    st.lists(st.tuples(NAMES, st.dictionaries(NAMES | st.just(""), st.integers(1, 8))), min_size=1)
+)
+def test_any_cluster_s_draft_reads_and_has_every_model(rows):
+    def gres(gpus):
+        return ",".join(f"gpu:{kind}{':' * bool(kind)}{k}(S:0,1)" for kind, k in gpus.items())
+
+    nodes = slurm.read_nodes("\n".join(f"{name}|8|1|8|9000|30:00|{gres(g)}|x" for name, g in rows))
+    assert [(node.partition, node.gpus) for node in nodes] == rows
+    guessed = {models.guess(kind) for _, gpus in rows for kind in gpus if kind}
+    assert {device.name for device in declared(draft(nodes), nodes)[1:]} == guessed
+
+
+@pytest.mark.parametrize(
+    ("gpu_type", "name", "other"),
+    [
+        ("a10", "NVIDIA A10", "NVIDIA A100-SXM4-40GB"),
+        ("a100", "NVIDIA A100 80GB PCIe", "NVIDIA A100-SXM4-40GB MIG 1g.5gb"),
+        ("a100_80gb", "NVIDIA A100-SXM4-80GB", "NVIDIA A100-SXM4-40GB"),
+        ("a100_1g.5gb", "NVIDIA A100-SXM4-40GB MIG 1g.5gb", "NVIDIA A100-SXM4-40GB MIG 2g.10gb"),
+        ("rtx3080", "NVIDIA GeForce RTX 3080", "NVIDIA GeForce RTX 3080 Ti"),
+        ("rtx2080ti", "NVIDIA GeForce RTX 2080 Ti", "NVIDIA GeForce RTX 2080"),
+        ("tesla_v100", "Tesla V100-SXM2-32GB", "Tesla V100S-PCIE-32GB"),
+    ],
+)
+def test_a_guessed_model_takes_its_card_and_no_other(gpu_type, name, other):
+    model = models.guess(gpu_type)
+    assert (models.is_model(model, name), models.is_model(model, other)) == (True, False)
+    assert models.needs_cuda_12(model) == ("V100" in name)

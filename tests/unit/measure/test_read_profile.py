@@ -1,0 +1,240 @@
+import csv
+import io
+import json
+import re
+import sqlite3
+from contextlib import closing, suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.paths import RECORDED
+from support.profiles import NSYS_OLD, NVPROF_CSV, NVPROF_OLD, NVPROF_TEXT, database
+
+from kernelwatt.errors import BadInput
+from kernelwatt.profilers import numbers, reader
+
+TEXTS = {path.name: path.read_text() for path in sorted(RECORDED.glob("n*"))}
+TEXTS |= {"nvprof": NVPROF_TEXT, "nvprof.csv": NVPROF_CSV, "old": NVPROF_OLD, "nsys-old": NSYS_OLD}
+NCU = (
+    '"ID","Kernel Name","Metric Name","Metric Unit","Metric Value"\n"0","k","Duration","{}","{}"\n'
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def of(content, with_notes=False):
+        path = tmp_path / "my profile"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        summary, notes = reader.read(path)
+        return (summary, notes) if with_notes else summary
+
+    return of
+
+
+def figures(entries):
+    return [[e[key] for key in ("name", "calls", "total_s", "min_s", "max_s")] for e in entries]
+
+
+@pytest.mark.parametrize("name", [n for n in TEXTS if re.match("nsys-(prof|stats)", n)])
+def test_every_form_of_nsys_stats_gives_the_same(read, name):
+    summary, notes = read(TEXTS[name], with_notes=True)
+    assert notes == []
+    assert figures(summary["kernels"]) == [
+        ["void scale<float, (int)0>(T1 *, T1, int)", 1200, 0.072984733, 59585e-9, 61506e-9],
+        ["diverge(float *, int)", 2, pytest.approx(1841896e-9), 10657e-9, 1831239e-9],
+    ]
+    if not name.endswith("us.txt"):
+        assert [e["total_s"] for e in summary["copies"]] == [12903795e-9, 10154809e-9, 20705e-9]
+        assert len(summary["api"]) == 9  # and none of the system's calls
+        assert figures(summary["api"])[2][:3] == ["cudaLaunchKernel", 1202, 10185248e-9]
+
+
+@pytest.mark.parametrize("text", [NVPROF_TEXT, NVPROF_CSV, NVPROF_OLD, NSYS_OLD], ids=len)
+def test_nvprof_and_old_nsys(read, text):
+    assert {category: figures(entries) for category, entries in read(text).items()} == {
+        "kernels": [["blur<2, 3>(float*, int)", 2000, 1.5, 896e-9, 1.25e-3]],
+        "copies": [["[CUDA memcpy HtoD]", 2, 0.5, 0.2, 0.3]],
+        "api": [["cudaFree", 1, 2, 2, 2], ["cudaLaunchKernel", 2000, 1e-3, 4e-7, 1.2e-6]],
+    }
+
+
+@pytest.mark.parametrize("name", [name for name in TEXTS if name.startswith("ncu")])
+def test_every_page_of_ncu_gives_the_same(read, name):
+    diverge, scale = read(TEXTS[name])["kernels"]
+    assert [
+        diverge["calls"],
+        diverge["total_s"],
+        scale["calls"],
+        scale["total_s"],
+    ] == pytest.approx([2, 1839008e-9, 2, 107456e-9], rel=0.002)
+    assert diverge["metrics"] == pytest.approx(
+        {
+            "compute_throughput": 0.9482,  # by time: its short launch reaches only 7%
+            "memory_throughput": 0.0184,
+            "occupancy": 0.9738,
+            "branch_efficiency": 0.9038,
+            "lane_efficiency": 0.5006,
+        },
+        abs=1e-4,
+    )
+    assert "branch_efficiency" not in scale["metrics"]
+
+
+def test_nsyss_database(read, tmp_path):
+    path = database(
+        tmp_path / "a?b#c%.sqlite",
+        kernels=[
+            ("f[abi:v1][abi:cw51cX](int)", 0, 1500, 1),
+            ("f[abi:v1][abi:cw51cX](int)", 9, 509, 2),
+        ],
+        copies=[(2, 0, 10, 3)],
+        api=[("cudaMalloc_v3020", 0, 7, 4), ("cuMemFree_v2", 0, 5, 5)],
+    )
+    summary, _ = reader.read(path)
+    assert figures(summary["kernels"]) == [["f(int)", 2, pytest.approx(2e-6), 5e-7, 1.5e-6]]
+    names = [entry["name"] for entry in summary["copies"] + summary["api"]]
+    assert names == ["[CUDA memcpy Device-to-Host]", "cudaMalloc", "cuMemFree_v2"]
+    with pytest.raises(BadInput, match="damaged or cut off"):
+        read(path.read_bytes()[:-5000])
+    with closing(sqlite3.connect(tmp_path / "other")) as other:
+        other.execute("CREATE TABLE people (name)")
+    with pytest.raises(BadInput, match="not an export of nsys"):
+        reader.read(tmp_path / "other")
+
+
+@given(
+    st.integers(1, 10**14),
+    st.sampled_from([",", ".", " ", "\xa0", "\u202f", "'", "\u2019", ""]),
+    st.sampled_from(["ns", "nsecond"]),
+)
+def test_any_grouping_of_nanoseconds(read, value, separator, unit):
+    text = NCU.format(unit, f"{value:,}".replace(",", separator))
+    assert read(text)["kernels"][0]["total_s"] == pytest.approx(value * 1e-9, rel=1e-12)
+
+
+@given(st.decimals("0.01", "1e9", places=2), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_any_locale_of_a_fraction(value, marks):
+    text = f"{value:,}".translate(str.maketrans(",.", marks))
+    assert numbers.Locale([]).number(text, 1) == value
+
+
+def test_a_number_is_ambiguous_only_if_its_table_does_not_settle_it(read):
+    text = NCU.format("usecond", "1,234")
+    with pytest.raises(
+        BadInput, match=r"line 2: '1,234' is ambiguous: it is 1\.234 or 1234.*LC_ALL"
+    ):
+        read(text)
+    for occupancy, seconds in (("50.25", 1234e-6), ("50,25", 1.234e-6)):
+        settled = read(f'{text}"0","k","Achieved Occupancy","%","{occupancy}"\n')
+        assert settled["kernels"][0]["total_s"] == seconds
+    assert read(NCU.format("us", "12,34,567"))["kernels"][0]["total_s"] == 1.234567
+
+
+def from_a_spreadsheet(text):
+    saved = io.StringIO()
+    rows = [
+        [re.sub(r"^(\d+)\.", r"\1,", cell) for cell in r] for r in csv.reader(io.StringIO(text))
+    ]
+    width = max(map(len, rows)) + 2
+    csv.writer(saved, delimiter=";").writerows(
+        r + [""] * (width - len(r)) for r in [["Run"], *rows]
+    )
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, name):
+    text = TEXTS[name]
+    forms = [
+        text.replace("\n", "\r\n").encode("utf-16"),
+        text.rstrip("\n").encode("utf-8-sig"),
+        text.replace("\n", "\n\n"),
+        text.replace(" ", "\xa0").replace("\n", "\x1b[0m\n"),
+        f'Time: 3 s, "ok\n1,2,3\n{text}Done in 1.5 s\n0.25,7\n',
+        f"{text}\n10 2500 64 0.51 0.49 0.12 0.98 0.03 converged\nresult: 1,2,3,4,5,6,7,8\n",
+        re.sub(r"(.*(?:scale|blur).*\n)", r"\1Epoch 1 Statistics: Avg 0.3, Max 4\n", text),
+        re.sub(r"(.*\n)", r"0: \g<1>1: waiting\n", text),
+    ]
+    if name.endswith(".csv") and "-de" not in name:
+        forms.append(from_a_spreadsheet(text))
+    for form in forms:
+        assert read(form) == read(text)
+
+
+@given(st.sampled_from(list(TEXTS)), st.floats(0, 1))
+def test_a_file_that_is_cut_anywhere_gives_no_wrong_figure(read, name, share):
+    text = TEXTS[name]
+    cut = text[: int(share * len(text))]
+    whole_lines = cut[: cut.rfind("\n") + 1], text[: text.find("\n", len(cut)) + 1]
+
+    def numbers_in(text):
+        with suppress(BadInput):
+            return [row[1:] for entries in read(text).values() for row in figures(entries)]
+
+    assert numbers_in(cut) in (None, *map(numbers_in, whole_lines))
+
+
+@given(st.sampled_from(list(TEXTS)), st.floats(0, 1), st.binary(max_size=3), st.integers(0, 9))
+def test_no_damage_gives_a_traceback(read, name, share, noise, lost):
+    content = TEXTS[name].encode()
+    at = int(share * len(content))
+    with suppress(BadInput):
+        summary = read(content[:at] + noise + content[at + lost :])
+        assert json.loads(json.dumps(summary, allow_nan=False)) == summary
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (" \n", "is empty"),
+        ("name,time\nx,1\n", "no profiler's table"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "no profiler's table"),
+        (NVPROF_TEXT[: NVPROF_TEXT.index("250.00ms")], "line 6: the file is cut off"),
+        (NVPROF_TEXT[: NVPROF_TEXT.index("float*")], "line 5: the file is cut off"),
+        (NVPROF_CSV[: NVPROF_CSV.index(",%")], "no row follows"),
+        (NVPROF_CSV.replace(",%,s,,ms,us,ms,\n", ""), "no unit"),
+        (NVPROF_TEXT.replace("500.00ms", "5OO.00ms"), "line 6: this row is damaged"),
+        (NVPROF_CSV.replace("25.000000", "#N/A"), "line 5: this row is damaged"),
+        (TEXTS["ncu-raw.csv"][:-9], "line 6: this row is damaged, or the file is cut off"),
+        ("".join(TEXTS["ncu-details-de.csv"].splitlines(True)[:-3]), "cut off within this kernel"),
+        (NCU.format("cycle", "5"), "is not a time"),
+        (NVPROF_CSV + NCU.format("ns", "5"), "two profilers"),
+        (TEXTS["nsys-profile.txt"].partition("[5/8]")[0], "holds no times of CUDA"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_bad_file_is_named_with_its_cause(read, content, message):
+    with pytest.raises(BadInput, match=f"my profile: .*{message}"):
+        read(content)
+
+
+def test_what_is_partial_or_added_up_is_said(read):
+    excerpt = NVPROF_TEXT[: NVPROF_TEXT.index("                   25.00%")]
+    assert "only 75.0%" in read(excerpt, with_notes=True)[1][0]
+    summary, notes = read(
+        NVPROF_TEXT + NVPROF_TEXT.replace("1.50000s", "1.50001s"), with_notes=True
+    )
+    assert (summary["kernels"][0]["calls"], "added up" in notes[0]) == (4000, True)
+
+
+def test_nothing_is_counted_twice(read):
+    stats = TEXTS["nsys-stats.csv"]
+    assert read(stats + stats + "Start (ns),Duration (ns),Name\n1,2,3,4,5,6,7,8,x\n") == read(stats)
+    total = '"API calls",100,2.001,2001,1,0.4,2000,"Total"\n'
+    assert read(NVPROF_CSV + total) == read(NVPROF_CSV)
+
+
+def test_ncus_labels_with_their_names(read):
+    text = NCU.format("us", "5").replace("Duration", "Duration (gpu__time_duration.sum)")
+    assert read(text)["kernels"][0]["total_s"] == 5e-6
+
+
+def test_a_column_of_ones_own_is_passed_over(read):
+    noted = NVPROF_CSV.replace('"Name"', '"Name","Notes"').replace('HtoD]"', 'HtoD]",slow')
+    assert read(noted) == read(NVPROF_CSV)
+
+
+def test_names_that_nsys_cut_short_stay_apart(read):
+    text = re.sub(r"(void scale|diverge).*", "long_na…", TEXTS["nsys-stats-de-us.txt"])
+    assert [entry["calls"] for entry in read(text)["kernels"]] == [1200, 2]

@@ -1,0 +1,312 @@
+"""The forecast of a run's length, and its progress."""
+
+import errno
+import fcntl
+import json
+import lzma
+import re
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from support.paths import RECORDED
+from support.records import metered, record
+
+from kernelwatt import shipped
+from kernelwatt.catalog.guests import catalog
+from kernelwatt.pipeline import forecast, identity, precedents, progress, runs
+from kernelwatt.pipeline.estimates import Estimator, Wanted
+from kernelwatt.pipeline.plan import Plan, Task
+from kernelwatt.records import history, store
+from kernelwatt.runtimes.devices import Device
+from kernelwatt.study.cell import Cell
+from kernelwatt.workloads.rng.problem import Rng
+
+H100 = "NVIDIA H100 80GB HBM3"
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def protocol(name, budget_s=1.0):
+    return {"name": name, "version": 1, "budget_s": budget_s}
+
+
+def blank(**fields):
+    return record(status="failed", **fields)
+
+
+def estimate(wanted, own=(), reference=(), cores=16, timeout_s=None):
+    return Estimator(own, reference).estimate(Wanted(wanted, cores, timeout_s))
+
+
+def plan_of(*blanks, builds=0, request=None, **fields):
+    common = {"away": None, "cores": 1, "choices": [], "timeout_s": 120} | fields
+    jobs = [{"name": identity.name_of(own), "record": own, **common} for own in blanks]
+    tasks = {str(k): Task(f"{k}.measure", [job], request or {}) for k, job in enumerate(jobs)}
+    return Plan({}, tasks, {f"{k}.build": {} for k in range(builds)}, False, [])
+
+
+def announcement(plan):
+    return forecast.announcement(plan, forecast.shares(plan))
+
+
+def save(own):
+    store.save(identity.name_of(own), own)
+
+
+def with_gaps(records):
+    """Each record but the first, with the seconds since the one before it."""
+    dated = sorted((r for r in records if "measured_at" in r), key=lambda r: r["measured_at"])
+    times = (datetime.fromisoformat(r["measured_at"]) for r in dated)
+    return [
+        (r, (b - a).total_seconds()) for r, (a, b) in zip(dated[1:], pairwise(times), strict=True)
+    ]
+
+
+@pytest.fixture(scope="module")
+def recorded_run():
+    """149 cells in a row on an H200. They are in no shipped bundle."""
+    packed = RECORDED / "repeatability-first.jsonl.xz"
+    return with_gaps(map(json.loads, lzma.decompress(packed.read_bytes()).splitlines()))
+
+
+def foreseen(run, own=(), reference=()):
+    estimator = Estimator(own, reference)
+    return [estimator.estimate(Wanted(r, 16, 120)).seconds + precedents.HAND_OVER_S for r, _ in run]
+
+
+def assert_close(expected_s, run, total, typical):
+    assert sum(expected_s) == pytest.approx(sum(gap_s for _, gap_s in run), rel=total)
+    errors = [abs(seconds / gap_s - 1) for seconds, (_, gap_s) in zip(expected_s, run, strict=True)]
+    assert statistics.median(errors) < typical
+
+
+def test_the_shipped_bundles_foresee_a_run_that_they_do_not_hold(recorded_run):
+    """Its host is a third one. A small cell takes twice as long on one of ours as on the other."""
+    reference = precedents.reference()
+    assert not history.measurements([r for r, _ in recorded_run]) & history.measurements(reference)
+    assert_close(foreseen(recorded_run, reference=reference), recorded_run, 0.3, 0.3)
+
+
+def test_a_first_round_foresees_the_later_ones(recorded_run):
+    timed = (r | {"wall_s": gap_s - precedents.HAND_OVER_S} for r, gap_s in recorded_run)
+    first = [r for r in timed if r["repeat"] == 1]
+    later = [(r, gap_s) for r, gap_s in recorded_run if r["repeat"] > 1]
+    assert_close(foreseen(later, own=first), later, 0.2, 0.15)
+
+
+@pytest.mark.parametrize("name", shipped.bundles())
+def test_a_backends_size_is_foreseen_without_any_record_of_it(name):
+    def cell(own):
+        return own["workload"], own["backend"], own["n"]
+
+    records = map(json.loads, shipped.bundles()[name].read_bytes().splitlines())
+    run = [(r, r["wall_s"] + precedents.HAND_OVER_S) for r in records if r["status"] == "ok"]
+    expected_s = [
+        foreseen([one], reference=[r for r in precedents.reference() if cell(r) != cell(one[0])])[0]
+        for one in run
+    ]
+    assert_close(expected_s, run, 0.5, 0.5)
+
+
+def test_a_cell_takes_as_long_as_it_last_did():
+    earlier = record(wall_s=99, measured_at="2026-01-01")
+    latest = record(wall_s=20, measured_at="2026-01-02")
+    found = estimate(blank(), [earlier, latest], [record(wall_s=50, measured_at="2026-01-03")])
+    assert found == (pytest.approx(20), "here")
+
+
+def test_only_what_depends_on_the_work_is_scaled():
+    def ratio(kernel_s):
+        known = [record(kernel_s=kernel_s, output_bytes=0)]
+        small, large = (estimate(blank(work=w, output_bytes=0), known) for w in (10**9, 10**10))
+        return large.seconds / small.seconds
+
+    assert ratio(1e-5) == pytest.approx(1, abs=0.05)
+    assert ratio(5) == pytest.approx(10, rel=0.05)
+
+
+def test_a_shipped_record_of_its_size_beats_a_tiny_one_of_our_own():
+    tiny = record(kernel_s=1e-4, work=1000, output_bytes=0, wall_s=1)
+    assert estimate(blank(), [tiny], [record(wall_s=30)]) == (pytest.approx(30), "elsewhere")
+    assert estimate(blank(), [tiny]).basis == "guess"
+
+
+@pytest.mark.parametrize(("name", "runs"), [("fixed", 101), ("batch", 60)])
+def test_a_protocol_that_counts_its_runs_overruns_its_budget(name, runs):
+    known = [record(kernel_s=2)]
+    added_s = (
+        estimate(blank(protocol=protocol(name)), known).seconds - estimate(blank(), known).seconds
+    )
+    assert added_s == pytest.approx(2 * (runs - 1), rel=0.01)
+    assert estimate(blank(protocol=protocol(name)), known, timeout_s=45).seconds == 45
+
+
+@pytest.mark.parametrize(("stopped", "added_s"), [("budget", 9), ("converged", 0)])
+def test_a_longer_budget_is_spent_only_by_a_noisy_cell(stopped, added_s):
+    known = record(kernel_s=0.01)
+    known["timing"] |= {"stopped": stopped, "samples_s": [0.01] * 80}
+    short, long = (estimate(blank(protocol=protocol("adaptive", s)), [known]) for s in (1, 10))
+    assert long.seconds - short.seconds == pytest.approx(added_s, abs=0.1)
+
+
+def test_an_energy_takes_its_windows_and_what_its_like_took_beyond_them():
+    timed = record(kernel_s=0.001, output_bytes=0)
+
+    def seconds(name, length_s, *others):
+        wanted = blank(kind="energy", protocol=protocol(name, length_s), output_bytes=0)
+        return estimate(wanted, [timed, *others]).seconds
+
+    assert seconds("polling", 100) - seconds("polling", 10) == pytest.approx(90, abs=0.1)
+    assert 8 < seconds("sustained", 3) < 10
+    known = metered(protocol=protocol("sustained", 3), wall_s=15, output_bytes=0)
+    assert seconds("sustained", 3, known) == pytest.approx(15)
+
+
+def test_fewer_cores_slow_threads_and_ranks_but_no_serial_cell():
+    cpu = {"device_kind": "cpu", "output_bytes": 0, "provenance": {"hardware": {"cores": 16}}}
+
+    def slowing(ranks, **fields):
+        known = [record(kernel_s=10, ranks=ranks, **cpu, **fields)]
+        few, many = (estimate(blank(ranks=ranks, **cpu), known, cores=cores) for cores in (2, 16))
+        assert (few.basis, many.basis) == ("elsewhere", "here")
+        return few.seconds / many.seconds
+
+    assert slowing(1, usage={"cpu_threads": 1}) == 1
+    assert slowing(1, usage={"cpu_threads": 16}) == pytest.approx(8, rel=0.02)
+    assert slowing(4, mpi={"cores": 16}) == pytest.approx(2, rel=0.02)
+
+
+def test_cells_are_sized_for_a_card_that_is_not_here():
+    rng, card = catalog(())["rng"], Device("gpu", H100, architecture=90, cuda=13)
+    cell = Cell(rng, rng.backends["cupy"], Rng(10**9, "f32"), card)
+    energy = replace(cell, kind="energy", protocol="sustained", budget_s=3)
+    timing, metering = forecast.shares(plan_of(*map(identity.blank_record, (cell, energy))))
+    assert 1 < timing.seconds < 5 < metering.seconds < 15
+    assert timing.basis == metering.basis == "elsewhere"
+
+
+def test_the_announcement_counts_each_kind_and_the_builds():
+    assert announcement(plan_of()) == ""
+    save(record(wall_s=100))
+    save(metered(protocol=protocol("sustained", 3), wall_s=80))
+    energy = blank(kind="energy", protocol=protocol("sustained", 3))
+    plan = plan_of(blank(), blank(repeat=2), energy, blank(kind="ceiling"), builds=14)
+    assert announcement(plan) == (
+        "To measure: 2 cells, 1 ceiling and 1 energy, in about 6 minutes (and 14 builds)."
+    )
+
+
+def test_the_announcement_says_what_it_rests_on():
+    save(record(wall_s=30))
+    assert announcement(plan_of(blank(device="Other"))) == (
+        "To measure: 1 cell, in about 30 seconds. That rests on another machine's records."
+    )
+    new = blank(workload="new")
+    assert announcement(plan_of(new)).endswith(". That rests on guesses.")
+    assert announcement(plan_of(blank(), new)).endswith(". That rests partly on guesses.")
+
+
+def test_cards_share_the_time_here_but_not_on_slurm():
+    save(record(wall_s=120, device=H100, provenance={"slurm": "a job"}))
+    cells = [blank(device=H100, repeat=k) for k in range(4)]
+    line = announcement(plan_of(*cells, choices=["a", "b"]))
+    assert line == "To measure: 4 cells, in about 4 minutes on 2 cards."
+    cells = [cell | {"device": "h100"} for cell in cells]
+    away = {"is_queued": True, "model": "H100"}
+    line = announcement(plan_of(*cells, choices=["h100"], away=away, request={"nodes": 1}))
+    assert line == "To measure: 4 cells, in about 8 minutes of the jobs' time, without the queue."
+
+
+def test_a_cell_that_hung_is_expected_to_hang_again():
+    save(record(status="timeout", wall_s=120))
+    assert announcement(plan_of(blank())) == "To measure: 1 cell, in about 2 minutes."
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [b"{", b"[]", b"null", {"work": 0}, {"wall_s": "x"}, {"wall_s": float("nan")}, {"ranks": 0}],
+    ids=str,
+)
+def test_a_damaged_record_is_passed_over(damage):
+    save(record(wall_s=30, repeat=2))
+    text = damage if isinstance(damage, bytes) else json.dumps(record(wall_s=90) | damage).encode()
+    store.path_of(identity.name_of(blank())).write_bytes(text)
+    store.path_of("notes").write_bytes(text)
+    assert announcement(plan_of(blank())) == "To measure: 1 cell, in about 30 seconds."
+
+
+def test_a_run_goes_on_and_counts_without_a_forecast(monkeypatch):
+    monkeypatch.setattr(precedents, "reference", lambda: 1 / 0)
+    plan = plan_of(blank(), blank(n=5), builds=1)
+    assert announcement(plan) == "To measure: 2 cells (and 1 build)."
+    runs.hand_out(plan, Path("results/runs/0"), forecast.shares(plan))
+    [job] = runs.handed_out("0", "1")
+    assert progress.finish(job["ticket"], 1, 100) == "[1/2]"
+
+
+def test_few_records_of_a_large_store_are_read_and_the_nearest_among_them(monkeypatch):
+    monkeypatch.setattr(precedents, "MOST_READ", 5)
+    for n in range(1, 30):
+        save(record(n=2**n))
+    save(record("other", n=1000))
+    found = precedents.stored([identity.name_of(blank(n=1000))]).values()
+    assert [(r["backend"], r["n"]) for r in found] == [("numpy", 2**n) for n in (10, 9, 11, 8, 12)]
+
+
+def minutes_left(label):
+    number, unit = re.search(r"about (\d+) (s|min) left", label).groups()
+    return int(number) / (60 if unit == "s" else 1)
+
+
+@pytest.mark.parametrize("error", [0.25, 1, 4])
+def test_the_time_left_recovers_from_a_bad_forecast(recorded_run, error):
+    expected_s = [error * s for s in foreseen(recorded_run, reference=precedents.reference())]
+    tickets, now = progress.begin(Path("progress"), expected_s, is_queued=False), 1000
+    for ticket, (_, gap_s) in zip(tickets[:100], recorded_run, strict=False):
+        label = progress.finish(ticket, gap_s, now := now + gap_s)
+    assert label.startswith("[100/149, ")
+    left_s = sum(gap_s for _, gap_s in recorded_run[100:])
+    assert minutes_left(label) == pytest.approx(left_s / 60, rel=0.4)
+
+
+def test_on_slurm_the_queue_does_not_count_and_a_requeued_cell_counts_once():
+    first, second, third, last = progress.begin(Path("progress"), [300] * 4, is_queued=True)
+    assert progress.finish(first, 300, 1000) == "[1/4, about 15 min of jobs left]"
+    assert progress.finish(first, 300, 50_000) == "[1/4, about 15 min of jobs left]"
+    assert progress.finish(second, None, 60_000) == "[2/4, about 10 min of jobs left]"
+    assert progress.finish(third, 300, 70_000) == "[3/4, about 5 min of jobs left]"
+    assert progress.finish(last, 300, 80_000) == "[4/4]"
+
+
+def test_jobs_that_end_together_are_all_counted():
+    tickets = progress.begin(Path("progress"), [0] * 40, is_queued=False)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda ticket: progress.finish(ticket, 1, 100), tickets[1:]))
+    assert progress.finish(tickets[0], 1, 100) == "[40/40]"
+
+
+def test_progress_needs_no_locks_and_a_lost_file_costs_only_the_count(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    first, second = progress.begin(path := Path("progress"), [60, 60], is_queued=False)
+    assert progress.finish(first, 60, 1000) == "[1/2, about 60 s left]"
+    path.write_bytes(b"cut")
+    assert progress.finish(second, 60, 1060) == ""
+    path.unlink()
+    assert progress.finish(second, 60, 1060) == ""
+
+
+def test_wall_times_make_no_new_history():
+    plain = record(measured_at="2026-01-01T10:00:00.000+00:00")
+    assert history.keep("t", [plain]) == history.keep("t", [plain | {"wall_s": 3}])
+    assert history.before("t", [plain | {"wall_s": 3}]) is None

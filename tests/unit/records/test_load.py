@@ -1,0 +1,49 @@
+"""`kernelwatt.load`."""
+
+import io
+
+import pandas as pd
+import pytest
+from support.paths import DATA
+from support.records import CEILING, record
+
+import kernelwatt
+from kernelwatt import shipped
+from kernelwatt.analysis.table import cells_csv
+from kernelwatt.records import bundle
+
+STORED = [*shipped.bundles().values(), *DATA.glob("*.jsonl")]
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_it_has_the_tables_figures_and_whole_records(path):
+    frame, records = kernelwatt.load(str(path)), bundle.read(path)
+    table = pd.read_csv(io.StringIO(cells_csv(records)))
+    assert list(frame.columns) == [*table.columns, "record"]
+    assert list(frame["record"]) == [own for own in records if own["kind"] == "cell"]
+    for name in ("n", "kernel_s", "rate", "joules_per_unit", "limit_share"):
+        pd.testing.assert_series_equal(frame[name].astype(float), table[name].astype(float))
+
+
+def test_missing_is_not_zero_and_text_is_untouched(tmp_path):
+    path = tmp_path / "b.jsonl"
+    path.write_bytes(bundle.dump([record(n=2**62 - 1), record(status="failed", reason="=1+1")]))
+    frame = kernelwatt.load(path)
+    assert frame["n"][0] == 2**62 - 1
+    assert frame["reason"][1] == "=1+1"
+    assert frame.loc[1, ["kernel_s", "rate", "samples", "in_cache"]].isna().all()
+    path.write_bytes(bundle.dump([record(**CEILING)]))
+    assert kernelwatt.load(path).shape == (0, frame.shape[1])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (b'{"format": 1, "kind', "b.jsonl:2: this record is unreadable: not valid JSON"),
+        (b'{"format": 99}', "b.jsonl:2: .* in format 99, but this kernelwatt reads 2; upgrade it"),
+    ],
+)
+def test_a_damaged_or_newer_line_is_named(tmp_path, line, message):
+    (tmp_path / "b.jsonl").write_bytes(bundle.dump([record()]) + line)
+    with pytest.raises(kernelwatt.BadInput, match=message):
+        kernelwatt.load(tmp_path / "b.jsonl")

@@ -1,0 +1,94 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.paths import DATA
+from support.records import record
+
+from kernelwatt import shipped
+from kernelwatt.analysis.table import cells_csv
+from kernelwatt.errors import BadInput
+from kernelwatt.pipeline.provenance import publishable
+from kernelwatt.records import bundle, codec, store
+from kernelwatt.report.page import page
+
+LINE = codec.encode(record())
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(content):
+    Path("b.jsonl").write_bytes(content)
+    return bundle.read(Path("b.jsonl"))
+
+
+@given(st.text(), st.integers(1, 2**62), st.floats(1e-9, 1e6))
+def test_a_bundle_reads_back(text, n, seconds):
+    records = [record(text, seconds, n=n), record(status="failed", reason=text, later_field=[1])]
+    assert read(bundle.dump(records)) == records
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_bundle_survives_windows(encoding):
+    assert read(f"{LINE}\r\n\r\n{LINE}".encode(encoding)) == [record(), record()]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (LINE[:-9], "cut off"),
+        (LINE.replace('"kernel_s":1.0', '"kernel_s":NaN'), "not valid JSON"),
+        (LINE.replace('"kernel_s":1.0', '"kernel_s":0'), "above zero"),
+        (LINE.replace('"kernel_s":1.0', '"kernel_s":"1"'), "timing.kernel_s"),
+        (LINE.replace('"format":1', '"format":3'), "upgrade"),
+        (LINE.replace('"ok"', '"wrong"'), "only if"),
+        ("[1]", "not a kernelwatt record"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_damaged_line_is_named(line, message):
+    with pytest.raises(BadInput, match=f"b.jsonl:2: .*{message}"):
+        read(f"{LINE}\n{line}\n".encode())
+
+
+@given(st.integers(0, len(LINE)), st.binary(min_size=1, max_size=2))
+def test_no_damage_to_a_stored_record_goes_unnoticed(at, noise):
+    store.save("cell", record())
+    content = store.path_of("cell").read_bytes()
+    store.path_of("cell").write_bytes(content[:at] + noise + content[at + 1 :])
+    assert store.load_if_sound("cell") in (None, record())
+
+
+def test_a_record_cannot_pass_for_another_cells():
+    store.save("one", record())
+    assert store.load("one") == record()
+    store.path_of("one").rename(store.path_of("other"))
+    with pytest.raises(codec.Unreadable, match="checksum"):
+        store.load("other")
+
+
+def test_a_reason_names_no_private_folder():
+    reason = f"no {Path.home()}/x\nin {shipped.PACKAGE}/y.py or {Path.cwd()}/z"
+    assert publishable(reason) == "no ~/x in kernelwatt/y.py or ./z"
+
+
+@pytest.mark.parametrize(
+    "path", [*sorted(DATA.glob("*.jsonl")), *shipped.bundles().values()], ids=lambda path: path.name
+)
+def test_released_bundles_open_whole(path):
+    records = bundle.read(path)
+    assert records == [json.loads(line) for line in path.read_text().splitlines()]
+    assert len(cells_csv(records).splitlines()) == 1 + sum(r["kind"] == "cell" for r in records)
+    assert "Ranking at" in page("released", records)
+
+
+def test_released_record_files_open(monkeypatch):
+    monkeypatch.setattr(store, "path_of", lambda name: DATA / f"{name}.json")
+    names = [path.stem for path in DATA.glob("*.json")]
+    assert names
+    assert all(store.load(name)["status"] == "ok" for name in names)
