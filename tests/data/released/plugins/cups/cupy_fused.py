@@ -1,0 +1,26 @@
+import cupy as cp
+
+from ._on_card import OnCard
+from .problem import GAIN, KEEP
+
+cool = cp.ElementwiseKernel(
+    "T start, int64 steps, T keep, T gain",
+    "T end",
+    "T t = start; for (long long step = 0; step < steps; ++step) t = keep * t + gain; end = t;",
+    "cool",
+)
+
+
+class CupyFused(OnCard):
+    note = "All steps in one ElementwiseKernel."
+
+    def allocate(self) -> None:
+        self.start = cp.empty(self.problem.n, self.problem.dtype)
+        self.end = cp.empty_like(self.start)
+
+    def upload(self) -> None:
+        self.start.set(self.problem.start)
+
+    def run(self) -> None:
+        real = self.problem.dtype
+        cool(self.start, self.problem.steps, real(KEEP), real(GAIN), self.end)

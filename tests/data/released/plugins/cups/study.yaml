@@ -1,0 +1,11 @@
+name: cups
+plugins: .          # this folder, whose name is the workload's
+# repeats: 3        # time each cell in three processes, for `kernelwatt compare`
+experiments:
+  - workload: cups
+    sizes: [1e4, 1e6, 1e7]
+    max_n: {cpu: 1e6}
+    # precisions: [f32, f64]
+    # params: {steps: [1, 100]}
+    # energy: [1e7]
+    # profilers: {nsys: [1e7]}

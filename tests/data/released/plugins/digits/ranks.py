@@ -1,0 +1,5 @@
+from .right import Right
+
+
+class Ranks(Right):
+    runtime = "mpi"

@@ -1,0 +1,5 @@
+from .right import Right
+
+
+class RanksOnCards(Right):
+    runtime = "mpi_cuda"

@@ -1,0 +1,6 @@
+from .right import Right
+
+
+class Wrong(Right):
+    def download(self):
+        return self.digits + 1

@@ -1,0 +1,3 @@
+name: replaced
+repeats: 2
+plugins: [../plugins/cups, ../folder/smoothing]
