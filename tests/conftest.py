@@ -1,14 +1,36 @@
+"""The tiers of tests, each worker's environment, and the fixtures that all tiers use."""
+
 import os
 import signal
+import sys
 import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import shared
+from support.paths import TESTS
 
-# Before Numba is imported: its cache would not notice an edit in an imported file.
-_numba_cache = tempfile.TemporaryDirectory()
-os.environ["NUMBA_CACHE_DIR"] = _numba_cache.name
+from kernelwatt.catalog import packages
+from kernelwatt.runtimes import cpu, devices
+
+SLOW_FOLDERS = TESTS / "system", TESTS / "gpu"
+MOST_WORKERS = 8
+
+# Each worker's own. Numba reads these when it is imported. Its cache would not notice an edit in
+# an imported file, and is not safe for two writers.
+_private = tempfile.TemporaryDirectory()
+os.environ["NUMBA_CACHE_DIR"] = os.environ["_KERNELWATT_TEST_LOCKS"] = _private.name
 os.environ["NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS"] = "0"
+os.environ["MPLCONFIGDIR"] = _private.name  # or every checkout would list the fonts again
+# Or PoCL would compile a kernel again for each size of work-group.
+os.environ["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
+# Idle threads would spin on the cores that other workers need.
+os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
+# The tests start thousands of processes, which must not each compile what they import.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# Workers inherit it. scripts/test sets it, so that its two stages share one.
+os.environ.setdefault("_KERNELWATT_TEST_SHARED", _private.name)
 
 # A shell's background job ignores Ctrl-C, and so would the runs that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -19,12 +41,58 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu"):
-        from kernelwatt.runtimes import devices
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="run the slow tests too")
+    parser.addoption(
+        "--stage",
+        choices=["parallel", "serial"],
+        help="serial: only the tests marked gpu or alone; parallel: only the others",
+    )
+    parser.addoption(
+        "--without-cuda",
+        action="store_true",
+        help="require that no CUDA package is installed, and skip the tests marked cuda even in CI",
+    )
 
-        if absent := devices.gpus()[0].absent:
-            pytest.skip(absent)
+
+def pytest_configure(config):
+    if config.option.without_cuda:
+        for module in ("cupy", "numba.cuda"):
+            if any(map(packages.version, packages.BY_MODULE[module].names)):
+                raise pytest.UsageError(f"--without-cuda: {module} is installed")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for Slurm or Snakemake."""
+    return min(cpu.usable_cores() + 1, MOST_WORKERS)
+
+
+def is_serial(item):
+    return any(map(item.get_closest_marker, ("gpu", "alone")))
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m reads the markers
+def pytest_collection_modifyitems(config, items):
+    """Unless a path, -m, -k or --all chooses the tests, the slow ones are left out."""
+    option = config.option
+    has_paths = config.args_source == pytest.Config.ArgsSource.ARGS
+    with_slow = option.all or option.markexpr or option.keyword or has_paths
+    kept, dropped = [], []
+    for item in items:
+        if is_serial(item) or any(map(item.path.is_relative_to, SLOW_FOLDERS)):
+            item.add_marker("slow")
+        in_stage = option.stage in (None, "serial" if is_serial(item) else "parallel")
+        in_tier = with_slow or not item.get_closest_marker("slow")
+        (kept if in_stage and in_tier else dropped).append(item)
+    items[:] = kept
+    config.hook.pytest_deselected(items=dropped)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (absent := devices.gpus()[0].absent):
+        pytest.skip(absent)
+    if item.get_closest_marker("cuda") and item.config.option.without_cuda:
+        pytest.skip("it needs a CUDA package")
 
 
 @pytest.fixture
@@ -35,8 +103,11 @@ def checkout(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def builds(tmp_path_factory):
-    return tmp_path_factory.mktemp("builds")
+def builds():
+    """Where `opened` and `emulated` keep their libraries, for all workers."""
+    with shared.folder("builds") as folder:
+        folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture

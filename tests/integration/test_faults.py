@@ -8,6 +8,8 @@ import psutil
 import pytest
 from support.checkout import Checkout, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def test_faulty_cells_cost_no_other_and_only_they_are_retried(checkout):
     faults = {
@@ -69,6 +71,8 @@ def test_an_interrupted_run_resumes(checkout, kill, how):
 
 
 def test_an_interrupted_forced_run_is_kept_as_partial(checkout):
+    checkout.drop_ceilings()
+    checkout.skip_page()
     first = "os.path.exists('forced') and not os.path.exists('once')"
     checkout.plant(
         "pauses",
@@ -97,6 +101,7 @@ def test_a_kill_while_the_report_is_written_is_made_good(checkout):
 
 
 def test_runs_at_the_same_time_measure_each_cell_once_and_alone(checkout, tmp_path):
+    checkout.drop_ceilings()
     elsewhere, diary = Checkout(tmp_path / "elsewhere"), tmp_path / "diary"
     for place in (checkout, elsewhere):
         place.plant("signs", f"open({str(diary)!r}, 'a').write(f'{{os.getpid()}} ')")
@@ -111,6 +116,7 @@ def test_runs_at_the_same_time_measure_each_cell_once_and_alone(checkout, tmp_pa
 
 
 def test_an_edit_during_a_cell_is_not_filed_under_the_old_code(checkout):
+    checkout.skip_page()
     checkout.plant("edits", "open(__file__, 'a').write('#')")
     checkout.study("edits")
     checkout.run(expect=1)
@@ -118,6 +124,8 @@ def test_an_edit_during_a_cell_is_not_filed_under_the_old_code(checkout):
 
 
 def test_a_shortage_of_memory_does_not_erase_a_measurement(checkout):
+    checkout.drop_ceilings()
+    checkout.skip_page()
     checkout.plant("starves", "os.path.exists('busy') and np.empty(2**57)")
     checkout.study("starves")
     checkout.run()
@@ -143,6 +151,7 @@ def test_ctrl_c_ends_the_wait_for_another_run(checkout):
 
 
 def test_tuning_switches_do_not_reach_a_cell_but_paths_do(checkout):
+    checkout.skip_page()
     checkout.env |= {"OMP_WAIT_POLICY": "passive", "NUMBA_OPT": "0", "CUPY_CACHE_DIR": "mine"}
     checkout.plant("tells", "open('told', 'w').write(' '.join(os.environ))")
     checkout.study("tells")
@@ -152,6 +161,7 @@ def test_tuning_switches_do_not_reach_a_cell_but_paths_do(checkout):
 
 
 def test_one_core_for_snakemake_does_not_shrink_a_cell_or_grow_its_memory(checkout):
+    checkout.skip_page()
     from kernelwatt.runtimes.cpu import usable_cores
 
     checkout.study("numba_cpu", "6e8", workload="slab")

@@ -1,9 +1,12 @@
 """The examples of PyTorch, Triton and JAX, on the CPU."""
 
+import pytest
 from support import needs
 from support.processes import python
 
 from kernelwatt.cli.new import EXAMPLE
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_frameworks_are_right_on_the_cpu(home):

@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
 from support import driver, needs
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_card_is_timed_before_it_is_heated_and_metered_before_it_is_profiled(checkout, tmp_path):
@@ -17,6 +20,7 @@ def test_a_card_is_timed_before_it_is_heated_and_metered_before_it_is_profiled(c
 
 
 def test_a_build_is_cached_and_its_failure_fails_only_its_cells(checkout, tmp_path):
+    checkout.skip_page()
     needs.compiler()
     checkout.env["LD_LIBRARY_PATH"] = driver.install(tmp_path / "driver", [("Stand-in", 90)])
     checkout.study("numpy, cuda, cuda_tuned", workload="slab")

@@ -4,9 +4,12 @@ import csv
 import shutil
 from pathlib import Path
 
+import pytest
 from support.plugins import BACKEND
 
 from kernelwatt.records import bundle
+
+pytestmark = pytest.mark.slow
 
 
 def kept(home):
@@ -37,6 +40,7 @@ def test_repeats_are_fresh_processes_in_rounds(home):
 
 
 def test_no_run_loses_earlier_figures(home):
+    home.skip_page()
     home.squares()
     assert "run the study in this folder first" in home.command(
         "compare", "--previous", "t.yaml", expect=2
@@ -66,6 +70,7 @@ def test_no_run_loses_earlier_figures(home):
 
 
 def test_the_previous_run_is_what_the_report_showed(home):
+    home.skip_page()
     home.squares()
     [first] = home.run()
     for old, new in (("2.0", "2.00"), ("2.00", "2.0"), ("2.0", "2.000")):  # the second is a revert
@@ -77,6 +82,7 @@ def test_the_previous_run_is_what_the_report_showed(home):
 
 
 def test_status_gives_each_cause_and_writes_nothing(home):
+    home.skip_page()
     home.write("bodies.csv", "mass,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n1,1,0,0,0,1,0")
     keys = {"workload": "nbody", "backends": "numpy", "sizes": 2, "params": "{bodies: bodies.csv}"}
     home.study(plugins="", **keys)
@@ -97,6 +103,7 @@ def test_status_gives_each_cause_and_writes_nothing(home):
 
 
 def test_clean_removes_only_what_no_study_needs(home):
+    home.skip_page()
     home.squares(sizes="[10, 20]")
     home.write("other.yaml", (home.root / "t.yaml").read_text().replace("name: t", "name: other"))
     home.run()
@@ -134,6 +141,7 @@ def test_clean_removes_only_what_no_study_needs(home):
 
 
 def test_a_run_with_config_leaves_the_study_its_records(home):
+    home.skip_page()
     home.squares("repeats: 2")
     home.run()
     home.run("--config", "repeats=1")
@@ -142,6 +150,7 @@ def test_a_run_with_config_leaves_the_study_its_records(home):
 
 
 def test_clean_keeps_the_records_of_a_broken_study_and_of_an_earlier_release(home):
+    home.skip_page()
     home.squares()
     home.run()
     home.edit("squares/problem.py", "import numpy", "import nothing")

@@ -16,6 +16,7 @@ from support.processes import script
 from kernelwatt.runtimes import cpu
 from kernelwatt.runtimes.mpi import launcher
 
+pytestmark = pytest.mark.slow
 ON_A_CARD = pytest.param("mpi_cuda", marks=pytest.mark.gpu)
 
 

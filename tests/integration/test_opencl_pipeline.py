@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
 from support import needs
 
 from kernelwatt.runtimes import devices
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_study_builds_and_measures_on_the_cpus_opencl(checkout):

@@ -135,6 +135,7 @@ def test_run_gives_the_same_message(home):
         ),
     ],
 )
+@pytest.mark.slow
 def test_one_that_only_a_cell_sees_fails_that_cell(home, file, old, new, reason):
     home.squares()
     home.write("squares/broken.py", "fine = 1\nnot fine =")
@@ -148,6 +149,7 @@ def test_one_that_only_a_cell_sees_fails_that_cell(home, file, old, new, reason)
     assert found["reason"].startswith(f"squares/{reason}")
 
 
+@pytest.mark.slow
 def test_a_backend_that_only_works_once_is_wrong(home):
     home.squares()
     home.edit("squares/plain.py", "self.y = ", "if not hasattr(self, 'y'): self.y = ")

@@ -7,6 +7,8 @@ import pytest
 from support import driver, needs
 from support.plugins import BACKEND
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_example_runs_as_it_stands_from_its_own_folder(home):
     assert "kernelwatt run 'Mé cups/study.yaml'" in home.command("new", "Mé cups")
@@ -38,6 +40,7 @@ def test_new_refuses_and_writes_nothing(home, arguments, message):
 
 
 def test_a_cell_is_measured_again_when_what_it_uses_changes(home):
+    home.skip_page()
     home.squares()
     home.write("squares/helped.py", BACKEND.replace("2.0", "helper.POWER"))
     home.edit("squares/helped.py", "import numpy", "import helper, numpy")
@@ -80,6 +83,7 @@ def test_a_reference_backend_is_part_of_every_backend(home):
 
 
 def test_packages_count_by_version_and_code_on_the_path_by_content(home):
+    home.skip_page()
     home.squares()
     home.write("site-packages/released/__init__.py", "")
     home.write("site-packages/released-1.0.dist-info/METADATA", "Name: released\nVersion: 1.0")

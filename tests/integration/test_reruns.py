@@ -3,6 +3,10 @@
 import json
 import shutil
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_only_what_changed_is_measured(checkout):
     checkout.plant("other", "pass")
@@ -41,6 +45,7 @@ def test_only_what_changed_is_measured(checkout):
     assert checkout.measured_by("-F") == [("numpy", 1000)]
     assert not ceilings.items() & checkout.records("*-host_*").items()
 
+    checkout.drop_ceilings()
     sampling = checkout.package / "measure/sampling.py"
     sampling.write_text(sampling.read_text().replace("PRECISION = 0.01", "PRECISION = 0.5"))
     assert checkout.measured_by() == [("numpy", 1000)]
@@ -53,9 +58,11 @@ def test_a_study_cannot_write_another_studys_report(checkout):
 
 
 def test_results_copied_into_a_fresh_clone_are_used(checkout, tmp_path):
+    checkout.skip_page()
     checkout.study()
     checkout.run()
     clone = type(checkout)(tmp_path / "a clone of $HOME's")
+    clone.skip_page()
     clone.study()
     shutil.copytree(
         checkout.root / "results/records", clone.root / "results/records", dirs_exist_ok=True
@@ -65,6 +72,7 @@ def test_results_copied_into_a_fresh_clone_are_used(checkout, tmp_path):
 
 
 def test_a_damaged_record_is_named_and_measured_again(checkout):
+    checkout.skip_page()
     checkout.study(sizes="1000, 2000, 3000")
     checkout.run()
     cut, altered, _ = sorted(checkout.root.glob("results/records/rng-*"))

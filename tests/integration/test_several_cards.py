@@ -2,7 +2,10 @@
 
 from itertools import combinations
 
+import pytest
 from support import cards
+
+pytestmark = pytest.mark.slow
 
 
 def overlaps(diary):
@@ -23,6 +26,7 @@ def test_cells_take_the_visible_cards_at_once_but_one_a_card(checkout):
 
 
 def test_a_cell_keeps_to_its_model(checkout):
+    checkout.skip_page()
     cards.install(checkout, [cards.A100, cards.V100, cards.A100])
     checkout.study("card", "1000, 2000, 3000")
     checkout.run("--cores", "3")

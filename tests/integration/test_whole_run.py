@@ -25,7 +25,9 @@ def test_a_study_measures_the_cpus_limits_once_and_warns_of_a_cell_beyond_them(c
     assert checkout.run("-n", "-R", "ceilings").count("rule ceilings:") == 1
 
 
+@pytest.mark.slow
 def test_a_run_counts_its_cells_and_stores_their_wall_times(checkout):
+    checkout.skip_page()
     checkout.drop_ceilings()
     checkout.plant("dies", "os._exit(3)")
     checkout.study("numpy, dies")
@@ -37,6 +39,7 @@ def test_a_run_counts_its_cells_and_stores_their_wall_times(checkout):
     assert died["wall_s"] > 0
 
 
+@pytest.mark.slow
 def test_a_file_counts_by_its_content_and_its_name_stays_text(checkout):
     def run_with(name, text):
         inputs.saved(checkout.root / name, text)
@@ -61,6 +64,7 @@ def test_a_file_counts_by_its_content_and_its_name_stays_text(checkout):
         ("../<b>{study}", "%2E.%2F%3Cb%3E%7Bstudy%7D"),
     ],
 )
+@pytest.mark.slow
 def test_a_studys_text_stays_text(checkout, name, folder):
     experiment = {"workload": "rng", "backends": "cuda", "sizes": 5}
     study = {"name": name, "devices": "=$(touch x)", "experiments": experiment}
@@ -71,6 +75,7 @@ def test_a_studys_text_stays_text(checkout, name, folder):
     assert not list(checkout.root.rglob("x"))
 
 
+@pytest.mark.slow
 def test_bundles_alone_make_a_report(checkout):
     theirs = [record("cuda"), record("cupy", status="failed", reason="their trouble")]
     (checkout.root / "theirs.jsonl").write_text("\n".join(map(json.dumps, theirs)))
@@ -80,6 +85,7 @@ def test_bundles_alone_make_a_report(checkout):
     assert "measured elsewhere: theirs" in checkout.page("renamed")
 
 
+@pytest.mark.slow
 def test_what_a_cpu_cannot_give_is_missing_with_the_reason(checkout):
     checkout.study(energy="[2000]", profilers="{nsys: 1000}")
     output = checkout.run()

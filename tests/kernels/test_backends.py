@@ -74,6 +74,7 @@ def test_every_sample_repeats_the_checked_run(workload, backend, precision, buil
 
 @both_precisions
 @pytest.mark.parametrize(("workload", "backend"), MONTE_CARLO)
+@pytest.mark.slow
 def test_errors_have_the_variance_of_independent_draws(
     workload, backend, precision, builds, monkeypatch
 ):
@@ -87,6 +88,7 @@ def test_errors_have_the_variance_of_independent_draws(
 
 
 @pytest.mark.parametrize("shared_by", ["layers", "batches"])
+@pytest.mark.slow
 def test_a_shared_seed_shows_in_the_variance(shared_by, monkeypatch):
     class Shared(numpy_slab.Numpy):
         def run(self):

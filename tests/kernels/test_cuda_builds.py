@@ -12,6 +12,7 @@ from kernelwatt.runtimes import compiling
 from kernelwatt.runtimes.cuda import nvcc
 from kernelwatt.shipped import PACKAGE
 
+pytestmark = pytest.mark.slow
 BUILDS = [
     (str(path.relative_to(PACKAGE)), precision)
     for path in sorted(PACKAGE.rglob("*.cu"))

@@ -13,6 +13,7 @@ from kernelwatt.workloads.dsmc._layout import V
 from kernelwatt.workloads.dsmc.problem import Dsmc
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.parametrize("precision", ["f32", "f64"]),
     pytest.mark.parametrize(("workload", "backend"), cases_with_emulated("dsmc")),
 ]

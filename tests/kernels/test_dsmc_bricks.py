@@ -50,6 +50,7 @@ def test_the_gases_of_the_sanitizer_include_one_that_shared_memory_cannot_hold()
 
 @on_either
 @pytest.mark.parametrize("staged", [0, 1200])
+@pytest.mark.slow
 def test_a_brick_that_shared_memory_cannot_hold_is_right(staged, backend, builds, monkeypatch):
     kind, device = opened_or_emulated("dsmc", backend, "f32", builds)
     with_bricks(monkeypatch, staged=staged)
@@ -58,6 +59,7 @@ def test_a_brick_that_shared_memory_cannot_hold_is_right(staged, backend, builds
 
 @on_either
 @pytest.mark.parametrize("less", [{"room": 1200}, {"cell_room": 28}])
+@pytest.mark.slow
 def test_an_overflow_is_an_error(less, backend, builds, monkeypatch):
     kind, device = opened_or_emulated("dsmc", backend, "f32", builds)
     with_bricks(monkeypatch, **less)

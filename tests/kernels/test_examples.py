@@ -40,6 +40,7 @@ def test_cuda_c_is_right_on_the_cpu(cooling, precision, builds):
         assert solve(backend, cooling.problem(n, precision, steps), device)["status"] == "ok"
 
 
+@pytest.mark.cuda
 def test_numba_is_right_in_its_simulator_and_keeps_f32_in_f32(cooling):
     needs.modules("numba.cuda")
     from numba import cuda, float32, int64

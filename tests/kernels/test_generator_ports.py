@@ -22,7 +22,7 @@ from kernelwatt.workloads.backend import Backend
 from kernelwatt.workloads.rng.problem import Rng
 from kernelwatt.workloads.slab.problem import Slab
 
-pytestmark = pytest.mark.parametrize("precision", ["f32", "f64"])
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("precision", ["f32", "f64"])]
 ON_THE_HOST = b"""
     #define QUALIFIERS static __forceinline__ __host__ __device__
     #include <curand_kernel.h>

@@ -44,6 +44,7 @@ def test_xoshiro_follows_its_definition():
         assert word == expected
 
 
+@pytest.mark.cuda
 def test_the_cuda_headers_hold_the_same_generators(tmp_path):
     source = b"""
         #include "philox.cuh"

@@ -10,6 +10,7 @@ from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.protocol import solve
 from kernelwatt.workloads.keys.distributions import DISTRIBUTIONS
 
+pytestmark = pytest.mark.slow
 ALL = cases("scan", "sort", "sort_by_key")
 every_backend = pytest.mark.parametrize(("workload", "backend"), ALL)
 

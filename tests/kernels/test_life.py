@@ -28,6 +28,7 @@ def random_rule(chance, torus=None):
 
 
 @every_backend
+@pytest.mark.slow
 def test_awkward_grids_steps_and_rules(workload, backend, builds):
     kind, device = opened(workload, backend, "bit", builds)
     chance = random.Random(1)
@@ -71,6 +72,7 @@ def test_known_populations(backend, text, n, steps, population, builds, tmp_path
     assert assert_ok(kind, problem, device) == {"population": population}
 
 
+@pytest.mark.slow
 def test_the_acorn(tmp_path):
     """Without the check, whose plain kernel would take a hundred times as long."""
     acorn = inputs.pattern(tmp_path, inputs.ACORN)
@@ -133,6 +135,7 @@ def pixels(picture):
     return ~np.array(Image.open(io.BytesIO(base64.b64decode(picture["png"]))))
 
 
+@pytest.mark.slow
 def test_the_picture_is_of_the_last_grid(tmp_path):
     soup = Pass(Numpy, Life(300, "bit", 3), HOST)
     assert np.array_equal(pixels(soup.run_checked().picture), soup.backend.cells[:256, :256])

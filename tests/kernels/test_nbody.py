@@ -84,6 +84,7 @@ def test_the_sphere_is_in_equilibrium_with_unequal_masses():
 
 @both_precisions
 @pytest.mark.parametrize("affordable", [0, 10**9])
+@pytest.mark.slow
 def test_chaos_and_close_encounters_fail_no_right_answer(precision, affordable, monkeypatch):
     monkeypatch.setattr(_motion, "AFFORDABLE", affordable)
     chance = np.random.default_rng(1)

@@ -16,6 +16,7 @@ from kernelwatt.catalog.entries import workloads
 from kernelwatt.workloads.dsmc.problem import Dsmc
 from kernelwatt.workloads.scattering.problem import Medium
 
+pytestmark = pytest.mark.slow
 NUMBA_BACKENDS = [
     (workload.name, backend.name)
     for workload in workloads().values()

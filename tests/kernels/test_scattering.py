@@ -9,6 +9,7 @@ from kernelwatt.measure.passes import Pass
 from kernelwatt.workloads.scattering.problem import Scattering
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.parametrize("precision", ["f32", "f64"]),
     pytest.mark.parametrize(("workload", "backend"), cases_with_emulated("scattering")),
 ]

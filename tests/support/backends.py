@@ -1,7 +1,6 @@
 """The shipped backends, opened in the test's own process."""
 
 from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +11,7 @@ from kernelwatt.pipeline import builder, identity
 from kernelwatt.runtimes import devices
 from kernelwatt.study.cell import Cell
 from kernelwatt.workloads.backend import Backend
-from support import needs
+from support import needs, shared
 
 
 def cases(*names):
@@ -45,6 +44,7 @@ def opened(workload_name, backend_name, precision, builds, catalog=workloads):
     if cell.obstacle:
         needs.lacking(cell.obstacle)
     job = identity.job_for(cell, builds)
-    if job["build"] and not Path(job["build"]["library"]).exists():
-        assert builder.build(job["build"]) == ""
+    if build := job["build"]:
+        with shared.locked(build["library"]):
+            assert builder.build_if_missing(build) == ""
     return class_in(entry.module, Backend), open_device(job)

@@ -8,27 +8,18 @@ import sys
 import time
 
 from kernelwatt.records import bundle
-from kernelwatt.records.files import write_whole
 from kernelwatt.shipped import ROOT
+from support import shared
 from support.paths import importing_from
 
-PARTS = (
-    "src",
-    "workflow",
-    "config",
-    "profiles",
-    "envs",
-    "examples",
-    "results/reference",
-    "scripts",
-)
-CEILINGS = {}
-"""The CPU's, by file name. The first checkout that measures them saves the others the time."""
+PARTS = ("workflow", "config", "profiles", "envs", "examples", "results/reference", "scripts")
+WITHOUT_PAGE = "--omit-from", "page"
 
 
 class Checkout:
     def __init__(self, root):
         self.root = root
+        shutil.copytree(shared.compiled_source(), root / "src")
         for part in PARTS:
             shutil.copytree(ROOT / part, root / part, ignore=shutil.ignore_patterns("__pycache__"))
         for name in ("Snakefile", "pyproject.toml", "README.md"):
@@ -36,8 +27,8 @@ class Checkout:
         (root / "slurm").symlink_to((ROOT / "slurm").readlink())
         (root / "config" / "site.yaml").unlink(missing_ok=True)
         self.under, self.python = [], sys.executable
-        for name, content in CEILINGS.items():
-            write_whole(root / "results/records" / name, content)
+        self.options = ()
+        shared.restore_ceilings(root)
         self.package = root / "src" / "kernelwatt"
         self.env = os.environ | {
             **importing_from(root / "src"),
@@ -64,6 +55,10 @@ class Checkout:
         )
         (folder / f"{name}.py").write_text(f"{source}        {action}\n")
 
+    def skip_page(self):
+        """Drawing index.html is a third of a small run. The bundle and tables are still made."""
+        self.options = WITHOUT_PAGE
+
     def drop_ceilings(self):
         for path in self.package.glob("ceilings/*/[a-z]*.py"):
             if path.stem != "problem":
@@ -78,7 +73,7 @@ class Checkout:
 
     def start(self, *options, module="snakemake"):
         if module == "snakemake":
-            options = ("--cores", "1", "--configfile", "study.yaml", *options)
+            options = ("--cores", "1", "--configfile", "study.yaml", *self.options, *options)
         return subprocess.Popen(
             [*self.under, self.python, "-m", module, *options],
             cwd=self.root,
@@ -93,8 +88,8 @@ class Checkout:
         with self.start(*options, module=module) as process:
             output = process.communicate(timeout=900)[0]
         assert process.returncode == expect, output
-        if not CEILINGS and expect == 0 and not self.under and "--sdm" not in options:
-            CEILINGS.update(self.records("*-host_*"))
+        if expect == 0 and not self.under and "--sdm" not in options:
+            shared.save_ceilings(self.root)
         return output
 
     def measured_by(self, *options, expect=0):

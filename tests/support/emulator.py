@@ -11,7 +11,7 @@ from kernelwatt.runtimes.host import HostRuntime
 from kernelwatt.runtimes.library import Library
 from kernelwatt.shipped import PACKAGE
 from kernelwatt.workloads.backend import Backend
-from support import needs
+from support import needs, shared
 from support.backends import cases, opened
 
 _AS_CPP = {
@@ -62,5 +62,7 @@ def emulated_file(main, texts, precision, library):
     real = {"f32": "float", "f64": "double"}[precision]
     flags = ["-O2", "-std=c++17", "-shared", "-fPIC", f"-DREAL={real}"]
     flags += ["-fno-gnu-unique", "-U_FORTIFY_SOURCE"]  # own statics, and longjmp between stacks
-    library.write_bytes(compiling.build(needs.program("g++"), flags, "main.cpp", files))
+    with shared.locked(library):
+        if not library.exists():
+            library.write_bytes(compiling.build(needs.program("g++"), flags, "main.cpp", files))
     return Emulator(library)

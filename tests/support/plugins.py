@@ -8,6 +8,8 @@ from textwrap import dedent
 
 from kernelwatt.records import bundle
 from kernelwatt.records.files import write_whole
+from support import shared
+from support.checkout import WITHOUT_PAGE
 from support.paths import importing_from
 
 PROBLEM = """
@@ -28,20 +30,22 @@ BACKEND = """
         def run(self):
             self.y = np.arange(self.problem.n) ** 2.0
 """
-CEILINGS = {}
 
 
 class Home:
     def __init__(self, root):
-        self.root, self.under = root, []
+        self.root, self.under, self.options = root, [], ()
         root.mkdir()
-        for name, content in CEILINGS.items():
-            write_whole(root / "results/records" / name, content)
+        shared.restore_ceilings(root)
         self.env = os.environ | importing_from() | {"XDG_CACHE_HOME": str(root / ".cache")}
         self.env["CUDA_VISIBLE_DEVICES"] = ""
 
     def show_cards(self):
         self.env = os.environ | {k: v for k, v in self.env.items() if k != "CUDA_VISIBLE_DEVICES"}
+
+    def skip_page(self):
+        """As `Checkout.skip_page`."""
+        self.options = WITHOUT_PAGE
 
     def write(self, name, text):
         """Line 1 is the first with text."""
@@ -83,10 +87,9 @@ class Home:
     def run(self, *options, expect=0):
         """Returns the cells that it measured."""
         before = self.cells() if (self.root / "reports/t/records.jsonl").exists() else []
-        self.output = self.command("run", "t.yaml", *options, expect=expect)
-        if not CEILINGS and not self.under and "--sdm" not in options:
-            found = self.root.glob("results/records/*-host_*.json")
-            CEILINGS.update({path.name: path.read_bytes() for path in found})
+        self.output = self.command("run", "t.yaml", *self.options, *options, expect=expect)
+        if not self.under and "--sdm" not in options:
+            shared.save_ceilings(self.root)
         return [cell for cell in self.cells() if cell not in before and "measured_at" in cell]
 
     def cells(self, name="t"):

@@ -4,15 +4,17 @@ import re
 import sys
 
 import pytest
-from support import cards, needs
+from support import cards, needs, shared
 
 from kernelwatt.shipped import ROOT
 
 
-@pytest.fixture(scope="module")
-def conda(tmp_path_factory):
+@pytest.fixture
+def conda():
+    """Snakemake's options. All tests share one environment, which the first of them creates."""
     needs.program("conda")
-    return "--sdm", "conda", "--conda-prefix", str(tmp_path_factory.mktemp("conda"))
+    with shared.folder("conda") as prefix:
+        yield "--sdm", "conda", "--conda-prefix", str(prefix)
 
 
 def test_a_plugin_runs_in_an_environment(home, conda):
@@ -42,6 +44,7 @@ def test_the_default_study_runs_in_the_environment_s_python(checkout, conda):
 
 
 def test_each_card_gets_the_environment_with_its_cuda(checkout, conda):
+    checkout.skip_page()
     for cuda in (12, 13):  # the real ones take gigabytes, and a stand-in card needs none of it
         (checkout.root / f"envs/cuda{cuda}.yaml").write_bytes((ROOT / "envs/cpu.yaml").read_bytes())
     cards.install(checkout, [cards.A100, cards.V100])

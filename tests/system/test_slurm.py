@@ -80,6 +80,7 @@ def test_a_plugin_is_repeated_on_the_nodes_and_cleaned_up_after(slurm, home):
 
 
 def test_an_exclusive_node_gives_a_cell_no_more_cores_than_its_name_says(slurm, checkout):
+    checkout.skip_page()
     checkout.drop_ceilings()
     site(checkout, "exclusive: true\ncpu: {cores: 1}")
     checkout.study("numba_cpu")
@@ -102,6 +103,7 @@ def pausing(checkout):
 
 @pytest.mark.parametrize("fate", ["CANCELLED", "PREEMPTED", "TIMEOUT"])
 def test_a_job_that_is_ended_half_way_loses_no_cell(slurm, checkout, fate):
+    checkout.skip_page()
     is_paused, let_go = pausing(checkout)
     with checkout.start(*SLURM) as run:
         wait_until(is_paused)
@@ -123,6 +125,7 @@ def test_a_job_that_is_ended_half_way_loses_no_cell(slurm, checkout, fate):
 
 
 def test_a_restarted_driver_waits_for_the_jobs_that_outlived_it(slurm, checkout):
+    checkout.skip_page()
     is_paused, let_go = pausing(checkout)
     with checkout.start(*SLURM) as killed:
         wait_until(is_paused)
@@ -139,6 +142,7 @@ def test_a_restarted_driver_waits_for_the_jobs_that_outlived_it(slurm, checkout)
 
 @pytest.mark.parametrize("exclusive", ["no", "yes"])
 def test_gpu_jobs_get_the_type_that_they_asked_for(slurm, checkout, exclusive):
+    checkout.skip_page()
     cards.install(checkout, [cards.A100, cards.A100, cards.V100])
     site(checkout, f"exclusive: {exclusive}\n{GPUS}")
     checkout.study("card", "1000, 2000")
@@ -165,6 +169,7 @@ def test_what_only_the_node_can_tell_is_a_skip_with_its_reason(slurm, checkout):
 
 
 def test_a_job_on_another_model_fails_and_keeps_what_was_measured(slurm, checkout):
+    checkout.skip_page()
     cards.install(checkout, [cards.A100, cards.A100, cards.V100])
     site(checkout, "gpus: {model: A100, type: a100}")
     checkout.study("card", "1000")
@@ -181,6 +186,7 @@ def test_a_job_on_another_model_fails_and_keeps_what_was_measured(slurm, checkou
 @pytest.mark.parametrize("launcher", ["", "srun --mpi=pmi2"])
 @pytest.mark.alone
 def test_each_rank_gets_a_card_of_its_own_on_one_node_or_two(slurm, checkout, launcher):
+    checkout.skip_page()
     needs.modules("mpi4py")
     cards.install(checkout, [cards.A100, cards.A100, cards.V100])
     site(checkout, f"launcher: {launcher}\ngpus: {{model: A100, type: a100}}")
@@ -211,6 +217,7 @@ def test_ctrl_c_cancels_a_job_that_is_still_being_submitted(slurm, checkout, tmp
 
 @pytest.mark.alone
 def test_a_rank_that_hangs_on_another_node_is_ended_before_the_next_cell(slurm, checkout):
+    checkout.skip_page()
     checkout.drop_ceilings()
     hang = "while self.problem.n == 1000: open(f'pid-{os.getpid()}', 'w'); time.sleep(1)"
     alive = "assert not any(os.path.exists('/proc/' + p[4:]) for p in glob.glob('pid-*'))"
@@ -225,6 +232,7 @@ def test_a_rank_that_hangs_on_another_node_is_ended_before_the_next_cell(slurm, 
 
 
 def test_modules_are_loaded_on_the_node_and_are_part_of_a_cell_s_name(slurm, checkout, tmp_path):
+    checkout.skip_page()
     if not Path("/usr/share/modules/init/bash").exists():
         needs.lacking("environment-modules is not installed")
     (tmp_path / "modules/tool").mkdir(parents=True)

@@ -1,6 +1,7 @@
 """Which jobs may share the machine."""
 
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -17,7 +18,7 @@ JOBS = {
 @pytest.mark.parametrize("second", JOBS)
 @pytest.mark.parametrize("first", JOBS)
 def test_what_may_run_beside_what(first, second, tmp_path, monkeypatch):
-    monkeypatch.setattr(locks, "_path", lambda name: tmp_path / f"lock{name}")
+    monkeypatch.setenv("_KERNELWATT_TEST_LOCKS", str(tmp_path))
     may = {first, second} in ({"build"}, {"card a", "card b"})
     entered = threading.Event()
 
@@ -29,3 +30,9 @@ def test_what_may_run_beside_what(first, second, tmp_path, monkeypatch):
         threading.Thread(target=enter, daemon=True).start()
         assert entered.wait(60 if may else 0.2) == may
     assert entered.wait(60)
+
+
+def test_all_users_and_folders_of_a_machine_share_the_locks(tmp_path, monkeypatch):
+    monkeypatch.delenv("_KERNELWATT_TEST_LOCKS")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert locks._path("-door") == Path("/tmp/kernelwatt-door.lock")

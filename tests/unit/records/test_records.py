@@ -78,7 +78,12 @@ def test_a_reason_names_no_private_folder():
 
 
 @pytest.mark.parametrize(
-    "path", [*sorted(DATA.glob("*.jsonl")), *shipped.bundles().values()], ids=lambda path: path.name
+    "path",
+    [
+        *sorted(DATA.glob("*.jsonl")),
+        *(pytest.param(path, marks=pytest.mark.slow) for path in shipped.bundles().values()),
+    ],
+    ids=lambda path: path.name,
 )
 def test_released_bundles_open_whole(path):
     records = bundle.read(path)

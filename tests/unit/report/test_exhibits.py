@@ -63,6 +63,7 @@ def test_a_files_name_does_not_depend_on_the_rest_of_the_study():
     assert all(alone[name] == among[name] for name in own)
 
 
+@pytest.mark.slow
 def test_drawing_in_several_processes_changes_nothing():
     cells = [cell | {"params": {"seed": seed}} for cell in SWEEP for seed in range(4)]
     assert rendered(cells, processes=2) == rendered(cells)

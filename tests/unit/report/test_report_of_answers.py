@@ -42,6 +42,7 @@ def test_the_figure_needs_two_sizes_and_leaves_out_what_never_happens():
     assert "Absorbed" not in svg
 
 
+@pytest.mark.slow
 def test_a_measured_gas_is_drawn_beside_theory():
     problem = Dsmc(1000, "f32", gas="nitrogen", temperature=1e4, steps=100)
     outcome = measure(Serial, problem, HostRuntime(), {"name": "adaptive", "budget_s": 0.01}, 0)

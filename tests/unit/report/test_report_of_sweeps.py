@@ -104,6 +104,7 @@ def test_thrust_is_said_to_be_built_on_cub_only_if_its_headers_were():
     assert said in text(cells("thrust", {5: 1}, provenance=found))
 
 
+@pytest.mark.cuda
 def test_what_thrust_is_built_on_is_read_from_its_headers(tmp_path):
     nvcc, sort = needs.compiler().path, workloads()["sort"].backends
     assert cccl.cub_beneath(nvcc, sort["thrust"].sources.imports) == "cub::DeviceRadixSort"

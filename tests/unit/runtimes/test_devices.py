@@ -47,6 +47,7 @@ def test_a_driver_that_fails_is_quoted(cards):
     assert devices.gpus()[0].absent == "no GPU: the NVIDIA driver says: it will not start"
 
 
+@pytest.mark.cuda
 def test_a_card_gets_a_ceiling_and_only_the_cells_that_suit_it(cards):
     needs.compiler()
     cards(CARDS)
@@ -60,6 +61,7 @@ def test_a_card_gets_a_ceiling_and_only_the_cells_that_suit_it(cards):
     ]
 
 
+@pytest.mark.cuda
 def test_energy_and_profiles_are_skipped_where_the_card_cannot_give_them(cards):
     needs.modules("cupy")
     cards([("NVIDIA A100-SXM4-40GB MIG 1g.5gb", 80)])

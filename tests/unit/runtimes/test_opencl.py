@@ -39,6 +39,7 @@ def cells(experiment):
     return expand(study.load([document.parse(text, Path("s.yaml"))]))
 
 
+@pytest.mark.cuda
 def test_each_device_is_found_once_whoever_lists_it(mixed_machine):
     host, card, radeon = devices.select("auto")
     assert (host, card, radeon.name) == (devices.host(), H100, "Radeon RX 7600")
@@ -46,12 +47,14 @@ def test_each_device_is_found_once_whoever_lists_it(mixed_machine):
     assert devices.select("radeon") == [radeon]
 
 
+@pytest.mark.cuda
 def test_a_card_that_only_opencl_sees_needs_no_nvidia_driver(mixed_machine, monkeypatch):
     monkeypatch.setattr(devices, "gpus", lambda: [Device("gpu", "gpu", absent="no GPU")])
     monkeypatch.setattr(finding, "found", lambda: Found(LISTINGS[2:4]))
     assert [device.name for device in devices.select("gpu")] == ["Radeon RX 7600"]
 
 
+@pytest.mark.cuda
 def test_another_makers_card_runs_what_it_can_and_says_why_not_the_rest(mixed_machine):
     found = cells("backends: [cupy, pyopencl], sizes: 5, energy: 5, profilers: {nsys: 5}")
     radeon = {(c.kind, c.backend.name): c.obstacle for c in found if "Radeon" in c.device.name}
@@ -66,12 +69,14 @@ def test_another_makers_card_runs_what_it_can_and_says_why_not_the_rest(mixed_ma
     assert [c.obstacle for c in found if (c.kind, c.device) == ("energy", H100)] == ["", ""]
 
 
+@pytest.mark.cuda
 def test_max_n_may_name_a_kind_of_device(mixed_machine):
     found = cells("backends: [numpy, pyopencl], sizes: 9, max_n: {CPU: 5, numpy: 9}")
     skipped = [(c.backend.name, c.device.kind) for c in found if "max_n" in c.obstacle]
     assert skipped == [("pyopencl", "cpu")]
 
 
+@pytest.mark.cuda
 def test_a_job_on_a_card_that_cuda_missed_hides_no_card(mixed_machine, tmp_path, monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     found = [cell for cell in cells("backends: pyopencl, sizes: 5") if cell.kind == "cell"]

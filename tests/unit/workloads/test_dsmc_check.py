@@ -140,12 +140,14 @@ def test_a_lost_particle_is_caught():
 
 
 @pytest.mark.parametrize(("chain", "is_caught"), [(1, True), (2, True), (10, False)])
+@pytest.mark.slow
 def test_too_short_a_chain_is_caught(chain, is_caught, builds):
     kind, device = emulated("dsmc", "cuda_metropolis", "f32", builds)
     verdict = Pass(type("Short", (kind,), {"chain": chain}), NITROGEN, device).run_checked()
     assert ("rotation" in "".join(verdict.faults)) == bool(verdict.faults) == is_caught
 
 
+@pytest.mark.slow
 def test_the_answer_does_not_follow_the_number_of_threads():
     first, threads = Pass(NumbaCpu, ARGON, HostRuntime()).run_checked(), numba.get_num_threads()
     numba.set_num_threads(1)
