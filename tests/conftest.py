@@ -84,7 +84,8 @@ def pytest_collection_modifyitems(config, items):
         in_stage = option.stage in (None, "serial" if is_serial(item) else "parallel")
         in_tier = with_slow or not item.get_closest_marker("slow")
         (kept if in_stage and in_tier else dropped).append(item)
-    items[:] = kept
+    # The system tests mostly wait, so they start first and the others fill the cores meanwhile.
+    items[:] = sorted(kept, key=lambda item: not item.path.is_relative_to(TESTS / "system"))
     config.hook.pytest_deselected(items=dropped)
 
 

@@ -77,6 +77,7 @@ def test_a_studys_text_stays_text(checkout, name, folder):
 
 @pytest.mark.slow
 def test_bundles_alone_make_a_report(checkout):
+    checkout.keep_one_bundle()
     theirs = [record("cuda"), record("cupy", status="failed", reason="their trouble")]
     (checkout.root / "theirs.jsonl").write_text("\n".join(map(json.dumps, theirs)))
     (checkout.root / "study.yaml").write_text("name: t\ninclude: [theirs.jsonl, reference]")

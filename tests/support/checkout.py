@@ -59,6 +59,12 @@ class Checkout:
         """Drawing index.html is a third of a small run. The bundle and tables are still made."""
         self.options = WITHOUT_PAGE
 
+    def keep_one_bundle(self):
+        """A report of all the reference bundles takes most of a minute to draw."""
+        for path in self.root.glob("results/reference/*.jsonl"):
+            if path.stem != "energy-h100":
+                path.unlink()
+
     def drop_ceilings(self):
         for path in self.package.glob("ceilings/*/[a-z]*.py"):
             if path.stem != "problem":
@@ -88,7 +94,7 @@ class Checkout:
         with self.start(*options, module=module) as process:
             output = process.communicate(timeout=900)[0]
         assert process.returncode == expect, output
-        if expect == 0 and not self.under and "--sdm" not in options:
+        if expect in (0, 1) and not self.under and "--sdm" not in options:
             shared.save_ceilings(self.root)
         return output
 

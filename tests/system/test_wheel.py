@@ -7,6 +7,7 @@ import zipfile
 
 
 def test_a_wheel_runs_from_any_folder(checkout, tmp_path):
+    checkout.keep_one_bundle()
     checkout.run("build", "-t", "wheel", module="hatchling")
     [wheel] = checkout.root.glob("dist/*.whl")
     with zipfile.ZipFile(wheel) as archive:
