@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from kernelwatt.analysis.ceilings import Ceilings
-from kernelwatt.analysis.groups import Setting, group_by, label, machine, setting
+from kernelwatt.analysis.groups import Setting, label, machine, setting
 from kernelwatt.analysis.readings import Reading, Readings, interval, joined
 from kernelwatt.analysis.versus import cores
-from kernelwatt.records.format import Hardware, Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Hardware, Record
 
 
 class Card(NamedTuple):

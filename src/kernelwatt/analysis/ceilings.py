@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import group_by, machine, rate
-from kernelwatt.records.format import Needs, Record
+from kernelwatt.analysis.groups import machine, rate
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Needs, Record
 
 TIMING_ERROR = 0.01
 """Both a cell's time and a ceiling's are known to about this."""

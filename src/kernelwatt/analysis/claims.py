@@ -8,13 +8,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kernelwatt.analysis import sides, verdicts
-from kernelwatt.analysis.groups import group_by
 from kernelwatt.analysis.ranking import mixed_versions
 from kernelwatt.analysis.readings import Reading, Readings, interval, joined
 from kernelwatt.analysis.sides import Series
 from kernelwatt.analysis.verdicts import Verdict
 from kernelwatt.records.claim import Claim, Published
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 
 class Finding(NamedTuple):

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from kernelwatt.analysis import changes, repeats
-from kernelwatt.analysis.groups import group_by, latest, set_params
+from kernelwatt.analysis import repeats
+from kernelwatt.analysis.groups import latest, set_params
 from kernelwatt.analysis.ratios import Ratio, ratio
-from kernelwatt.records.format import FAULTS, Record
+from kernelwatt.records import changes
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import FAULTS, Record
 
 
 class Pair(NamedTuple):

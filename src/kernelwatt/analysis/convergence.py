@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from kernelwatt.analysis.teams import series
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 
 _EXPECTED = "expected_"
 

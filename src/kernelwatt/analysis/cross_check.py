@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kernelwatt.analysis.groups import Companions
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 
 RELATIVE, ABSOLUTE_S = 0.03, 3e-6
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kernelwatt.records.format import OF_PLUGIN, Record
+from kernelwatt.records.schema import PLUGIN_PREFIX, Record
 
 HOST_TIMES, HOST_S = 3, 3e-4
 FRESH_TIMES, FRESH_S = 10, 5e-3
@@ -11,7 +11,7 @@ FRESH_TIMES, FRESH_S = 10, 5e-3
 
 def of_plugin(cell: Record) -> Iterator[str]:
     sources = cell.get("provenance", {}).get("sources", {})
-    if "timing" not in cell or not any(name.startswith(OF_PLUGIN) for name in sources):
+    if "timing" not in cell or not any(name.startswith(PLUGIN_PREFIX) for name in sources):
         return
     timing = cell["timing"]
     kernel_s, host_s = timing["kernel_s"], timing["enqueue_s"] or 0

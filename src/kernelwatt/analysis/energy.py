@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kernelwatt.analysis import teams
-from kernelwatt.analysis.groups import group_by, machine
+from kernelwatt.analysis.groups import machine
 from kernelwatt.records.energy import Loop
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 LARGEST_UNCERTAINTY = LARGEST_DRIFT = 0.05
 BUSY = 0.9

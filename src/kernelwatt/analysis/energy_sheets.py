@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kernelwatt.analysis import energy
 from kernelwatt.analysis.sheet import csv_text
 from kernelwatt.analysis.table import identity
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 
 _PROBLEM = ("workload", "backend", "precision", "n", "params", "ranks", "repeat")
 _METHOD = ("scope", "protocol", "budget_s", "interval_s")

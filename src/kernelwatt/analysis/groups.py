@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeVar
 
-from kernelwatt.records.format import Record, Timing, by_content
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record, Timing, by_content
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -51,13 +52,6 @@ def label(record: Record) -> str:
 
 def contender(record: Record) -> tuple[str, str]:
     return label(record), record["device"]
-
-
-def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: dict[K, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def latest(records: Iterable[Record], key: Callable[[Record], Hashable]) -> list[Record]:

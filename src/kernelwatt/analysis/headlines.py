@@ -5,9 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kernelwatt.analysis.ceilings import Ceilings, Standing
-from kernelwatt.analysis.groups import group_by, setting, shown
+from kernelwatt.analysis.groups import setting, shown
 from kernelwatt.analysis.readings import Reading, Readings
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 Race = list[Reading]
 """Each backend's best cell of one setting, size and device. The winner comes first."""

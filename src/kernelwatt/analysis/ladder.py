@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import Companions, group_by, latest
+from kernelwatt.analysis.groups import Companions, latest
 from kernelwatt.analysis.ranking import overlap
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 RUNGS = ("cuda", "cuda_coalesced", "cuda_sorted", "cuda_metropolis", "cuda_tuned")
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import group_by, machine
-from kernelwatt.records.format import FAULTS, Record
+from kernelwatt.analysis.groups import machine
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import FAULTS, Record
 
 WORKLOADS = ("scan", "sort", "sort_by_key")
 PAPERS_SEVEN = {

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from kernelwatt.analysis import doubts, teams
 from kernelwatt.analysis.ceilings import Ceilings, Standing
-from kernelwatt.analysis.groups import contender, group_by
-from kernelwatt.records.format import Record, Timing
+from kernelwatt.analysis.groups import contender
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record, Timing
 
 LONGEST_HOLD_S = 5e-3
 """A card's timer hides a host's delay in launching only up to this."""

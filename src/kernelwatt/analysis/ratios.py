@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kernelwatt.analysis import repeats
 from kernelwatt.analysis.repeats import Spread
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 
 CONFIDENCE = 0.99
 """Higher than a report's, since one false alarm among all its cells fails a comparison."""

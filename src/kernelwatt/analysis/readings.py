@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from kernelwatt.analysis import energy, ratios, repeats
 from kernelwatt.analysis.ceilings import Ceilings
-from kernelwatt.analysis.groups import Companions, group_by, label, latest, machine, rate
+from kernelwatt.analysis.groups import Companions, label, latest, machine, rate
 from kernelwatt.analysis.ranking import doubts_of
 from kernelwatt.analysis.versus import with_transfers_s
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 CONFIDENCE = 0.95
 OF_ENERGY_BETWEEN = 0.01

@@ -5,8 +5,9 @@ import statistics
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import contender, group_by, latest, setting
-from kernelwatt.records.format import Record, Timing
+from kernelwatt.analysis.groups import contender, latest, setting
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record, Timing
 
 NORMAL_95 = 1.96
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from kernelwatt.analysis.groups import group_by, machine, set_params
+from kernelwatt.analysis.groups import machine, set_params
 from kernelwatt.analysis.readings import Reading, Readings
-from kernelwatt.cluster.models import is_model
-from kernelwatt.records.claim import QUANTITIES, Side
-from kernelwatt.records.format import Record
+from kernelwatt.records.claim import QUANTITIES, Operand
+from kernelwatt.records.device_names import is_model
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 Series = dict[int, Reading]
 """A side's best reading at each size where all its backends have one, in order of size."""
 
 
-def arenas(sides: list[Side], readings: Readings) -> Iterator[list[Series]]:
+def arenas(sides: list[Operand], readings: Readings) -> Iterator[list[Series]]:
     """The sides' series on each device that has them all.
 
     Sides come from one bundle, unless they name different models.
@@ -27,7 +28,7 @@ def arenas(sides: list[Side], readings: Readings) -> Iterator[list[Series]]:
             yield series
 
 
-def lacking(sides: list[Side], readings: Readings) -> str:
+def lacking(sides: list[Operand], readings: Readings) -> str:
     """Why there is no arena, or none with the sizes that are needed."""
     for side in sides:
         there = {reading.cell["backend"] for reading in _readings(side, readings)}
@@ -37,12 +38,12 @@ def lacking(sides: list[Side], readings: Readings) -> str:
     return "its cells were not measured at enough common sizes, on one device and in one bundle"
 
 
-def _readings(side: Side, readings: Readings) -> list[Reading]:
+def _readings(side: Operand, readings: Readings) -> list[Reading]:
     cells = (cell for cell in readings.cells if _is_of(side, cell))
     return [reading for cell in cells if (reading := readings.read(cell, side["of"]))]
 
 
-def _is_of(side: Side, cell: Record) -> bool:
+def _is_of(side: Operand, cell: Record) -> bool:
     (least, greatest), device = side["sizes"], side["device"]
     return (
         (cell["workload"], cell["precision"]) == (side["workload"], side["precision"])
@@ -86,7 +87,7 @@ def _by_machines(words: list[str], found: list[list[Reading]]) -> Iterator[list[
             ]
 
 
-def _series(side: Side, found: list[Reading]) -> Series:
+def _series(side: Operand, found: list[Reading]) -> Series:
     best = max if side["of"] == "rate" else min
     return {
         n: best(own, key=lambda reading: reading.value)

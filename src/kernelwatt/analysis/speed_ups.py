@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import group_by
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 ONE_CORE, ALL_CORES = "serial", "numba_cpu"
 

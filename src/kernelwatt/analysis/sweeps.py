@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import group_by, latest, rate, span_s
+from kernelwatt.analysis.groups import latest, rate, span_s
 from kernelwatt.analysis.ranking import overlap
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 FEWEST_SIZES = 3
 DROP = 0.25

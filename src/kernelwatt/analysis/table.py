@@ -7,7 +7,7 @@ from kernelwatt.analysis import doubts, energy, repeats, teams
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.groups import Companions, rate
 from kernelwatt.analysis.sheet import csv_text
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 
 COLUMNS = (
     *("device", "workload", "backend", "precision", "n", "params", "ranks", "repeat"),

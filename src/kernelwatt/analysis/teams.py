@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import contender, group_by
-from kernelwatt.records.format import Record
+from kernelwatt.analysis.groups import contender
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 
 class Step(NamedTuple):

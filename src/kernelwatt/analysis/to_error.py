@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kernelwatt.analysis import energy
 from kernelwatt.analysis.groups import Companions
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 
 _KEYS = ("value", "standard_error", "target_error", "reference_standard_error", "reference_n")
 SURER = 0.8

@@ -5,7 +5,7 @@ import operator
 from typing import NamedTuple
 
 from kernelwatt.analysis.ratios import SAME_WITHIN
-from kernelwatt.records.claim import Kind, Published
+from kernelwatt.records.claim import ClaimKind, Published
 
 HOLDS, OTHER_SIZE = "holds", "same direction but another size"
 FAILS, UNTESTABLE = "does not hold", "not testable here"
@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
 
 
 def verdict(
-    kind: Kind, value: float, interval: tuple[float, float] | None, published: Published
+    kind: ClaimKind, value: float, interval: tuple[float, float] | None, published: Published
 ) -> Verdict:
     word = _word(kind, value, published)
     low, high = interval or (value, value)
@@ -31,7 +31,7 @@ def verdict(
     return Verdict(word, "the interval reaches another verdict" if reached != {word} else "")
 
 
-def _word(kind: Kind, ours: float, published: Published) -> str:
+def _word(kind: ClaimKind, ours: float, published: Published) -> str:
     theirs = published["value"]
     if kind == "order":
         return HOLDS if _direction(kind, ours) > 0 else FAILS
@@ -55,7 +55,7 @@ def _is_near(ours: float, theirs: float, factor: float) -> bool:
     return theirs / factor <= ours <= theirs * factor
 
 
-def _direction(kind: Kind, value: float) -> int:
+def _direction(kind: ClaimKind, value: float) -> int:
     """1 for more, -1 for less, and 0 for level. A lone value has none."""
     if kind == "exponent":
         return int(math.copysign(abs(value) > EXPONENT_WITHIN, value))

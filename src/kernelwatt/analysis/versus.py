@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from kernelwatt.analysis import teams
-from kernelwatt.analysis.groups import group_by
-from kernelwatt.records.format import Hardware, Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Hardware, Record
 
 _LANES = {"6.0": 64, "6.1": 128, "7": 64, "8.0": 64, "8": 128, "9": 128, "10": 128, "12": 128}
 """The f32 units ("CUDA cores") of a multiprocessor, by compute capability."""

@@ -10,14 +10,18 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from kernelwatt.api.errors import BadInput, unknown
+from kernelwatt.api.problem import Problem
+from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.catalog.sources import File, Sources, follow
-from kernelwatt.errors import BadInput, unknown
-from kernelwatt.plugins.folder import Plugin
-from kernelwatt.runtimes.devices import KINDS_OF_RUNTIME, Device, Kind, select
+from kernelwatt.runtimes.devices import KINDS_OF_RUNTIME, Device, DeviceKind, select
 from kernelwatt.shipped import PACKAGE
-from kernelwatt.workloads.problem import Problem
 
-_RUNTIME_SOURCE = {"host": "host.py", "cuda": "cuda/runtime.py", "opencl": "opencl/runtime.py"}
+_RUNTIME_SOURCE = {
+    "host": "host/runtime.py",
+    "cuda": "cuda/runtime.py",
+    "opencl": "opencl/runtime.py",
+}
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class BackendEntry:
         return runtime
 
     @property
-    def device_kinds(self) -> tuple[Kind, ...]:
+    def device_kinds(self) -> tuple[DeviceKind, ...]:
         return KINDS_OF_RUNTIME[self.runtime]
 
     @property
@@ -121,7 +125,7 @@ class WorkloadEntry:
     @cached_property
     def backends(self) -> dict[str, BackendEntry]:
         """Each Python file but `problem.py` and the helpers, whose names start with `_`."""
-        paths = [p for p in self.folder.glob("[a-z]*.py") if p.stem != "problem"]
+        paths = [p for p in self.folder.glob("[a-z]*.py") if p.stem not in ("problem", "report")]
         entries = [BackendEntry(path) for path in paths if path.stem.isidentifier()]
         return by_name(entries)
 
@@ -137,7 +141,7 @@ def workloads() -> dict[str, WorkloadEntry]:
 
 @cache
 def ceilings() -> dict[str, WorkloadEntry]:
-    return _entries("ceilings")
+    return _entries("workloads/ceilings")
 
 
 def class_in(module: str, base: type) -> Any:

@@ -6,14 +6,14 @@ from functools import cache
 from typing import NamedTuple
 
 from kernelwatt import shipped
-from kernelwatt.catalog import outside, packages, sources
+from kernelwatt.catalog import packages, sources, third_party
 from kernelwatt.catalog.entries import BackendEntry
 from kernelwatt.runtimes.compiling import NoCompiler
 from kernelwatt.runtimes.cuda import cccl, nvcc
 from kernelwatt.runtimes.devices import Device
 from kernelwatt.runtimes.mpi import launcher
 from kernelwatt.runtimes.opencl import boost
-from kernelwatt.runtimes.opencl import finding as opencl
+from kernelwatt.runtimes.opencl import discovery as opencl
 
 
 class Toolchain(NamedTuple):
@@ -27,7 +27,7 @@ class Toolchain(NamedTuple):
 class Environment(NamedTuple):
     versions: dict[str, str]
     toolchain: Toolchain | None = None
-    obstacle: str = ""
+    skip_reason: str = ""
 
 
 @cache
@@ -35,8 +35,10 @@ def environment(backend: BackendEntry, device: Device) -> Environment:
     if device.is_away:
         return _as_declared(backend, device)
     required = backend.sources.required
-    if obstacle := _unreachable(backend, device) or packages.obstacle(required, device.cuda_extra):
-        return Environment({}, obstacle=obstacle)
+    if skip_reason := _unreachable(backend, device) or packages.skip_reason(
+        required, device.cuda_extra
+    ):
+        return Environment({}, skip_reason=skip_reason)
     versions = _installed(backend)
     if device.driver:
         versions["driver"] = device.driver
@@ -44,14 +46,14 @@ def environment(backend: BackendEntry, device: Device) -> Environment:
         versions[f"OpenCL on {device.name}"] = f"{device.listing.driver} ({device.listing.name})"
     if backend.has_ranks:
         if not (found := launcher.find()):
-            return Environment({}, obstacle="found no mpiexec")
+            return Environment({}, skip_reason="found no mpiexec")
         versions["launcher"] = found.title
     if backend.built_file is None:
         return Environment(versions)
     try:
         toolchain = _toolchain(backend, device)
     except NoCompiler as error:
-        return Environment({}, obstacle=str(error))
+        return Environment({}, skip_reason=str(error))
     return Environment(versions | toolchain.versions, toolchain)
 
 
@@ -67,11 +69,13 @@ def flags(backend: BackendEntry, device: Device, precision: str) -> list[str]:
 def _as_declared(backend: BackendEntry, device: Device) -> Environment:
     """What the planner can tell. The job looks for the compilers, the launcher and OpenCL."""
     pool = device.pool
-    obstacle = device.absent if backend.platform == "opencl" else _unreachable(backend, device)
+    skip_reason = device.absent if backend.platform == "opencl" else _unreachable(backend, device)
     if device.conda:
         versions = {"conda": sources.digest(shipped.conda_file(device.conda))}
     else:
-        obstacle = obstacle or packages.obstacle(backend.sources.required, device.cuda_extra)
+        skip_reason = skip_reason or packages.skip_reason(
+            backend.sources.required, device.cuda_extra
+        )
         versions = _installed(backend)
         if backend.built_file and backend.platform == "cuda":
             versions |= {name: packages.version(name) or "" for name in packages.COMPILER}
@@ -82,11 +86,11 @@ def _as_declared(backend: BackendEntry, device: Device) -> Environment:
     if backend.has_ranks:
         command = (pool and pool.launcher) or os.environ.get(launcher.VARIABLE, "")
         versions["launcher"] = launcher.title([], command)
-    return Environment({}, obstacle=obstacle) if obstacle else Environment(versions)
+    return Environment({}, skip_reason=skip_reason) if skip_reason else Environment(versions)
 
 
 def _installed(backend: BackendEntry) -> dict[str, str]:
-    others = outside.versions(backend.sources.of_plugins)
+    others = third_party.versions(backend.sources.of_plugins)
     own = packages.versions(backend.sources.imports)
     return {"python": platform.python_version(), **others, **own}
 

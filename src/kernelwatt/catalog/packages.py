@@ -58,7 +58,7 @@ def versions(imports: frozenset[str]) -> dict[str, str]:
     return {name: found for name in names if (found := version(name))}
 
 
-def obstacle(imports: frozenset[str], extra: str) -> str:
+def skip_reason(imports: frozenset[str], extra: str) -> str:
     """Why code with these imports cannot run on a card that needs `extra`, or ""."""
     if "pyopencl.scan" in imports or "pyopencl.algorithm" in imports:
         imports |= {"mako"}  # PyOpenCL writes these kernels with it, but does not require it

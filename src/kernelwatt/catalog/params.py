@@ -6,9 +6,9 @@ A record gives a file's name and hash, but no folder. Only the job knows where t
 from pathlib import Path
 from typing import Any
 
-from kernelwatt.records.format import Record
-from kernelwatt.workloads.inputs import InputFile, read_input
-from kernelwatt.workloads.problem import Problem, TextParameter
+from kernelwatt.api.inputs import InputFile, read_input
+from kernelwatt.api.problem import Problem, TextParameter
+from kernelwatt.records.schema import Record
 
 
 def recorded(problem: Problem) -> dict[str, Any]:

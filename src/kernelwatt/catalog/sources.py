@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kernelwatt.plugins.folder import Plugin
-from kernelwatt.plugins.importer import is_beside
-from kernelwatt.records.format import OF_PLUGIN
+from kernelwatt.catalog.importer import is_beside
+from kernelwatt.catalog.plugin import Plugin
+from kernelwatt.records.schema import PLUGIN_PREFIX
 from kernelwatt.shipped import PACKAGE
 
 HEADER, HEADER_SOURCE = "kernelwatt.cuh", "runtimes/cuda/interface.cuh"
@@ -71,13 +71,13 @@ def _settled(path: Path, plugin: Plugin | None) -> tuple[Path, str]:
 def name_of(path: Path, plugin: Plugin | None) -> str:
     """It says nothing of where a plugin lies, so records stay valid when that moves."""
     inside = Path(os.path.relpath(path, plugin.folder if plugin else PACKAGE)).as_posix()
-    return f"{OF_PLUGIN}{plugin.name}/{inside}" if plugin else inside
+    return f"{PLUGIN_PREFIX}{plugin.name}/{inside}" if plugin else inside
 
 
 def locate(name: str, plugins: Iterable[Plugin]) -> Path:
-    if not name.startswith(OF_PLUGIN):
+    if not name.startswith(PLUGIN_PREFIX):
         return PACKAGE / name
-    owner, _, inside = name.removeprefix(OF_PLUGIN).partition("/")
+    owner, _, inside = name.removeprefix(PLUGIN_PREFIX).partition("/")
     return next(plugin.folder / inside for plugin in plugins if plugin.name == owner)
 
 
@@ -89,7 +89,7 @@ def digest(path: Path) -> str:
 def changed(digests: dict[str, str], plugins: tuple[Plugin, ...]) -> list[str]:
     """The files that are no longer as `follow` found them."""
     return [
-        name.removeprefix(OF_PLUGIN)
+        name.removeprefix(PLUGIN_PREFIX)
         for name, expected in digests.items()
         if not (path := locate(name, plugins)).is_file() or digest(path) != expected
     ]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from kernelwatt import __version__
-from kernelwatt.errors import exit_on_bad_input
+from kernelwatt.api.errors import exit_on_bad_input
 
 app = typer.Typer(
     help="Checked benchmarks of NumPy, Numba, CuPy, CUDA C, OpenCL and MPI on your own card.",
@@ -67,7 +67,7 @@ def solve(
 ) -> None:
     """Run one backend once, check its answer and print it."""
     from kernelwatt.cli.solve import cell_from, solve_cell
-    from kernelwatt.study.study import workloads_with
+    from kernelwatt.config.study import workloads_with
 
     cell = cell_from(
         workload, backend, n, precision, settings or [], ranks, workloads_with(plugins)
@@ -139,7 +139,7 @@ def read_profile(file: Path, as_json: AsJson = False) -> None:
 def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """Show the workloads with their parameters and backends, and the shipped studies."""
     from kernelwatt.cli.listing import show
-    from kernelwatt.study.study import workloads_with
+    from kernelwatt.config.study import workloads_with
 
     show(workloads_with(plugins), as_json)
 

@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from kernelwatt.analysis.groups import group_by, label, shown
-from kernelwatt.records.format import Record
+from kernelwatt.analysis.groups import label, shown
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 from kernelwatt.report import units
 
 

@@ -3,19 +3,19 @@
 import json
 from pathlib import Path
 
-from kernelwatt.errors import BadInput
-from kernelwatt.pipeline import leftovers, runs
+from kernelwatt.api.errors import BadInput
+from kernelwatt.execution import cleanup, runs
 from kernelwatt.report import units
 
 
 def clean(delete: bool, as_json: bool) -> None:
     if delete and Path("results").is_dir():
         runs.hold()
-    found = leftovers.find()
+    found = cleanup.find()
     paths = [path for own in found.values() for path in own]
     size = sum(file.lstat().st_size for path in paths for file in (path, *path.rglob("*")))
     try:
-        rescue = leftovers.remove(found) if delete else None
+        rescue = cleanup.remove(found) if delete else None
     except OSError as error:
         raise BadInput(f"{error.filename}: cannot be changed: {error.strerror}") from None
     if as_json:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from kernelwatt import shipped
 from kernelwatt.analysis.comparison import compare, own_cells
+from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.cli import compare_output
-from kernelwatt.errors import BadInput, quote
+from kernelwatt.config import loader, parsers, study
 from kernelwatt.records import bundle, history
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 from kernelwatt.runtimes.devices import Device, named
-from kernelwatt.study import document, spellings, study
 
 
 def compare_bundles(
@@ -40,7 +40,7 @@ def compare_bundles(
 
 def _threshold(text: str) -> float:
     try:
-        percent = spellings.number(re.sub(r"\s*%\s*$", "", text))
+        percent = parsers.number(re.sub(r"\s*%\s*$", "", text))
     except BadInput as error:
         raise BadInput(f"--threshold: {error}") from None
     if 0 < percent < 1 and "%" not in text:
@@ -65,7 +65,7 @@ def _file(name: str) -> Path:
 def _with_previous(name: str) -> list[Path]:
     """`name` is a study's file, or the name that it states."""
     try:
-        folder = study.report_folder(study.name_in(document.read(study.find(name))))
+        folder = study.report_folder(study.name_in(loader.read(study.find(name))))
     except BadInput:
         if (
             not (folder := study.report_folder(name)).name

@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 from kernelwatt.analysis.comparison import Comparison, Pair
 from kernelwatt.cli import cells
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 from kernelwatt.report import units
 from kernelwatt.text import printable
 

@@ -6,8 +6,8 @@ from typing import Any
 from tabulate import tabulate
 
 from kernelwatt import shipped
+from kernelwatt.api.problem import Parameter, TextParameter
 from kernelwatt.catalog.entries import WorkloadEntry
-from kernelwatt.workloads.problem import Parameter, TextParameter
 
 
 def show(workloads: dict[str, WorkloadEntry], as_json: bool) -> None:

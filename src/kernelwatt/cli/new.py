@@ -5,27 +5,27 @@ import shutil
 from pathlib import Path
 
 from kernelwatt import shipped
+from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.catalog.entries import ceilings, workloads
 from kernelwatt.catalog.packages import FRAMEWORKS
-from kernelwatt.errors import BadInput, quote
-from kernelwatt.plugins.folder import name_from
-from kernelwatt.study import spellings
+from kernelwatt.config import parsers
+from kernelwatt.names import identifier
 
 EXAMPLE = shipped.ROOT / "examples" / "cooling"
 LONGEST_NAME = 60
 
 
 def write_plugin(folder: Path, frameworks: list[str]) -> None:
-    name = name_from(folder.absolute().name)
+    name = identifier(folder.absolute().name)
     words = [word for listed in frameworks for word in listed.split(",")]
-    wanted = {spellings.choice(word, "framework", FRAMEWORKS) for word in words}
+    wanted = {parsers.choice(word, "framework", FRAMEWORKS) for word in words}
     if not 0 < len(name) <= LONGEST_NAME or name == "null":
         advice = f"write up to {LONGEST_NAME} Latin letters, digits and _"
         raise BadInput(f"{quote(str(folder))} cannot name a workload: {advice}")
     if name in (*workloads(), *ceilings(), *shipped.studies(), "results", "reports"):
         raise BadInput(f"kernelwatt uses the name {name} itself: choose another")
     files = [path for path in sorted(EXAMPLE.iterdir()) if path.is_file()]
-    files = [path for path in files if name_from(path.stem) not in set(FRAMEWORKS) - wanted]
+    files = [path for path in files if identifier(path.stem) not in set(FRAMEWORKS) - wanted]
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise BadInput(f"{folder} exists, and is left as it is: choose another name")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from kernelwatt.profilers import reader
+from kernelwatt.measure.profilers import reader
 from kernelwatt.records.profile import CATEGORIES, Entry
 from kernelwatt.report import units
 

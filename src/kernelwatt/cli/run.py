@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from kernelwatt import shipped
-from kernelwatt.pipeline.driver import STUDY_VARIABLE
-from kernelwatt.study import document, study
+from kernelwatt.config import loader, study
+from kernelwatt.execution.driver import STUDY_VARIABLE
 
 _TAKE_A_YAML_FILE = ("--configfile", "--configfiles")
 
@@ -17,7 +17,7 @@ def run_study(arguments: list[str]) -> NoReturn:
     environment = {key: value for key, value in os.environ.items() if key != STUDY_VARIABLE}
     if name is not None:
         path = study.find(name)
-        document.read(path).mapping(study.KEYS)  # before Snakemake has left a trace
+        loader.read(path).mapping(study.KEYS)  # before Snakemake has left a trace
         environment[STUDY_VARIABLE] = str(path.absolute())
     command = [sys.executable, "-P", "-m", "snakemake", "--cores", "all"]
     command += ["--snakefile", str(shipped.ROOT / "Snakefile")]

@@ -6,13 +6,14 @@ import sys
 from platformdirs import user_cache_path
 from tabulate import tabulate
 
+from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.catalog.entries import WorkloadEntry
-from kernelwatt.errors import BadInput, quote
-from kernelwatt.pipeline import builder, identity, locks, supervisor
-from kernelwatt.records.format import FAULTS, Outcome
-from kernelwatt.study import spellings
-from kernelwatt.study.cell import Cell
-from kernelwatt.study.parameters import pose, read_value
+from kernelwatt.config import parsers
+from kernelwatt.config.parameters import make_problem, read_value
+from kernelwatt.execution import builder, locks, supervisor
+from kernelwatt.planning import identity
+from kernelwatt.planning.cell import Cell
+from kernelwatt.records.schema import FAULTS, Outcome
 
 
 def cell_from(
@@ -24,39 +25,39 @@ def cell_from(
     ranks: int,
     workloads: dict[str, WorkloadEntry],
 ) -> Cell:
-    workload = workloads[spellings.choice(workload_name, "workload", workloads)]
+    workload = workloads[parsers.choice(workload_name, "workload", workloads)]
     what = f"{workload.name} backend"
-    backend = workload.backends[spellings.choice(backend_name, what, workload.backends)]
+    backend = workload.backends[parsers.choice(backend_name, what, workload.backends)]
     if ranks != 1 and not backend.has_ranks:
         raise BadInput(f"--ranks: {backend.name} runs as one process, so leave it out")
-    if not 1 <= ranks <= spellings.MOST_RANKS:
-        raise BadInput(f"--ranks: write a number from 1 to {spellings.MOST_RANKS:,}")
+    if not 1 <= ranks <= parsers.MOST_RANKS:
+        raise BadInput(f"--ranks: write a number from 1 to {parsers.MOST_RANKS:,}")
     declared, params = workload.problem.parameters(), {}
     for setting in settings:
         key, equals, value = setting.partition("=")
         try:
             if not equals:
                 raise BadInput("write KEY=VALUE")
-            name = spellings.choice(key, "parameter", declared)
+            name = parsers.choice(key, "parameter", declared)
             if name in params:
                 raise BadInput(f"{name} is set twice")
             params[name] = read_value(value, declared[name])
         except BadInput as error:
             raise BadInput(f"--set {quote(setting)}: {error}") from None
     known = workload.problem.precisions
-    chosen = known[0] if precision is None else spellings.precision(precision, known)
-    problem = pose(workload.problem, spellings.size(n), chosen, params)
+    chosen = known[0] if precision is None else parsers.precision(precision, known)
+    problem = make_problem(workload.problem, parsers.size(n), chosen, params)
     cells = [
         Cell(workload, backend, problem, device, timeout_s=None, ranks=ranks)
         for device in backend.devices
     ]
     # Where it runs; or else where it comes nearest to running, for the reason.
-    return min(cells, key=lambda cell: (bool(cell.obstacle), bool(cell.device.absent)))
+    return min(cells, key=lambda cell: (bool(cell.skip_reason), bool(cell.device.absent)))
 
 
 def solve_cell(cell: Cell, as_json: bool) -> int:
     """Prints the outcome and returns the exit status."""
-    outcome = Outcome(status="skipped", reason=cell.obstacle) if cell.obstacle else _run(cell)
+    outcome = Outcome(status="skipped", reason=cell.skip_reason) if cell.skip_reason else _run(cell)
     status: dict[str, object] = {"status": outcome["status"]}
     if outcome["reason"]:
         status["reason"] = outcome["reason"]

@@ -3,13 +3,13 @@
 import json
 from collections import Counter
 
-from kernelwatt.analysis.groups import group_by
+from kernelwatt.api.errors import BadInput
 from kernelwatt.cli import cells
-from kernelwatt.errors import BadInput
-from kernelwatt.pipeline.destination import Destination
-from kernelwatt.pipeline.staleness import Standing, standings
-from kernelwatt.study import document, study
-from kernelwatt.study.cells import expand
+from kernelwatt.config import loader, study
+from kernelwatt.execution.destination import Destination
+from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.staleness import CellState, cell_states
+from kernelwatt.records.key import group_by
 from kernelwatt.text import printable
 
 MOST_CELLS = 12
@@ -20,8 +20,8 @@ def show(name: str, profile: str | None, deployment: str | None, as_json: bool) 
     if profile not in (None, "slurm") or deployment not in (None, "conda"):
         raise BadInput("status takes only --profile slurm and --sdm conda")
     destination = Destination(bool(profile), bool(deployment), is_preview=True)
-    loaded = study.load([document.read(study.find(name))])
-    found = list(standings(expand(loaded, destination.select)))
+    loaded = study.load([loader.read(study.find(name))])
+    found = list(cell_states(expand(loaded, destination.select)))
     if as_json:
         print(json.dumps({"study": loaded.name, "cells": list(map(_as_json, found))}))
         return
@@ -41,6 +41,6 @@ def show(name: str, profile: str | None, deployment: str | None, as_json: bool) 
             print(f"{heading}:", ", ".join(f"{n} {state}" for state, n in counts.items()) or "none")
 
 
-def _as_json(own: Standing) -> dict[str, object]:
+def _as_json(own: CellState) -> dict[str, object]:
     which = {"kind": own.record["kind"], "repeat": own.record["repeat"]}
     return cells.as_json(own.record) | which | {"state": own.state, "reasons": own.reasons}

@@ -2,8 +2,8 @@
 
 from typing import Any, NotRequired, TypedDict
 
-from kernelwatt.plugins.folder import Plugin, at
-from kernelwatt.records.format import Record
+from kernelwatt.catalog.plugin import Plugin, at
+from kernelwatt.records.schema import Record
 
 
 class Build(TypedDict):
@@ -16,7 +16,7 @@ class Build(TypedDict):
     plugins: list[str]
 
 
-class Guest(TypedDict):
+class PluginInfo(TypedDict):
     """For a plugin's backend."""
 
     plugins: list[str]
@@ -28,7 +28,7 @@ class Guest(TypedDict):
     makes_streams: bool
 
 
-class Away(TypedDict):
+class Remote(TypedDict):
     """For a job that goes to a cluster's node, or into a conda environment."""
 
     is_queued: bool
@@ -56,7 +56,7 @@ class Job(TypedDict):
     """The record so far: what the cell is, and the provenance that the planner knows."""
     problem_module: str
     backend_module: str
-    guest: Guest | None
+    guest: PluginInfo | None
     inputs: dict[str, str]
     """The paths of the files that parameters name."""
     sources: dict[str, str]
@@ -71,7 +71,7 @@ class Job(TypedDict):
     """The cards of which it takes a free one. Without any, it has the machine to itself."""
     cores: int
     """For each process."""
-    away: Away | None
+    away: Remote | None
     launcher: list[str]
     """The command that starts its ranks. It is empty without MPI."""
     timeout_s: float | None

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from kernelwatt.records.format import Outcome
-from kernelwatt.runtimes.base import Runtime
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Problem, Verdict
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Problem, Verdict
+from kernelwatt.api.runtime import Runtime
+from kernelwatt.records.schema import Outcome
 
 HEADROOM_BYTES = 2**29
 """For compiled code and the check's temporaries."""

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from kernelwatt.errors import BadInput
-from kernelwatt.records.format import PHASES
-from kernelwatt.runtimes.base import Runtime
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Problem, Verdict
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.errors import BadInput
+from kernelwatt.api.problem import Problem, Verdict
+from kernelwatt.api.runtime import Runtime
+from kernelwatt.records.schema import PHASES
 
 
 class Pass:

@@ -12,10 +12,10 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from kernelwatt.errors import BadInput, blame
+from kernelwatt.api.errors import BadInput, blame
+from kernelwatt.api.runtime import Runtime
 from kernelwatt.measure.job import Job
-from kernelwatt.records.format import Outcome
-from kernelwatt.runtimes.base import Runtime
+from kernelwatt.records.schema import Outcome
 
 # As NumPy, CUDA, Numba, OpenCL, Boost and C++ put it.
 _OUT_OF_MEMORY = re.compile(
@@ -28,12 +28,14 @@ _OUT_OF_MEMORY = re.compile(
 def load(job: Job) -> tuple[Any, Runtime]:
     """The backend's class, and its device."""
     gc.disable()  # imports leave no garbage, and looking for it slows them
+    from kernelwatt.api.backend import Backend
     from kernelwatt.catalog.entries import class_in
-    from kernelwatt.measure import guests
-    from kernelwatt.workloads.backend import Backend
+    from kernelwatt.measure import plugins
 
     device = open_device(job)
-    backend = guests.load(job, device) if job["guest"] else class_in(job["backend_module"], Backend)
+    backend = (
+        plugins.load(job, device) if job["guest"] else class_in(job["backend_module"], Backend)
+    )
     gc.freeze()
     gc.enable()
     name = device.describe()["name"]
@@ -43,29 +45,28 @@ def load(job: Job) -> tuple[Any, Runtime]:
 
 
 def carry_out(job: Job, backend: Any, device: Runtime, import_s: float) -> Outcome:
+    from kernelwatt.api.problem import Problem
     from kernelwatt.catalog import params
     from kernelwatt.catalog.entries import class_in
-    from kernelwatt.energy import protocol as energy
-    from kernelwatt.energy.meter import Meter
-    from kernelwatt.measure import guests, marked, protocol
-    from kernelwatt.workloads.problem import Problem
+    from kernelwatt.measure import energy, plugins, profile, timing
+    from kernelwatt.measure.power.meter import Meter
 
     record = job["record"]
-    kind = guests.own_problem(job) or class_in(job["problem_module"], Problem)
+    kind = plugins.own_problem(job) or class_in(job["problem_module"], Problem)
     problem = params.problem_of(kind, record, job["inputs"])
 
     def by_protocol() -> Outcome:
         if not job["timed"]:
-            return protocol.solve(backend, problem, device)
+            return timing.solve(backend, problem, device)
         if record["kind"] == "energy":
             with closing(Meter(job["uuid"])) as meter:
                 return energy.measure(backend, problem, device, record["protocol"], meter)
         if record["kind"] == "profile":
-            return marked.profile(backend, problem, device, record["protocol"]["name"])
-        return protocol.measure(backend, problem, device, record["protocol"], import_s)
+            return profile.profile(backend, problem, device, record["protocol"]["name"])
+        return timing.measure(backend, problem, device, record["protocol"], import_s)
 
     if job["guest"]:
-        outcome = guests.watched(job, backend, problem, device, by_protocol)
+        outcome = plugins.watched(job, backend, problem, device, by_protocol)
     else:
         outcome = by_protocol()
     found: Any = {"hardware": device.describe(), "interpreter": " ".join(sys.version.split())}
@@ -84,10 +85,10 @@ def failure(error: Exception, job: Job | None = None) -> str:
 
 
 def open_device(job: Job) -> Runtime:
-    from kernelwatt.runtimes.guest import as_guest
+    from kernelwatt.runtimes.plugin_runtime import for_plugins
 
     def opened(kind: type[Runtime], *arguments: Any) -> Runtime:
-        device: Runtime = (as_guest(kind) if job["guest"] else kind)(*arguments)
+        device: Runtime = (for_plugins(kind) if job["guest"] else kind)(*arguments)
         return device
 
     library = Path(job["build"]["library"]) if job["build"] else None
@@ -96,7 +97,7 @@ def open_device(job: Job) -> Runtime:
 
         return opened(OpenClRuntime, job["listing"], library)
     if job["record"]["device_kind"] == "cpu":
-        from kernelwatt.runtimes.host import HostRuntime
+        from kernelwatt.runtimes.host.runtime import HostRuntime
 
         return opened(HostRuntime)
     from kernelwatt.runtimes.cuda.runtime import CudaRuntime

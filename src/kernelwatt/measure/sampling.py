@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import NamedTuple
 
-from kernelwatt.runtimes.base import Runtime
+from kernelwatt.api.runtime import Runtime
 
 VERSION = 2
 """Part of every record's source hash. Raise it when a change in measure/ can change a figure."""

@@ -4,9 +4,9 @@ import codecs
 from collections.abc import Iterable
 from pathlib import Path
 
-from kernelwatt.errors import BadInput
-from kernelwatt.records.codec import Unreadable, decode, encode
-from kernelwatt.records.format import Record
+from kernelwatt.api.errors import BadInput
+from kernelwatt.records.codec import UnreadableRecord, decode, encode
+from kernelwatt.records.schema import Record
 
 
 def dump(records: Iterable[Record]) -> bytes:
@@ -25,7 +25,7 @@ def read(path: Path) -> list[Record]:
         if line := line.removeprefix(codecs.BOM_UTF8).strip():
             try:
                 records.append(decode(line))
-            except Unreadable as error:
+            except UnreadableRecord as error:
                 raise BadInput(f"{path}:{number}: this record is unreadable: {error}") from None
     if not records:
         raise BadInput(f"{path}: holds no records")

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal, TypedDict
 
-Kind = Literal["ratio", "order", "crossover", "exponent", "value"]
-KINDS: tuple[Kind, ...] = ("ratio", "order", "crossover", "exponent", "value")
+ClaimKind = Literal["ratio", "order", "crossover", "exponent", "value"]
+KINDS: tuple[ClaimKind, ...] = ("ratio", "order", "crossover", "exponent", "value")
 
 ANY_SIZE = [1, 2**62]
 
@@ -25,7 +25,7 @@ QUANTITIES = {
 """What a claim can be about: each one's name in the report, and its unit."""
 
 
-class Side(TypedDict):
+class Operand(TypedDict):
     """Some cells, of which the best counts at each size, and what is read from them."""
 
     workload: str
@@ -57,7 +57,7 @@ class Claim(TypedDict):
     says: str
     source: str
     note: str
-    kind: Kind
-    sides: list[Side]
+    kind: ClaimKind
+    sides: list[Operand]
     published: list[Published]
     points: dict[str, list[tuple[int, float]]]

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, cast
 
-from kernelwatt.records.format import FORMAT, Record
+from kernelwatt.records.schema import FORMAT, Record
 
 
-class Unreadable(Exception):
+class UnreadableRecord(Exception):
     """Says what is wrong with a record."""
 
 
@@ -24,26 +24,28 @@ def decode(line: str | bytes) -> Record:
         record = json.loads(line)
         text = encode(record)
     except (ValueError, RecursionError):
-        raise Unreadable("not valid JSON; was it cut off?") from None
+        raise UnreadableRecord("not valid JSON; was it cut off?") from None
     version = record.get("format") if isinstance(record, dict) else None
     if not isinstance(version, int):
-        raise Unreadable("not a kernelwatt record")
+        raise UnreadableRecord("not a kernelwatt record")
     if version > FORMAT:
-        raise Unreadable(f"in format {version}, but this kernelwatt reads {FORMAT}; upgrade it")
+        raise UnreadableRecord(
+            f"in format {version}, but this kernelwatt reads {FORMAT}; upgrade it"
+        )
     try:
         _validator().validate_json(text, strict=True)
     except ValidationError as error:
         first = error.errors()[0]
-        raise Unreadable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise UnreadableRecord(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     own = record["kind"] if record["kind"] in ("energy", "profile") else "timing"
     held = [part for part in ("timing", "energy", "profile") if part in record]
     if held != [own] * (record["status"] == "ok"):
-        raise Unreadable(f"it must hold its {own} if, and only if, its status is ok")
+        raise UnreadableRecord(f"it must hold its {own} if, and only if, its status is ok")
     timing = record.get("timing")
     if timing and not (
         timing["kernel_s"] > 0 and timing["total_s"] > 0 and min(record["n"], record["work"]) > 0
     ):
-        raise Unreadable("its size and times must be above zero")
+        raise UnreadableRecord("its size and times must be above zero")
     return cast(Record, record)
 
 

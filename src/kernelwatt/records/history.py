@@ -8,10 +8,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
 from kernelwatt.records import bundle
-from kernelwatt.records.files import write_whole
-from kernelwatt.records.format import Record
+from kernelwatt.records.files import write_atomically
+from kernelwatt.records.schema import Record
 
 ROOT = Path("results", "history")
 _PARTIAL = "-partial"
@@ -32,7 +32,7 @@ def keep(study: str, records: list[Record], is_cut_short: bool = False) -> Path 
     is_cut_short |= any(r["status"] != "skipped" and "measured_at" not in r for r in own)
     stems = (stem + f"-{k}" * (k > 1) + _PARTIAL * is_cut_short for k in itertools.count(1))
     path = next(path for name in stems if not (path := folder / f"{name}.jsonl").exists())
-    write_whole(path, bundle.dump(own))
+    write_atomically(path, bundle.dump(own))
     return path
 
 
@@ -40,7 +40,7 @@ def keep_as_shown(study: str, records: list[Record]) -> None:
     """`records` are those of a report that is about to be replaced."""
     if (path := keep(study, records)) and (names := _shown(study))[-1:] != [path.name]:
         lines = [name for name in names if name != path.name] + [path.name, ""]
-        write_whole(ROOT / study / _ORDER, "\n".join(lines).encode())
+        write_atomically(ROOT / study / _ORDER, "\n".join(lines).encode())
 
 
 def keep_unless_held(study: str, records: list[Record]) -> None:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from kernelwatt.records.codec import Unreadable, decode, encode
-from kernelwatt.records.files import write_whole
-from kernelwatt.records.format import Record
+from kernelwatt.records.codec import UnreadableRecord, decode, encode
+from kernelwatt.records.files import write_atomically
+from kernelwatt.records.schema import Record
 
 FOLDER = Path("results", "records")
 
@@ -30,7 +30,7 @@ def refresh() -> None:
 
 def save(name: str, record: Record) -> None:
     sealed = {**record, "checksum": _checksum(name, record)}
-    write_whole(path_of(name), f"{encode(sealed)}\n".encode())
+    write_atomically(path_of(name), f"{encode(sealed)}\n".encode())
 
 
 def load(name: str) -> Record | None:
@@ -40,14 +40,14 @@ def load(name: str) -> Record | None:
     except FileNotFoundError:
         return None
     if record.pop("checksum", None) != _checksum(name, record):
-        raise Unreadable("its checksum does not match")
+        raise UnreadableRecord("its checksum does not match")
     return cast(Record, record)
 
 
-def load_if_sound(name: str) -> Record | None:
+def load_if_valid(name: str) -> Record | None:
     try:
         return load(name)
-    except Unreadable:
+    except UnreadableRecord:
         return None
 
 

@@ -3,11 +3,12 @@
 from pathlib import PurePath
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import Setting, group_by, setting
+from kernelwatt.analysis.groups import Setting, setting
 from kernelwatt.analysis.headlines import Headline
 from kernelwatt.analysis.lines import lines_of_code
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
 from kernelwatt.records.listing import Listings
+from kernelwatt.records.schema import Record
 from kernelwatt.report.canvas import Drawing
 from kernelwatt.report.series_figures import precisions
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kernelwatt.analysis.claims import Finding
 from kernelwatt.analysis.groups import shown
-from kernelwatt.records.claim import ANY_SIZE, QUANTITIES, Claim, Published, Side
+from kernelwatt.records.claim import ANY_SIZE, QUANTITIES, Claim, Operand, Published
 from kernelwatt.report import units
 
 _JOINED_BY = {"ratio": " ÷ ", "order": " < ", "crossover": ", overtaken by "}
@@ -103,12 +103,12 @@ def _unit(claim: Claim) -> str:
     return QUANTITIES[claim["sides"][0]["of"]][1]
 
 
-def _differing(all_sides: list[Side]) -> set[str]:
+def _differing(all_sides: list[Operand]) -> set[str]:
     first = dict(all_sides[0])
     return {key for side in all_sides for key, value in side.items() if value != first[key]}
 
 
-def _side(side: Side, all_sides: list[Side]) -> str:
+def _side(side: Operand, all_sides: list[Operand]) -> str:
     params = {
         name: value
         for name, value in side["params"].items()

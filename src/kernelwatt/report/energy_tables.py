@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, cast
 
 from kernelwatt.analysis import energy
-from kernelwatt.analysis.groups import K, contender, group_by, label, machine, setting
+from kernelwatt.analysis.groups import K, contender, label, machine, setting
 from kernelwatt.records.energy import Loop
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 from kernelwatt.report import names, units
 from kernelwatt.report.latex import Table
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from kernelwatt.analysis import teams
 from kernelwatt.analysis.groups import span_s
 from kernelwatt.analysis.ranking import passes
-from kernelwatt.records.format import Record, Timing
+from kernelwatt.records.schema import Record, Timing
 from kernelwatt.report import canvas, scales
 from kernelwatt.report.styles import dashes, style
 

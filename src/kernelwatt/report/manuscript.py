@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from kernelwatt.analysis.claims import Finding, Judged
-from kernelwatt.analysis.groups import group_by, label
+from kernelwatt.analysis.groups import label
 from kernelwatt.analysis.ranking import Ranking
 from kernelwatt.analysis.readings import Reading, Readings
 from kernelwatt.analysis.verdicts import UNTESTABLE
+from kernelwatt.records.key import group_by
 from kernelwatt.report import claim_text, latex, names, units
 from kernelwatt.report.latex import Table
 from kernelwatt.report.section import Section

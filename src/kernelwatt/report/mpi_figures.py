@@ -7,7 +7,7 @@ from matplotlib.ticker import PercentFormatter
 
 from kernelwatt.analysis import teams
 from kernelwatt.analysis.versus import Match, with_transfers_s
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 from kernelwatt.report import canvas, scales, units
 from kernelwatt.report.styles import INK, dashes, style
 

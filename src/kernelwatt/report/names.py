@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from kernelwatt.analysis.groups import Setting
-from kernelwatt.slugs import slug
+from kernelwatt.names import slug
 
 _WORD = re.compile(r"= ([a-z_]+)(?:,|$)")
 

@@ -8,14 +8,15 @@ from kernelwatt.analysis import cards
 from kernelwatt.analysis.ceilings import Ceilings, Standing
 from kernelwatt.analysis.claims import judge
 from kernelwatt.analysis.cross_check import cross_checks
-from kernelwatt.analysis.groups import Companions, Setting, group_by, label, machine, setting
+from kernelwatt.analysis.groups import Companions, Setting, label, machine, setting
 from kernelwatt.analysis.headlines import headlines
 from kernelwatt.analysis.libraries import libraries
 from kernelwatt.analysis.readings import Readings
 from kernelwatt.analysis.repeats import pooled
 from kernelwatt.records.claim import Claim
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
 from kernelwatt.records.listing import Listings
+from kernelwatt.records.schema import Record
 from kernelwatt.report import manuscript
 from kernelwatt.report.canvas import Drawing
 from kernelwatt.report.chapter import Chapter, chapters

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from kernelwatt.records.format import Record, Timing
+from kernelwatt.records.schema import Record, Timing
 from kernelwatt.report import canvas, scales
 from kernelwatt.report.styles import PHASES
 

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import group_by, machine
-from kernelwatt.records.format import Record
+from kernelwatt.analysis.groups import machine
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 
 
 class Machine(NamedTuple):

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from kernelwatt.analysis.groups import label
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 from kernelwatt.report import canvas, units
 from kernelwatt.report.styles import style
 

@@ -9,8 +9,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from kernelwatt.analysis.ceilings import Standing, needs
-from kernelwatt.analysis.groups import group_by, rate
-from kernelwatt.records.format import Record
+from kernelwatt.analysis.groups import rate
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 from kernelwatt.report import canvas, units
 from kernelwatt.report.styles import INK, style
 

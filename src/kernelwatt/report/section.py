@@ -11,7 +11,7 @@ from kernelwatt.analysis.ranking import Ranking, rankings
 from kernelwatt.analysis.speed_ups import SpeedUp, speed_ups
 from kernelwatt.analysis.sweeps import Sweep, sweeps
 from kernelwatt.analysis.versus import Match, matches
-from kernelwatt.records.format import Record
+from kernelwatt.records.schema import Record
 from kernelwatt.report import names
 from kernelwatt.report.canvas import Drawing
 from kernelwatt.report.convergence_figure import error_against_n

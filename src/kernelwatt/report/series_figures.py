@@ -7,8 +7,8 @@ from matplotlib.lines import Line2D
 
 from kernelwatt.analysis import teams
 from kernelwatt.analysis.cards import Contest
-from kernelwatt.analysis.groups import group_by
-from kernelwatt.records.format import Record
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
 from kernelwatt.report import canvas, scales
 from kernelwatt.report.styles import INK, dashes, style
 

@@ -9,8 +9,8 @@ from kernelwatt.analysis.ceilings import needs
 from kernelwatt.analysis.claims import tally
 from kernelwatt.analysis.groups import label, rate, setting
 from kernelwatt.analysis.to_error import to_error
-from kernelwatt.records.format import OF_PLUGIN
 from kernelwatt.records.profile import METRICS
+from kernelwatt.records.schema import PLUGIN_PREFIX
 from kernelwatt.report import claim_text, names, units
 from kernelwatt.report.claim_figure import claim_figure
 from kernelwatt.report.exhibits import Exhibits
@@ -41,5 +41,5 @@ def templates(exhibits: Exhibits) -> jinja2.Environment:
     environment.globals.update(names=names, claim_text=claim_text, verdicts=verdicts)
     environment.globals.update(MISSING=units.MISSING, PHASES=PHASES, METRICS=METRICS)
     environment.globals.update(MOST_PROFILES=MOST_PROFILES, MOST_ENTRIES=MOST_ENTRIES)
-    environment.globals.update(MOST_WARNINGS=MOST_WARNINGS, OF_PLUGIN=OF_PLUGIN)
+    environment.globals.update(MOST_WARNINGS=MOST_WARNINGS, OF_PLUGIN=PLUGIN_PREFIX)
     return environment

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-from kernelwatt.runtimes import cpu
 from kernelwatt.runtimes.cuda import probe
-from kernelwatt.runtimes.opencl import finding as opencl
-from kernelwatt.runtimes.pool import Pool
+from kernelwatt.runtimes.host import cpu
+from kernelwatt.runtimes.node_pool import NodePool
+from kernelwatt.runtimes.opencl import discovery as opencl
 
-Kind = Literal["cpu", "gpu"]
-KINDS_OF_RUNTIME: dict[str, tuple[Kind, ...]] = {
+DeviceKind = Literal["cpu", "gpu"]
+KINDS_OF_RUNTIME: dict[str, tuple[DeviceKind, ...]] = {
     "host": ("cpu",),
     "mpi": ("cpu",),
     "cuda": ("gpu",),
@@ -24,7 +24,7 @@ KINDS_OF_RUNTIME: dict[str, tuple[Kind, ...]] = {
 
 @dataclass(frozen=True)
 class Device:
-    kind: Kind
+    kind: DeviceKind
     name: str
     memory_bytes: int = 0
     """0 if only its node knows."""
@@ -39,7 +39,7 @@ class Device:
     driver: str = ""
     twins: tuple[str, ...] = ()
     """The UUIDs of the other cards of its model."""
-    pool: Pool | None = None
+    pool: NodePool | None = None
     """On a cluster, the nodes that have it. Its name and its CUDA are then the site's word."""
     conda: str = ""
     """The environment in envs/ that its cells run in, if not in this Python."""

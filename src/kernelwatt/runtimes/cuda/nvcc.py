@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kernelwatt.runtimes.compiling import NoCompiler
-from kernelwatt.runtimes.tools import ask
+from kernelwatt.runtimes.tools import output_of
 
 _REAL = {"f32": "float", "f64": "double", "u32": "unsigned", "bit": "bool"}
 
@@ -29,10 +29,12 @@ class NoHostCompiler(NoCompiler):
 def find(architecture: int, newest_cuda: int) -> Compiler:
     """The first nvcc that builds for this card and whose code the driver runs."""
     for path in _candidates():
-        version = re.search(r"V((\d+)\.\d+\.\d+)", ask(path, "--version"))
-        targets = ask(path, "--list-gpu-code").split()
+        version = re.search(r"V((\d+)\.\d+\.\d+)", output_of(path, "--version"))
+        targets = output_of(path, "--list-gpu-code").split()
         if version and int(version[2]) <= newest_cuda and f"sm_{architecture}" in targets:
-            host = ask(os.environ.get("NVCC_CCBIN", "g++"), "-dumpfullversion", "-dumpversion")
+            host = output_of(
+                os.environ.get("NVCC_CCBIN", "g++"), "-dumpfullversion", "-dumpversion"
+            )
             if not host:
                 raise NoHostCompiler("nvcc needs g++, which is not installed")
             return Compiler(path, version[1], host)

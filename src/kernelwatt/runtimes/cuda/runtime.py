@@ -9,7 +9,7 @@ from typing import Any
 
 import cupy as cp
 
-from kernelwatt.runtimes.base import Runtime, hold_s
+from kernelwatt.api.runtime import Runtime, hold_s
 from kernelwatt.runtimes.cuda.nvml import Monitor
 from kernelwatt.runtimes.library import Library
 

@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kernelwatt.errors import BadInput, quote
-from kernelwatt.runtimes.tools import ask
+from kernelwatt.api.errors import BadInput, quote
+from kernelwatt.runtimes.tools import output_of
 
 VARIABLE = "KERNELWATT_LAUNCHER"
 RANKS = "{ranks}"
@@ -36,7 +36,7 @@ def find() -> Launcher | None:
     # mpi4py loads an MPI from this Python's own folder, such as a wheel's, before the system's.
     for name in (str(Path(sys.prefix, "bin", "mpiexec")), "mpiexec", "mpirun"):
         if path := shutil.which(name):
-            said = ask(path, "--version")
+            said = output_of(path, "--version")
             version = re.search(r"\d+\.\d+(\.\d+)?", said)
             options: tuple[str, ...] = ()
             if re.search(r"Open ?(MPI|RTE)", said):

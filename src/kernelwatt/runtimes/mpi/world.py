@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from mpi4py import MPI
 
-from kernelwatt.runtimes import cpu
+from kernelwatt.runtimes.host import cpu
 
 PATIENCE_S, NAP_S = 0.1, 2e-4
 

@@ -9,9 +9,9 @@ import pyopencl as cl
 import pyopencl.array
 import pyopencl.tools
 
-from kernelwatt.runtimes.base import Runtime
+from kernelwatt.api.runtime import Runtime
 from kernelwatt.runtimes.cuda.nvml import Monitor
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.runtimes.library import Library
 from kernelwatt.runtimes.opencl import probe
 from kernelwatt.runtimes.opencl.timer import Timer

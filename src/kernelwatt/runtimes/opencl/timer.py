@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from kernelwatt.runtimes.base import hold_s
+from kernelwatt.api.runtime import hold_s
 
 # OpenCL has no clock to spin on, so the hold is a chain of dependent steps, timed beforehand.
 _SOURCE = """kernel void spin(global uint* out, uint turns) {

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kernelwatt.workloads.checks import check_mean
+from kernelwatt.api.problem import Array, Verdict
+from kernelwatt.api.statistical_checks import check_mean
 from kernelwatt.workloads.dsmc._flight import are_possible, check_flight
 from kernelwatt.workloads.dsmc._history import History
 from kernelwatt.workloads.dsmc._layout import COLLISIONS, FOURTH_POWERS, SEPARATION, Run
 from kernelwatt.workloads.dsmc._totals import Totals, totals
-from kernelwatt.workloads.problem import Array, Verdict
 
 if TYPE_CHECKING:
     from kernelwatt.workloads.dsmc.problem import Dsmc

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from kernelwatt.runtimes import cpu
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
+from kernelwatt.runtimes.host import cpu
 
 T = TypeVar("T")
 CHUNK = 2**17

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._chunks import by_chunk
 from kernelwatt.workloads.dsmc._layout import FLIGHT, ROTATION, V, X
-from kernelwatt.workloads.problem import Array
 
 SAMPLE = 2**19
 _POSITION, _VELOCITY = slice(X, V), slice(V, ROTATION)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kernelwatt.records.format import Curve
-from kernelwatt.workloads.checks import check_mean
+from kernelwatt.api.problem import Array
+from kernelwatt.api.statistical_checks import check_mean
+from kernelwatt.records.schema import Curve
 from kernelwatt.workloads.dsmc._layout import SEPARATION
 from kernelwatt.workloads.dsmc._theory import Means, relaxation
-from kernelwatt.workloads.problem import Array
 
 if TYPE_CHECKING:
     from kernelwatt.workloads.dsmc.problem import Dsmc

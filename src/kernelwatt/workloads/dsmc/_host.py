@@ -3,12 +3,12 @@
 import numba
 import numpy as np
 
-from kernelwatt.generators.streams import begin
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._layout import MOST_PARTICLES, TALLIES, Model, Run
 from kernelwatt.workloads.dsmc._physics import collide_cell
 from kernelwatt.workloads.dsmc.problem import Dsmc
-from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.generators.streams import begin
 
 
 @numba.njit(error_model="numpy")

@@ -3,7 +3,7 @@
 #include <cub/device/device_scan.cuh>
 #include <utility>
 
-#include "../../generators/philox.cuh"
+#include "../generators/philox.cuh"
 #include "_physics.cuh"
 
 constexpr bool COALESCED = RUNG >= 2, SORTED = RUNG >= 3;

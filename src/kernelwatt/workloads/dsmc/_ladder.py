@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from kernelwatt.runtimes.base import Grid
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.dsmc._layout import MOST_PARTICLES, TALLIES, Run
 from kernelwatt.workloads.dsmc.problem import Dsmc
 

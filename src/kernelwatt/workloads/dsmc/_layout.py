@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
 
 X, V, ROTATION, LEVEL = 0, 3, 6, 7
 """A particle's columns. An atom's end before `ROTATION`. `LEVEL` counts vibrational quanta."""

@@ -1,9 +1,9 @@
 // Moving and colliding, for every rung of the ladder. _physics.py is the same for Numba, and
 // _layout.py explains the units and the names.
 #pragma once
-#include "../../generators/xoshiro.cuh"
-#include "../../runtimes/cuda/math.cuh"
-#include "../../runtimes/cuda/warp.cuh"
+#include "../generators/xoshiro.cuh"
+#include "../common/math.cuh"
+#include "../common/warp.cuh"
 
 constexpr int X = 0, V = 3, ROTATION = 6, LEVEL = 7;
 enum { COLLISIONS, FOURTH_POWERS, ROTATION_GAINED, LEVELS_GAINED, SEPARATION, TALLIES };

@@ -6,7 +6,7 @@ from typing import Any
 from numba.extending import register_jitable
 from numpy import float32
 
-from kernelwatt.generators.streams import below, uniform
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._layout import (
     COLLISIONS,
     FLIGHT,
@@ -21,7 +21,7 @@ from kernelwatt.workloads.dsmc._layout import (
     V,
     X,
 )
-from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.generators.streams import below, uniform
 
 ZERO, HALF, ONE, TWO = float32(0), float32(0.5), float32(1), float32(2)  # never widen an f32
 

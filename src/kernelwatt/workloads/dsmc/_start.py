@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._chunks import by_chunk
 from kernelwatt.workloads.dsmc._layout import ROTATION, V, X
-from kernelwatt.workloads.problem import Array
 
 
 def fill(particles: Array, box: tuple[int, int, int], as_bkw: bool, seed: int) -> None:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._gases import Gas
-from kernelwatt.workloads.problem import Array
 
 SETTLED = 2000.0
 """By this time even vibration is in equilibrium."""

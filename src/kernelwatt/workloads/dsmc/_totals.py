@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._chunks import by_chunk
 from kernelwatt.workloads.dsmc._layout import LEVEL, ROTATION, V
-from kernelwatt.workloads.problem import Array
 
 
 class Totals(NamedTuple):

@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "../../generators/philox.cuh"
+#include "../generators/philox.cuh"
 #include "_physics.cuh"
 
 constexpr int THREADS = 1024 / sizeof(Real), SHARED_BYTES = 43 * 1024;  // as in _bricks.py

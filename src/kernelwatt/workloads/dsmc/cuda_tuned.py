@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelwatt.runtimes.base import Grid
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.dsmc._bricks import COUNT_WORDS, THREADS, Bricks, cut
 from kernelwatt.workloads.dsmc._layout import MOST_PARTICLES, TALLIES, Run
 from kernelwatt.workloads.dsmc.problem import Dsmc
-from kernelwatt.workloads.problem import Array
 
 
 class CudaTuned(Backend[Dsmc]):

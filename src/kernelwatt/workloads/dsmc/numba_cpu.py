@@ -3,10 +3,10 @@
 import numba
 import numpy as np
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._host import OnHost, collide
 from kernelwatt.workloads.dsmc._layout import TALLIES, Model
 from kernelwatt.workloads.dsmc._physics import move
-from kernelwatt.workloads.problem import Array
 
 BUCKET = 4096
 """About its most particles. No size follows the threads, so neither does the answer."""

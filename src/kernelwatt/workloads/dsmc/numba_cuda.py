@@ -3,14 +3,14 @@
 import numpy as np
 from numba import cuda
 
-from kernelwatt.generators.streams import begin
-from kernelwatt.runtimes.base import BLOCK_THREADS, Grid
-from kernelwatt.runtimes.cuda.block_sum import add_block
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import BLOCK_THREADS, Grid
+from kernelwatt.workloads.common.block_sum import add_block
 from kernelwatt.workloads.dsmc._layout import MOST_PARTICLES, TALLIES, Model, Run
 from kernelwatt.workloads.dsmc._physics import collide_cell, move
 from kernelwatt.workloads.dsmc.problem import Dsmc
-from kernelwatt.workloads.problem import Array
+from kernelwatt.workloads.generators.streams import begin
 
 
 @cuda.jit(cache=True)

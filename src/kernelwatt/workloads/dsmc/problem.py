@@ -6,21 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
+from kernelwatt.api.problem import Array, Demand, MonteCarlo, Verdict, choice_parameter, parameter
 from kernelwatt.workloads.dsmc._checks import judge
 from kernelwatt.workloads.dsmc._chunks import by_chunk
 from kernelwatt.workloads.dsmc._gases import GASES, Gas
 from kernelwatt.workloads.dsmc._layout import LEVEL, ROTATION, TALLIES, TOP_ENERGY, Model
 from kernelwatt.workloads.dsmc._start import fill
 from kernelwatt.workloads.dsmc._totals import Totals, totals
-from kernelwatt.workloads.problem import (
-    Array,
-    Demand,
-    MonteCarlo,
-    Verdict,
-    choice_parameter,
-    parameter,
-)
 
 MOST_COLLISIONS_A_STEP = 100
 

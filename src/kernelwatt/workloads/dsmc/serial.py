@@ -2,10 +2,10 @@
 
 import numba
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._host import OnHost, collide
 from kernelwatt.workloads.dsmc._layout import Model
 from kernelwatt.workloads.dsmc._physics import move
-from kernelwatt.workloads.problem import Array
 
 
 @numba.njit(cache=True, error_model="numpy")

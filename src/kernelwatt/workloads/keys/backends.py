@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.keys.keyed import Columns, Keyed
-from kernelwatt.workloads.problem import Array
 
 ALLOWANCE = 1.1
 """For a library's counters and lists, and for its pool's rounding."""

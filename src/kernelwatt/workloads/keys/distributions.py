@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
 
 DISTINCT = 16
 

@@ -8,17 +8,10 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from kernelwatt.runtimes import cpu
-from kernelwatt.runtimes.base import Runtime
+from kernelwatt.api.problem import Array, Demand, Problem, Verdict, choice_parameter, parameter
+from kernelwatt.api.runtime import Runtime
+from kernelwatt.runtimes.host import cpu
 from kernelwatt.workloads.keys.distributions import DISTRIBUTIONS
-from kernelwatt.workloads.problem import (
-    Array,
-    Demand,
-    Problem,
-    Verdict,
-    choice_parameter,
-    parameter,
-)
 
 CHUNK = 2**22
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from pyopencl.algorithm import RadixSort
 
+from kernelwatt.api.problem import Array
 from kernelwatt.runtimes.opencl.runtime import OpenClRuntime
 from kernelwatt.workloads.keys.backends import Sorter
 from kernelwatt.workloads.keys.keyed import Columns
-from kernelwatt.workloads.problem import Array
 
 
 @cache

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kernelwatt.api.problem import Array, Demand
 from kernelwatt.workloads.life._grids import Grids
 from kernelwatt.workloads.life._rule import Rule
-from kernelwatt.workloads.problem import Array, Demand
 
 
 def generation(cells: Array, rule: Rule) -> Array:

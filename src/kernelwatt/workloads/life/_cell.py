@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
 
 
 def next_state(cells: Array, y: int, x: int, fates: int) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 
-from kernelwatt.errors import BadInput, quote
+from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.workloads.life._pattern import Line, Pattern, unexpected
 from kernelwatt.workloads.life._rle import read_rle
 

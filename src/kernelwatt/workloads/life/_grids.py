@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.life.problem import Board, Life
-from kernelwatt.workloads.problem import Array
 
 
 class Grids(Backend[Life]):

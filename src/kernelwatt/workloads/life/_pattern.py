@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kernelwatt.errors import BadInput, quote
+from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.workloads.life._rule import Rule, read_rule
 
 Line = tuple[int, str]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.life import _bits
-from kernelwatt.workloads.problem import Array
 
 MOST_PIXELS, MARGIN = 256, 8
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kernelwatt.runtimes.base import BLOCK_THREADS, Runtime
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import BLOCK_THREADS, Runtime
 from kernelwatt.workloads.life import _bits
 from kernelwatt.workloads.life._rule import Rule
-from kernelwatt.workloads.problem import Array
 
 BAND_CELLS = 2**26
 

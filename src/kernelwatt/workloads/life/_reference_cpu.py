@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
 
 
 @numba.njit(cache=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
 from kernelwatt.workloads.life._pattern import Line, Pattern, unexpected
 
 _HEADER = re.compile(

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from kernelwatt.errors import BadInput, quote
+from kernelwatt.api.errors import BadInput, quote
 
 LONGEST_SIDE = 10**6
 

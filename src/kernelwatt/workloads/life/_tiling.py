@@ -2,7 +2,7 @@
 
 import math
 
-from kernelwatt.runtimes.base import BLOCK_THREADS, Grid
+from kernelwatt.api.runtime import BLOCK_THREADS, Grid
 from kernelwatt.workloads.life._grids import Grids
 
 MOST_BLOCKS = 65_535

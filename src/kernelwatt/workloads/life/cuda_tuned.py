@@ -2,10 +2,10 @@
 
 import math
 
-from kernelwatt.runtimes.base import Grid
+from kernelwatt.api.problem import Demand
+from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.life._bits import WORD, words_for
 from kernelwatt.workloads.life._grids import Grids
-from kernelwatt.workloads.problem import Demand
 
 OWN_LANES, THREADS, MOST_GENERATIONS = 30, 128, 8
 

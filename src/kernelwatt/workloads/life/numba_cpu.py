@@ -6,9 +6,9 @@ import numba
 import numpy as np
 from numpy import uint64
 
+from kernelwatt.api.problem import Array, Demand
 from kernelwatt.workloads.life._bits import last_word_mask
 from kernelwatt.workloads.life._grids import Grids
-from kernelwatt.workloads.problem import Array, Demand
 
 ONE, TOP = uint64(1), uint64(63)
 WORDS_A_THREAD = 2048

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import cuda
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.life import _cell
 from kernelwatt.workloads.life._tiling import ThreadACell
-from kernelwatt.workloads.problem import Array
 
 next_state = cuda.jit(_cell.next_state, device=True)
 

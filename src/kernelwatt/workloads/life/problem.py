@@ -6,14 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kernelwatt.errors import BadInput
-from kernelwatt.runtimes.base import Runtime
-from kernelwatt.workloads.inputs import InputFile
-from kernelwatt.workloads.life import _bits, _reference
-from kernelwatt.workloads.life._formats import read_pattern
-from kernelwatt.workloads.life._pattern import Pattern
-from kernelwatt.workloads.life._rule import Rule, canonical_rule, read_rule
-from kernelwatt.workloads.problem import (
+from kernelwatt.api.errors import BadInput
+from kernelwatt.api.inputs import InputFile
+from kernelwatt.api.problem import (
     Array,
     Demand,
     Problem,
@@ -22,6 +17,11 @@ from kernelwatt.workloads.problem import (
     parameter,
     word_parameter,
 )
+from kernelwatt.api.runtime import Runtime
+from kernelwatt.workloads.life import _bits, _reference
+from kernelwatt.workloads.life._formats import read_pattern
+from kernelwatt.workloads.life._pattern import Pattern
+from kernelwatt.workloads.life._rule import Rule, canonical_rule, read_rule
 
 _UNCHANGING = Rule((), tuple(range(9)))
 

@@ -3,9 +3,9 @@
 import numba
 import numpy as np
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.life import _cell
 from kernelwatt.workloads.life._grids import Grids
-from kernelwatt.workloads.problem import Array
 
 next_state = numba.njit(_cell.next_state, inline="always")
 

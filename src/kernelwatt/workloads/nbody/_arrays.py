@@ -4,9 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from kernelwatt.api.problem import Demand
 from kernelwatt.workloads.nbody._leapfrog import Leapfrog
 from kernelwatt.workloads.nbody._rows import MASS, A, X
-from kernelwatt.workloads.problem import Demand
 
 
 class ArrayCode(Leapfrog):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelwatt.errors import BadInput, quote
+from kernelwatt.api.errors import BadInput, quote
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.nbody._rows import MASS
-from kernelwatt.workloads.problem import Array
 
 COLUMNS = ("x", "y", "z", "mass", "vx", "vy", "vz")
 """In the order of a state's rows."""

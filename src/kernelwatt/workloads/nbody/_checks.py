@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import norm
 
-from kernelwatt.runtimes import cpu
-from kernelwatt.runtimes.base import Grid, Runtime
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import Grid, Runtime
+from kernelwatt.runtimes.host import cpu
 from kernelwatt.workloads.nbody import _reference
 from kernelwatt.workloads.nbody._rows import MASS, A, V, X
-from kernelwatt.workloads.problem import Array
 
 SAMPLE = 256
 

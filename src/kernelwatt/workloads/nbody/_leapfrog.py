@@ -2,10 +2,10 @@
 
 from abc import abstractmethod
 
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.nbody._rows import START_ROWS, A, V, X
 from kernelwatt.workloads.nbody.problem import End, NBody
-from kernelwatt.workloads.problem import Array
 
 
 class States(Backend[NBody]):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import norm
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.nbody import _reference
 from kernelwatt.workloads.nbody._checks import SAMPLE, Physics, spread_over
 from kernelwatt.workloads.nbody._rows import MASS, V, X
-from kernelwatt.workloads.problem import Array
 
 AFFORDABLE = 10**9
 """Up to this many interactions, every body is integrated again."""

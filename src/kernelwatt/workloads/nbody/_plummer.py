@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
 
 SCALE = 3 * np.pi / 16
 ENCLOSED = 0.999

@@ -5,7 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
 
 
 @numba.njit(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")

@@ -5,7 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
 
 compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
 

@@ -1,6 +1,6 @@
 """Plain CUDA C: a thread a body, tiles in shared memory, and every launch queued on one stream."""
 
-from kernelwatt.runtimes.base import Grid
+from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.nbody._leapfrog import States
 from kernelwatt.workloads.nbody._rows import START_ROWS, STATE_ROWS
 

@@ -1,8 +1,8 @@
 """Tuned CUDA C: each pair once."""
 
-from kernelwatt.runtimes.base import Grid
+from kernelwatt.api.problem import Demand
+from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.nbody.cuda import Cuda
-from kernelwatt.workloads.problem import Demand
 
 WARPS = 4
 FLOPS_A_PAIR = 26

@@ -5,12 +5,12 @@ from typing import Any
 import numba
 import numpy as np
 
+from kernelwatt.api.problem import Array
 from kernelwatt.runtimes.mpi.world import WORLD
 from kernelwatt.workloads.nbody._leapfrog import Leapfrog
 from kernelwatt.workloads.nbody._pull import pull, pull_by_peers
 from kernelwatt.workloads.nbody._rows import SOURCE_ROWS, START_ROWS, STATE_ROWS
 from kernelwatt.workloads.nbody.problem import End
-from kernelwatt.workloads.problem import Array
 
 
 @numba.njit(cache=True)

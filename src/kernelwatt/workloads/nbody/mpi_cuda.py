@@ -1,6 +1,6 @@
 """MPI with a card a rank: mpi's ring, with cuda's kernel."""
 
-from kernelwatt.runtimes.base import Grid
+from kernelwatt.api.runtime import Grid
 from kernelwatt.runtimes.mpi.world import WORLD
 from kernelwatt.workloads.nbody._leapfrog import Leapfrog
 from kernelwatt.workloads.nbody._rows import SOURCE_ROWS, START_ROWS, STATE_ROWS

@@ -5,10 +5,10 @@ from typing import Any
 import numba
 import numpy as np
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.nbody._leapfrog import Leapfrog
 from kernelwatt.workloads.nbody._pull import pull_by_peers
 from kernelwatt.workloads.nbody._rows import STATE_ROWS
-from kernelwatt.workloads.problem import Array
 
 
 @numba.njit(parallel=True, cache=True)

@@ -6,10 +6,10 @@ import numpy as np
 from numba import cuda
 from numba.cuda import libdevice
 
-from kernelwatt.runtimes.base import BLOCK_THREADS, Grid
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import BLOCK_THREADS, Grid
 from kernelwatt.workloads.nbody._leapfrog import States
 from kernelwatt.workloads.nbody._rows import SOURCE_ROWS, START_ROWS, STATE_ROWS
-from kernelwatt.workloads.problem import Array
 
 
 @cuda.jit(cache=True)

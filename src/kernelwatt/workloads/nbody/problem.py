@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from kernelwatt.errors import BadInput
-from kernelwatt.runtimes.base import Runtime
-from kernelwatt.workloads.inputs import InputFile
+from kernelwatt.api.errors import BadInput
+from kernelwatt.api.inputs import InputFile
+from kernelwatt.api.problem import Array, Demand, Problem, Verdict, file_parameter, parameter
+from kernelwatt.api.runtime import Runtime
 from kernelwatt.workloads.nbody._bodies import COLUMNS, Bodies, read_bodies
 from kernelwatt.workloads.nbody._plummer import plummer_sphere
 from kernelwatt.workloads.nbody._rows import MASS, STATE_ROWS, X
-from kernelwatt.workloads.problem import Array, Demand, Problem, Verdict, file_parameter, parameter
 
 FLOPS = 19
 """Of an interaction: 3 differences, 6 multiply-adds, 3 products and a reciprocal root."""

@@ -1,5 +1,5 @@
-#include "../../generators/xoroshiro_states.cuh"
-#include "../../generators/xorwow_states.cuh"
+#include "../generators/xoroshiro_states.cuh"
+#include "../generators/xorwow_states.cuh"
 
 template <class State> __global__ void generate(State* states, Real* values, int64_t n) {
   State state = states[thread_index()];

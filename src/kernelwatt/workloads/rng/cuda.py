@@ -1,8 +1,8 @@
 """Plain CUDA C: cuRAND's device generator in a grid-stride loop."""
 
-from kernelwatt.generators.cuda_states import Generator, generator_named
-from kernelwatt.runtimes.base import Grid
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.runtime import Grid
+from kernelwatt.workloads.generators.cuda_states import Generator, generator_named
 from kernelwatt.workloads.rng.problem import Rng
 
 

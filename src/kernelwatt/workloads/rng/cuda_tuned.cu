@@ -1,4 +1,4 @@
-#include "../../generators/philox.cuh"
+#include "../generators/philox.cuh"
 #include "../../runtimes/cuda/interface.cuh"
 
 using Packet = Uniforms<Real>;

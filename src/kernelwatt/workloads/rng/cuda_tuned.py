@@ -1,7 +1,7 @@
 """Tuned CUDA C: a counter-based generator in registers, and 16-byte stores."""
 
-from kernelwatt.runtimes.base import Grid
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.rng.problem import Rng
 
 STEPS = 4  # as in the kernel

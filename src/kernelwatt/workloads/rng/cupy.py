@@ -2,7 +2,7 @@
 
 import cupy as cp
 
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
 from kernelwatt.workloads.rng.problem import Rng
 
 

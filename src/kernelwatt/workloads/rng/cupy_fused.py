@@ -4,7 +4,7 @@ from pathlib import Path
 
 import cupy as cp
 
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
 from kernelwatt.workloads.rng.problem import Rng
 
 generate = cp.ElementwiseKernel(

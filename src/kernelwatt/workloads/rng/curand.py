@@ -6,7 +6,7 @@ from typing import Any
 
 from cuda.pathfinder import load_nvidia_dynamic_lib
 
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
 from kernelwatt.workloads.rng.problem import Rng
 
 PHILOX = 161  # CURAND_RNG_PSEUDO_PHILOX4_32_10

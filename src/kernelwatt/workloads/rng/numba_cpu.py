@@ -3,9 +3,9 @@
 import numba
 import numpy as np
 
-from kernelwatt.generators.tiles import TILE, fill_tile
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.workloads.generators.tiles import TILE, fill_tile
 from kernelwatt.workloads.rng.problem import Rng
 
 

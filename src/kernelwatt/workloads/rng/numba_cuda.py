@@ -5,11 +5,11 @@ from typing import Any
 from numba import cuda
 from numba.cuda.random import xoroshiro128p_uniform_float32, xoroshiro128p_uniform_float64
 
-from kernelwatt.generators import xorwow
-from kernelwatt.generators.numba_states import states_of
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
-from kernelwatt.workloads.ptx import HasMainKernel
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.runtimes.cuda.ptx import HasMainKernel
+from kernelwatt.workloads.generators import xorwow
+from kernelwatt.workloads.generators.numba_states import states_of
 from kernelwatt.workloads.rng.problem import Rng
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from numba import cuda
 from numpy import uint64
 
-from kernelwatt.generators import bits
-from kernelwatt.runtimes.base import BLOCK_THREADS, Grid
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import BLOCK_THREADS, Grid
+from kernelwatt.workloads.generators import bits
 from kernelwatt.workloads.rng.problem import Rng
 
 STEPS = 4

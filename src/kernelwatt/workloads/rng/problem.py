@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kernelwatt.runtimes.base import Runtime
-from kernelwatt.workloads.checks import check_count, check_mean
-from kernelwatt.workloads.generator_choice import GeneratorChoice
-from kernelwatt.workloads.problem import Array, Demand, Verdict
+from kernelwatt.api.problem import Array, Demand, Verdict
+from kernelwatt.api.runtime import Runtime
+from kernelwatt.api.statistical_checks import check_count, check_mean
+from kernelwatt.workloads.common.generator_choice import GeneratorChoice
 
 LAGS = (1, 2, 3, 4, 32)
 """Every pair within a 16-byte store, neighbouring stores and neighbouring warps."""

@@ -2,8 +2,8 @@
 
 import cupy as cp
 
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.keys.backends import Scanner
-from kernelwatt.workloads.problem import Array
 
 
 class Cupy(Scanner):

@@ -2,9 +2,9 @@
 
 from numba import cuda, uint32
 
-from kernelwatt.runtimes.base import BLOCK_THREADS, Grid
+from kernelwatt.api.problem import Array, Demand
+from kernelwatt.api.runtime import BLOCK_THREADS, Grid
 from kernelwatt.workloads.keys.backends import Scanner
-from kernelwatt.workloads.problem import Array, Demand
 
 ITEMS = 15  # odd, so that the threads' runs start in different banks
 TILE = BLOCK_THREADS * ITEMS

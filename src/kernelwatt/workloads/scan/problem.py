@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from kernelwatt.api.problem import Verdict
 from kernelwatt.workloads.keys.keyed import Columns, Keyed
-from kernelwatt.workloads.problem import Verdict
 
 
 @dataclass(frozen=True)

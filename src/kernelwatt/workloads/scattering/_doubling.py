@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.polynomial.legendre import leggauss, legvander
 
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.problem import Array
 
 DIRECTIONS = (16, 32, 64, 128, 256)
 CONVERGED = 1e-8

@@ -3,8 +3,8 @@
 import math
 from typing import Any, ClassVar
 
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
 from kernelwatt.workloads.scattering._turn import turn
 from kernelwatt.workloads.scattering.problem import (
     ABSORBED,

@@ -1,7 +1,7 @@
 // What the two CUDA C backends share. In a slab, a photon is its depth and one cosine.
 #pragma once
-#include "../../runtimes/cuda/math.cuh"
-#include "../../runtimes/cuda/warp.cuh"
+#include "../common/math.cuh"
+#include "../common/warp.cuh"
 
 using Count = unsigned long long;
 

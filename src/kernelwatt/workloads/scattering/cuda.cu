@@ -1,4 +1,4 @@
-#include "../../generators/xorwow_states.cuh"
+#include "../generators/xorwow_states.cuh"
 #include "_photon.cuh"
 
 __global__ void follow(curandState* states, Counts* totals, int64_t n, Medium medium, bool emits) {

@@ -1,5 +1,5 @@
-#include "../../generators/philox.cuh"
-#include "../../generators/xoshiro.cuh"
+#include "../generators/philox.cuh"
+#include "../generators/xoshiro.cuh"
 #include "_photon.cuh"
 
 // Every turn of the loop is one flight and one scattering, for every lane. A lane whose photon has

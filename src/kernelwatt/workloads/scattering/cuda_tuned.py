@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kernelwatt.runtimes.base import Grid
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.scattering.problem import FATES, Scattering
 
 FEWEST_A_THREAD = 8

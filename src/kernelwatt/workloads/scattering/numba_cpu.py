@@ -5,9 +5,9 @@ import math
 import numba
 import numpy as np
 
-from kernelwatt.generators.streams import begin, uniform
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.workloads.generators.streams import begin, uniform
 from kernelwatt.workloads.scattering._scatter import scatter
 from kernelwatt.workloads.scattering._turn import ONE, TWO
 from kernelwatt.workloads.scattering.problem import (

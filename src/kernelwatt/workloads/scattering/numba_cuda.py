@@ -7,11 +7,11 @@ import numpy as np
 from numba import cuda
 from numba.cuda.random import xoroshiro128p_uniform_float32, xoroshiro128p_uniform_float64
 
-from kernelwatt.generators.xoroshiro_states import States
-from kernelwatt.runtimes.base import BLOCK_THREADS
-from kernelwatt.runtimes.cuda.block_sum import add_block
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import BLOCK_THREADS
+from kernelwatt.workloads.common.block_sum import add_block
+from kernelwatt.workloads.generators.xoroshiro_states import States
 from kernelwatt.workloads.scattering._scatter import scatter
 from kernelwatt.workloads.scattering._turn import ONE, TWO
 from kernelwatt.workloads.scattering.problem import (

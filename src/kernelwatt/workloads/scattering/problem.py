@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from kernelwatt.errors import BadInput
-from kernelwatt.workloads.checks import check_count
-from kernelwatt.workloads.problem import Demand, MonteCarlo, Verdict, choice_parameter, parameter
+from kernelwatt.api.errors import BadInput
+from kernelwatt.api.problem import Demand, MonteCarlo, Verdict, choice_parameter, parameter
+from kernelwatt.api.statistical_checks import check_count
 from kernelwatt.workloads.scattering._doubling import solve
 
 FATES = ("reflected", "transmitted", "absorbed")

@@ -1,7 +1,7 @@
 #include <cub/block/block_reduce.cuh>
 
-#include "../../generators/xoroshiro_states.cuh"
-#include "../../generators/xorwow_states.cuh"
+#include "../generators/xoroshiro_states.cuh"
+#include "../generators/xorwow_states.cuh"
 
 using Count = unsigned long long;
 

@@ -1,8 +1,8 @@
 """Plain CUDA C: one launch a layer, which hands its survivors to the next."""
 
-from kernelwatt.generators.cuda_states import Generator, generator_named
-from kernelwatt.runtimes.base import Grid
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.runtime import Grid
+from kernelwatt.workloads.generators.cuda_states import Generator, generator_named
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 

@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "../../generators/philox.cuh"
-#include "../../generators/xoshiro.cuh"
+#include "../generators/philox.cuh"
+#include "../generators/xoshiro.cuh"
 #include "../../runtimes/cuda/interface.cuh"
-#include "../../runtimes/cuda/warp.cuh"
+#include "../common/warp.cuh"
 
 using Count = unsigned long long;
 

@@ -1,7 +1,7 @@
 """Tuned CUDA C: one launch, in which each warp takes its particles through every layer."""
 
-from kernelwatt.runtimes.base import Grid
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 

@@ -2,8 +2,8 @@
 
 import cupy as cp
 
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Demand
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Demand
 from kernelwatt.workloads.slab.problem import Slab, Tally, batches
 
 BATCH = 2**26

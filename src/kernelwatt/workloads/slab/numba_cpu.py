@@ -5,9 +5,9 @@ from typing import Any
 import numba
 import numpy as np
 
-from kernelwatt.generators.tiles import TILE, fill_tile
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.workloads.generators.tiles import TILE, fill_tile
 from kernelwatt.workloads.slab._vector_log import log_f32, log_f64
 from kernelwatt.workloads.slab.problem import Slab, Tally
 

@@ -7,11 +7,11 @@ import numpy as np
 from numba import cuda
 from numpy import float32, int32, int64
 
-from kernelwatt.generators import bits
-from kernelwatt.runtimes.base import BLOCK_THREADS, Grid
-from kernelwatt.runtimes.cuda.block_sum import add_block
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.problem import Array
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Array
+from kernelwatt.api.runtime import BLOCK_THREADS, Grid
+from kernelwatt.workloads.common.block_sum import add_block
+from kernelwatt.workloads.generators import bits
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 BATCH = 2**14

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.api.backend import Backend
 from kernelwatt.workloads.slab.problem import Slab, Tally, batches
 
 BATCH = 2**15

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelwatt.runtimes.base import Runtime
-from kernelwatt.workloads.checks import check_count, check_mean
-from kernelwatt.workloads.generator_choice import GeneratorChoice
-from kernelwatt.workloads.problem import Demand, Verdict, parameter
+from kernelwatt.api.problem import Demand, Verdict, parameter
+from kernelwatt.api.runtime import Runtime
+from kernelwatt.api.statistical_checks import check_count, check_mean
+from kernelwatt.workloads.common.generator_choice import GeneratorChoice
 
 # How far rounding may move a probability in one layer, or a mean optical depth.
 ROUNDING = {"f32": 2e-6, "f64": 1e-10}

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from kernelwatt.api.problem import Verdict
 from kernelwatt.workloads.keys.keyed import Columns, Keyed
-from kernelwatt.workloads.problem import Verdict
 
 
 @dataclass(frozen=True)

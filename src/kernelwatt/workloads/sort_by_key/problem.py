@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kernelwatt.api.problem import Array, Verdict
 from kernelwatt.workloads.keys.keyed import Columns
-from kernelwatt.workloads.problem import Array, Verdict
 from kernelwatt.workloads.sort.problem import Sort
 
 # A value tells where it started, but is not that index: a bare argsort is not the answer.

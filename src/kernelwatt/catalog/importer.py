@@ -1,0 +1,92 @@
+"""Import a plugin's files as one package, without putting its folder on Python's path.
+
+There, its `numpy.py` would hide NumPy, and two plugins' `problem.py` each other. So `import helper`
+is rewritten to `from . import helper` where that file lies beside the importing one.
+"""
+
+import ast
+import importlib.util
+import sys
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from kernelwatt.api.errors import PLUGINS_PACKAGE
+from kernelwatt.catalog.plugin import Plugin
+
+_LIBRARIES = (
+    *("cuda", "cupy", "jax", "kernelwatt", "mpi4py", "numba", "numba_cuda", "numpy"),
+    *("pyopencl", "scipy", "torch", "triton"),
+)
+_plugins: dict[str, Plugin] = {}
+
+
+def admit(plugin: Plugin) -> None:
+    """From now on, `plugin.package` can be imported."""
+    if _Finder not in sys.meta_path:
+        sys.meta_path.insert(0, _Finder)
+    if _plugins.get(plugin.name) != plugin:
+        for name in [name for name in sys.modules if f"{name}.".startswith(f"{plugin.package}.")]:
+            del sys.modules[name]
+    _plugins[plugin.name] = plugin
+
+
+def is_beside(module: str, importer: Path, plugin: Plugin) -> bool:
+    """Whether an absolute import means the plugin's own file. A library's name never does."""
+    top = module.partition(".")[0]
+    file, folder = plugin.folder / f"{top}.py", plugin.folder / top
+    if top in _LIBRARIES or file == importer:
+        return False
+    if (
+        file.is_file()
+        or (folder / "__init__.py").is_file()
+        or any(plugin.folder.glob(f"{top}.*so"))
+    ):
+        return True
+    return any(folder.glob("*.py")) and importlib.util.find_spec(top) is None
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        top, *parts = name.split(".")
+        if top != PLUGINS_PACKAGE or (parts and parts[0] not in _plugins):
+            return None
+        if len(parts) < 2:  # a plugin's own __init__.py is never run
+            package = ModuleSpec(name, None, is_package=True)
+            package.submodule_search_locations = [str(_plugins[own].folder) for own in parts]
+            return package
+        found = PathFinder.find_spec(name, list(path))
+        if found and isinstance(found.loader, SourceFileLoader):
+            found.loader = _Loader(name, found.loader.path)
+        return found
+
+
+class _Loader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        """Never from a .pyc, which misses an edit that keeps a file's size and second."""
+        plugin = _plugins[fullname.split(".")[1]]
+        tree = ast.parse(self.get_data(self.path), self.path)
+        tree = ast.fix_missing_locations(_Rewriter(Path(self.path), plugin).visit(tree))
+        return compile(tree, self.path, "exec", dont_inherit=True)
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, path: Path, plugin: Plugin) -> None:
+        self._path, self._plugin = path, plugin
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.ImportFrom:
+        if not node.level and node.module and is_beside(node.module, self._path, self._plugin):
+            node.module = f"{self._plugin.package}.{node.module}"
+        return node
+
+    def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
+        return [ast.copy_location(own, node) for alias in node.names for own in self._for(alias)]
+
+    def _for(self, alias: ast.alias) -> list[ast.stmt]:
+        if not is_beside(alias.name, self._path, self._plugin):
+            return [ast.Import([alias])]
+        package, top = self._plugin.package, alias.name.partition(".")[0]
+        whole: ast.stmt = ast.Import([ast.alias(f"{package}.{alias.name}", alias.asname or top)])
+        return [whole] if alias.asname else [whole, ast.ImportFrom(package, [ast.alias(top)], 0)]

@@ -1,0 +1,1 @@
+"""Read and validate study files and site files."""

@@ -1,1 +1,0 @@
-"""What a cell costs in joules."""

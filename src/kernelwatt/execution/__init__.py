@@ -1,0 +1,1 @@
+"""Carry out a plan through Snakemake, on this machine or on Slurm."""

@@ -1,0 +1,110 @@
+"""The records, builds and profiles in results/ that no study needs."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from kernelwatt.api.errors import BadInput, blame
+from kernelwatt.config import study
+from kernelwatt.execution import usage
+from kernelwatt.execution.destination import Destination
+from kernelwatt.execution.profiling import REPORTS
+from kernelwatt.execution.usage import FilesInUse, Note
+from kernelwatt.planning import identity
+from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.plan import BUILDS
+from kernelwatt.records import bundle, history, store
+from kernelwatt.records.files import write_atomically
+
+FOLDERS = {"records": store.FOLDER, "builds": BUILDS, "profiles": REPORTS}
+_OURS = re.compile(r"(\w+-\w+-(?:\w+-){0,2}[0-9a-f]{16})(\.(json|so|log|nsys-rep|nvvp|ncu-rep))?")
+"""Whatever else lies in those folders is left alone, and so is every bundle."""
+
+
+def find() -> dict[str, list[Path]]:
+    """By the keys of FOLDERS."""
+    wanted = list(_all_needs())
+    records = {name for own in wanted for name in own["records"]}
+    builds = {name for own in wanted for name in own["builds"]}
+    starts = tuple(name for name in builds if name.endswith("-"))
+
+    def is_needed(kind: str, name: str) -> bool:
+        return name in builds or name.startswith(starts) if kind == "builds" else name in records
+
+    return {
+        kind: [
+            path
+            for path in sorted(folder.glob("*"))
+            if (ours := _OURS.fullmatch(path.name)) and not is_needed(kind, ours[1])
+        ]
+        for kind, folder in FOLDERS.items()
+    }
+
+
+def remove(found: dict[str, list[Path]]) -> Path | None:
+    """Returns the bundle that has taken up any figures which no other holds."""
+    kept = set()
+    for path in history.ROOT.rglob("*.jsonl") if found["records"] else ():
+        with suppress(BadInput):
+            kept |= history.measurements(bundle.read(path))
+    records = filter(None, (store.load_if_valid(path.stem) for path in found["records"]))
+    alone = [r for r in records if r["status"] == "ok" and history.measurements([r]) - kept]
+    rescue = history.ROOT / f"cleaned-{datetime.now(UTC):%Y-%m-%dT%H%M%S.%f}Z.jsonl"
+    if alone:
+        write_atomically(rescue, bundle.dump(alone))
+    for path in (path for paths in found.values() for path in paths):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+    return rescue if alone else None
+
+
+def _all_needs() -> Iterator[FilesInUse]:
+    noted = set()
+    for path in sorted(usage.ROOT.glob("*.json")):
+        try:
+            note: Note = json.loads(path.read_bytes())
+            noted.add(study.report_folder(note["name"]))
+            last = FilesInUse(records=note["needs"]["records"], builds=note["needs"]["builds"])
+        except (ValueError, KeyError, TypeError):
+            raise BadInput(f"{path} is damaged: remove it, and run its study again") from None
+        yield from _of_study(note, last)
+    for path in sorted(Path("reports").glob("*/records.jsonl")):
+        if path.parent not in noted:
+            yield _of_report(path)
+
+
+def _of_study(note: Note, last: FilesInUse) -> list[FilesInUse]:
+    """What its last run used, and what its next would. It needs nothing once its file is gone."""
+    try:
+        paths = list(map(study.find, note["files"]))
+    except BadInput:
+        return []
+    try:
+        now = study.load(study.documents(paths, note["overrides"]))
+        cells = expand(now, Destination(note["is_slurm"], note["is_conda"], True).select)
+        blanks = map(identity.blank_record, cells)
+        names = [None if own["status"] == "skipped" else identity.name_of(own) for own in blanks]
+    except Exception as error:
+        if not (why := str(error) if isinstance(error, BadInput) else blame(error)):
+            raise
+        print(f"warning: {why}; keeping what that study's last run used", file=sys.stderr)
+        return [last]
+    return [last] * (now.name == note["name"]) + [usage.of(cells, names)]
+
+
+def _of_report(path: Path) -> FilesInUse:
+    """Of a study that has left no note, as under an earlier release."""
+    records = bundle.read(path)
+    shown, names = history.measurements(records), []
+    starts = sorted({f"{r['workload']}-{r['backend']}-" for r in records if "origin" not in r})
+    for name in (name for name in store.names() if name.startswith(tuple(starts))):
+        if (record := store.load_if_valid(name)) and history.measurements([record]) & shown:
+            names.append(name)
+    return FilesInUse(records=names, builds=starts)

@@ -1,0 +1,65 @@
+"""Run a cell under a profiler: keep its native report, and add a summary to the outcome."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+from kernelwatt.api.errors import BadInput
+from kernelwatt.execution import cell_process
+from kernelwatt.measure.job import Job
+from kernelwatt.measure.profilers import commands, nsys_database, reader, timeline
+from kernelwatt.records.files import write_atomically
+from kernelwatt.records.schema import Outcome
+
+REPORTS = Path("results", "profiles")
+
+# A native report stores the environment, and people pass reports around.
+_NEEDED = re.compile(
+    r"HOME|PATH|TMPDIR|LD_LIBRARY_PATH|CONDA_PREFIX|XDG_CACHE_HOME|\w+_NUM_THREADS"
+    r"|PYTHON(PATH|HOME|USERBASE|PYCACHEPREFIX)|CUDA_(HOME|PATH|VISIBLE_DEVICES)|(CUPY|NUMBA)_\w+"
+    r"|(JAX|TORCHINDUCTOR|TRITON|XLA)_\w+"
+)
+
+
+def run(job: Job, log: IO[str]) -> Outcome:
+    name = job["record"]["protocol"]["name"]
+    needed = {k: v for k, v in cell_process.environment_for(job).items() if _NEEDED.fullmatch(k)}
+    with tempfile.TemporaryDirectory() as folder:
+        report, output = Path(folder, f"report{commands.SUFFIXES[name]}"), Path(folder, "log")
+        with output.open("w") as stream:
+            under = commands.around(name, job["profiler"], report)
+            outcome = cell_process.run(job, stream, needed | {"LC_ALL": "C"}, under)
+        log.write(said := output.read_text(errors="replace"))
+
+        skip_reason = commands.skip_reason_in(name, said)
+        is_fruitless = outcome["status"] == "failed" or not report.exists()
+        if skip_reason and is_fruitless and outcome["status"] != "wrong":
+            return _skip(skip_reason)
+        if outcome["status"] != "ok":
+            return outcome
+        if not report.exists():
+            return Outcome(status="failed", reason=f"{name} left no report: {said[-200:]}")
+        kept = REPORTS / f"{job['name']}{report.suffix}"
+        write_atomically(kept, report.read_bytes())
+        try:
+            summary = _summary(name, job["profiler"], report)
+        except BadInput as error:
+            failure = Outcome(status="failed", reason=f"{kept}: {error}")
+            return _skip(skip_reason) if skip_reason else failure
+    if not summary["kernels"] and not summary["copies"]:
+        return _skip(skip_reason or f"{name} saw nothing on the card: is it older than the driver?")
+    profile: Any = {"native_report": str(kept), **summary}
+    return {**outcome, "profile": profile}
+
+
+def _summary(name: str, path: str, report: Path) -> Any:
+    exported = report.with_name("export.sqlite" if name == "nsys" else "export.csv")
+    commands.export(name, path, report, exported)
+    if name == "nsys":
+        return timeline.divide(nsys_database.read(exported))
+    return reader.read(exported)[0]
+
+
+def _skip(reason: str) -> Outcome:
+    return Outcome(status="skipped", reason=reason)

@@ -1,0 +1,1 @@
+"""Run cells on a Slurm cluster."""

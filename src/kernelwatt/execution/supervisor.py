@@ -1,0 +1,37 @@
+"""Carry out a job in a child process, and make a record of it whatever happens."""
+
+import shutil
+import time
+from datetime import UTC, datetime
+from typing import IO, cast
+
+from kernelwatt.catalog import sources
+from kernelwatt.execution import builder, cell_process
+from kernelwatt.measure.job import Job, plugins_of
+from kernelwatt.planning import provenance
+from kernelwatt.records.schema import Outcome, Record
+
+
+def supervise(job: Job, log: IO[str]) -> Record:
+    start_s = time.monotonic()
+    if job["away"] and job["record"]["status"] == "skipped":  # as the planner could not tell
+        outcome = Outcome(status="skipped", reason=job["record"]["reason"])
+    elif job["build"] and (reason := builder.failure(job["build"])):
+        outcome = Outcome(status="failed", reason=reason)
+    elif job["profiler"]:
+        from kernelwatt.execution import profiling  # no other cell should pay for its readers
+
+        outcome = profiling.run(job, log)
+    else:
+        outcome = cell_process.run(job, log, cell_process.environment_for(job))
+    wall_s = round(time.monotonic() - start_s, 3)
+    if changed := sources.changed(job["sources"], plugins_of(job)):
+        outcome = Outcome(status="failed", reason=f"{changed[0]} changed during the run")
+        shutil.rmtree(job["compile_cache"], ignore_errors=True)  # it may hold the new code
+    return {**record_of(job, outcome), "wall_s": wall_s}
+
+
+def record_of(job: Job, outcome: Outcome) -> Record:
+    reason = provenance.publishable(outcome["reason"], [own.folder for own in plugins_of(job)])
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
+    return cast(Record, {**job["record"], **outcome, "reason": reason, "measured_at": now})

@@ -1,0 +1,1 @@
+"""Read a GPU's energy counter and power sensor."""

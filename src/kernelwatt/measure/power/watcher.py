@@ -1,0 +1,79 @@
+"""Watch a card's meter for a window of time. Something else keeps the card busy meanwhile."""
+
+import statistics
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from kernelwatt.measure.power import settings
+from kernelwatt.measure.power.counter import Counter, Stuck
+from kernelwatt.measure.power.loops import Window
+from kernelwatt.runtimes.cuda.nvml import Monitor, NoReading
+
+
+class Watcher:
+    def __init__(
+        self, monitor: Monitor, now: Callable[[], float], sleep: Callable[[float], None]
+    ) -> None:
+        self._monitor, self._now, self._sleep = monitor, now, sleep
+        self._counter: Counter | None = None
+
+    def idle(self) -> tuple[str, float]:
+        """Find out which meter the idle card has. Returns its name, and the power."""
+        try:
+            self._counter = Counter(self._monitor.energy_j, self._now, self._sleep)
+            return "counter", self._counter.idle_power_w
+        except (NoReading, Stuck) as error:
+            no_counter = f"energy counter: {error}"
+        try:
+            self._monitor.power_w()
+        except NoReading as error:
+            raise NoReading(f"{no_counter}; power: {error}") from None
+        window = self.window(settings.IDLE_S)
+        return "sampled power", window["joules"] / (window["end_s"] - window["start_s"])
+
+    def window(self, length_s: float) -> Window:
+        """Let the power settle, then watch for about `length_s`."""
+        if self._counter is None:
+            self._sleep(settings.AVERAGING_S)
+            return self.polled(length_s, settings.POWER_INTERVAL_S)
+        self._sleep(settings.SETTLE_S)
+        self._counter.wait_for_a_step()
+        _, start = self._counter.burst()
+        states = self._states(start.at_s, length_s, settings.STATE_INTERVAL_S)
+        # The next value read is that of the step nearest to the wanted end.
+        self._sleep_until(start.at_s + length_s + self._counter.step_s / 2)
+        end, _ = self._counter.burst()
+        if end.joules <= start.joules:
+            raise Stuck("it ran backwards")
+        return Window(
+            start_s=start.at_s,
+            end_s=end.at_s,
+            error_s=start.error_s + end.error_s,
+            joules=end.joules - start.joules,
+            states=states[1:],  # the first still shows the burst
+        )
+
+    def polled(self, length_s: float, interval_s: float) -> Window:
+        """Poll the power at the end of each interval, and take the mean."""
+        start_s = self._now()
+        states = self._states(start_s, length_s, interval_s)
+        end_s = self._now()
+        if any(state["power_w"] is None for state in states):
+            self._monitor.power_w()  # for its reason
+            raise NoReading("the power could not always be read")
+        joules = statistics.fmean(state["power_w"] for state in states) * (end_s - start_s)
+        return Window(start_s=start_s, end_s=end_s, error_s=0, joules=joules, states=states)
+
+    def _states(self, start_s: float, length_s: float, interval_s: float) -> list[dict[str, Any]]:
+        states = []
+        for index in range(1, int(length_s / interval_s + 1e-9) + 1):
+            self._sleep_until(start_s + index * interval_s)
+            state = {"power_w": None, "utilisation": self._monitor.utilisation()}
+            with suppress(NoReading):
+                state["power_w"] = self._monitor.power_w()
+            states.append(state | self._monitor.conditions())
+        return states
+
+    def _sleep_until(self, moment_s: float) -> None:
+        self._sleep(max(moment_s - self._now(), 0))

@@ -1,0 +1,157 @@
+"""Measure one cell: check, sample, check again, then time whole passes."""
+
+import gc
+import resource
+import statistics
+import sys
+from time import perf_counter
+from typing import Any, cast
+
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Problem
+from kernelwatt.api.runtime import Grid, Runtime
+from kernelwatt.measure import sampling
+from kernelwatt.measure.outcomes import judged, too_large, wrong_after
+from kernelwatt.measure.passes import Pass, UnsynchronisedPass
+from kernelwatt.records.schema import Needs, Outcome, Protocol, Timing, Usage
+from kernelwatt.runtimes.cuda.ptx import f64_instructions
+
+
+def solve(backend: type[Backend[Any]], problem: Problem, device: Runtime) -> Outcome:
+    """Run once and check."""
+    if skip := too_large(backend, problem, device):
+        return skip
+    once = Pass(backend, problem, device)
+    verdict = once.run_checked()
+    once.free()
+    return judged(verdict)
+
+
+def measure(
+    backend: type[Backend[Any]],
+    problem: Problem,
+    device: Runtime,
+    protocol: Protocol,
+    import_s: float,
+) -> Outcome:
+    if skip := too_large(backend, problem, device):
+        return skip
+    small = Pass(backend, problem if device.compiles_for_each_size else problem.miniature(), device)
+    small.run_through()
+    small.free()
+
+    sampled = Pass(backend, problem, device)
+    verdict = sampled.run_checked()
+    if verdict.faults:
+        return judged(verdict)
+    gc.freeze()  # a full collection over the libraries' objects would land in some sample
+    device.choose_clock(sampled.backend.run, sampled.prepare_sample)
+    before = device.conditions()
+    samples = sampling.PROTOCOLS[protocol["name"]](_subject(sampled, device), protocol["budget_s"])
+    after, teamwork = device.conditions(), device.teamwork(len(samples.seconds))
+    if faults := sampled.check().faults:
+        return wrong_after("the last sample", faults)
+    if statistics.median(samples.seconds) <= 0:
+        return {"status": "failed", "reason": "a run is too short for the timer: take a larger n"}
+    # A plugin's `grid` may well be its mesh.
+    grid = sampled.backend.grid if isinstance(sampled.backend.grid, Grid) else None
+    cpu_threads = int(sampled.backend.cpu_threads)
+    sampled.free()
+
+    cold, peak_bytes = _passes(backend, problem, device, protocol["budget_s"], empty_pools=True)
+    warm_total_s = enqueue_s = None
+    if device.has_own_memory:
+        _passes(backend, problem, device, 0, empty_pools=False)  # fills the pools
+        warm, _ = _passes(backend, problem, device, protocol["budget_s"] / 4, empty_pools=False)
+        warm_total_s = statistics.median(one.total_s for one in warm)
+        # Not from the samples: a run that waits for the card would wait out the timer's spin too.
+        enqueue_s = statistics.median(one.enqueue_s for one in warm)
+    timing = Timing(
+        kernel_s=statistics.median(samples.seconds),
+        interval_s=sampling.median_interval(samples.seconds),
+        samples_s=samples.seconds,
+        stopped=samples.stopped,
+        timer_overhead_s=samples.overhead_s,
+        enqueue_s=enqueue_s,
+        total_s=statistics.median(one.total_s for one in cold),
+        total_samples_s=[one.total_s for one in cold],
+        warm_total_s=warm_total_s,
+        phases_s={"import": import_s, "compile": small.total_s, **_median_phases(cold)},
+    )
+    if device.by_host_clock:
+        timing["clock"] = "host"
+    if device.has_own_memory and problem.also_unsynchronised:
+        device.empty_pools()
+        naive, _ = _passes(
+            backend, problem, device, protocol["budget_s"] / 4, True, UnsynchronisedPass
+        )
+        timing["unsynchronised_s"] = _median_phases(naive)
+    shows_peak = device.has_own_memory and device.sees_free_memory and not device.hides_memory
+    usage = Usage(
+        blocks=grid.blocks if grid else None,
+        threads_per_block=grid.threads if grid else None,
+        cpu_threads=max(cpu_threads, device.cpu_threads),
+        peak_device_bytes=peak_bytes if shows_peak and not backend.frees_while_running else None,
+        peak_host_bytes=_peak_host_bytes(),
+    )
+    unused = backend(problem, device)
+    if (count := f64_instructions(unused)) is not None:
+        usage["f64_instructions"] = count
+    outcome: Outcome = {
+        **judged(verdict),
+        "timing": timing,
+        "usage": usage,
+        "needs": _needs(unused),
+        "conditions": [before, after],
+    }
+    if verdict.picture:
+        outcome["picture"] = verdict.picture
+    if verdict.curves:
+        outcome["curves"] = verdict.curves
+    if teamwork:
+        outcome["mpi"] = teamwork
+    return outcome
+
+
+def _subject(checked: Pass, device: Runtime) -> sampling.Subject:
+    backend = checked.backend
+    restore = backend.restore if backend.must_restore else None
+    first_run_s = checked.phases_s["run"]
+    return sampling.Subject(device, backend.run, checked.prepare_sample, first_run_s, restore)
+
+
+def _median_phases(passes: list[Pass]) -> dict[str, float]:
+    return {
+        name: statistics.median(p.phases_s[name] for p in passes) for name in passes[0].phases_s
+    }
+
+
+def _needs(backend: Backend[Any]) -> Needs:
+    return cast(Needs, {**backend.demand()._asdict(), "data_bytes": int(backend.footprint())})
+
+
+def _passes(
+    backend: type[Backend[Any]],
+    problem: Problem,
+    device: Runtime,
+    budget_s: float,
+    empty_pools: bool,
+    kind: type[Pass] = Pass,
+) -> tuple[list[Pass], int]:
+    """One to five passes, and the most device memory that one of them took."""
+    passes: list[Pass] = []
+    peak_bytes = 0
+    deadline = perf_counter() + budget_s
+    while not passes or (len(passes) < sampling.MOST_PASSES and perf_counter() < deadline):
+        available = device.available_bytes()
+        passes.append(kind(backend, problem, device))
+        passes[-1].run_through()
+        if kind is Pass:  # asking the card might wait for it
+            peak_bytes = max(peak_bytes, available - device.available_bytes())  # pools keep it
+        passes[-1].free(empty_pools)
+    return passes, peak_bytes
+
+
+def _peak_host_bytes() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024

@@ -1,1 +1,0 @@
-"""Plan a study's jobs and carry them out for Snakemake."""

@@ -1,0 +1,1 @@
+"""Forecast how long a run will take, from the records of earlier runs."""

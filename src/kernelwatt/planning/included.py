@@ -1,0 +1,31 @@
+"""The records of the bundles that a study includes."""
+
+from collections import Counter
+
+from kernelwatt.catalog.entries import BackendEntry
+from kernelwatt.config.study import Study
+from kernelwatt.planning import identity
+from kernelwatt.records import bundle
+from kernelwatt.records.schema import Record
+
+
+def included_records(study: Study) -> list[Record]:
+    """Each is marked with a name for its bundle, and with whether its source has since changed."""
+    records: list[Record] = []
+    seen: Counter[str] = Counter()
+    for path in study.include:
+        stem = path.resolve().parent.name if path.stem == "records" else path.stem
+        seen[stem] += 1
+        label = stem if seen[stem] == 1 else f"{stem} #{seen[stem]}"
+        for record in bundle.read(path):
+            record["origin"] = f"{label} / {record['origin']}" if "origin" in record else label
+            if record["status"] == "ok" and (backend := backend_of(record, study)):
+                record["source_changed"] = not identity.has_todays_source(record, backend)
+            records.append(record)
+    return records
+
+
+def backend_of(record: Record, study: Study) -> BackendEntry | None:
+    """None for a ceiling, or for a plugin that the study does not name."""
+    workload = study.workloads.get(record["workload"]) if record["kind"] != "ceiling" else None
+    return workload.backends.get(record["backend"]) if workload else None

@@ -1,0 +1,80 @@
+"""What a record says of the code and the machine, and what it must not say."""
+
+import getpass
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from kernelwatt import __version__, shipped
+from kernelwatt.measure.job import Remote
+from kernelwatt.records.schema import Provenance
+from kernelwatt.runtimes.host import cpu
+
+LONGEST_REASON = 400
+
+
+@cache
+def common() -> Provenance:
+    system = f"{platform.system()} {platform.machine()}"
+    return Provenance(kernelwatt=__version__, commit=_commit(), system=system, host_cpu=cpu.model())
+
+
+def of_place(away: Remote) -> Provenance:
+    found = Provenance()
+    if away["conda"]:
+        found["conda"] = f"envs/{away['conda']}.yaml"
+    if away["modules"]:
+        found["modules"] = publishable(os.environ.get("LOADEDMODULES", "").replace(":", " "))
+    if away["is_queued"]:
+        found["slurm"] = "exclusive node" if away["is_exclusive"] else "node may be shared"
+    return found
+
+
+def publishable(reason: str, plugins: Iterable[Path] = ()) -> str:
+    """One short line, without this user's folders or name."""
+    folders = {plugin: plugin.name for plugin in plugins}
+    folders |= {shipped.PACKAGE: "kernelwatt", Path(sys.prefix): "<python>", Path.cwd(): "."}
+    with suppress(RuntimeError):
+        folders[Path.home()] = "~"
+    for folder in sorted(folders, key=lambda folder: -len(str(folder))):
+        if folder.name:
+            short = folders[folder].replace("\\", r"\\")
+            reason = re.sub(rf"{re.escape(str(folder))}(?!\w)", short, reason)
+    with suppress(KeyError, OSError):
+        reason = re.sub(rf"(?<=/){re.escape(getpass.getuser())}\b", "<user>", reason)
+    reason = " ".join(reason.split()).encode(errors="replace").decode()
+    return reason if len(reason) <= LONGEST_REASON else reason[: LONGEST_REASON - 3] + "..."
+
+
+def _commit() -> str | None:
+    if not shipped.IN_CHECKOUT:
+        with suppress(metadata.PackageNotFoundError):
+            origin = metadata.distribution("kernelwatt").read_text("direct_url.json") or "{}"
+            return json.loads(origin).get("vcs_info", {}).get("commit_id") or None
+    elif (shipped.ROOT / ".git").exists():
+        return commit_in(shipped.ROOT / "src")
+    return None
+
+
+@cache
+def commit_in(folder: Path) -> str | None:
+    """None unless git tracks something there. What a run writes is no modification."""
+    with suppress(OSError, subprocess.CalledProcessError):
+        if _git(folder, "ls-files", "."):
+            paths = ".", ":!results", ":!reports", ":!.snakemake"
+            modified = _git(folder, "--no-optional-locks", "status", "--porcelain", *paths)
+            return _git(folder, "rev-parse", "HEAD") + ("-modified" if modified else "")
+    return None
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    command = ["git", "-C", str(folder), "-c", "core.quotePath=true", *arguments]
+    return subprocess.run(command, capture_output=True, check=True, text=True).stdout.strip()

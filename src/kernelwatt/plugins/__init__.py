@@ -1,1 +1,0 @@
-"""Users' folders of workloads and backends: reading, importing and vetting them."""

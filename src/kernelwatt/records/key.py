@@ -1,0 +1,95 @@
+"""The one definition of a cell's key: the fields that say what was measured.
+
+To add an axis such as `threads`, add a field to `Axes` here and a field of the same name to the
+study's `Experiment` model. Record names, tables, labels and comparisons then follow.
+"""
+
+import json
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+
+class Axes(NamedTuple):
+    """The settings under which one backend can solve one problem in several ways.
+
+    Each is a field of the record. A record from before an axis existed counts as having the
+    default.
+    """
+
+    ranks: int = 1
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> "Axes":
+        """Read the axes of a record."""
+        return cls(**{name: record[name] for name in cls._fields if name in record})
+
+    def non_default(self) -> dict[str, Any]:
+        """Return the axes that differ from their defaults, such as {"ranks": 4}."""
+        return {k: v for k, v in self._asdict().items() if v != self._field_defaults[k]}
+
+
+COLUMNS = ("device", "workload", "backend", "precision", "n", "params", *Axes._fields, "repeat")
+"""The key's fields in the order in which tables and JSON output start with them."""
+
+
+class CellKey(NamedTuple):
+    """What a record measured. Two records with equal keys differ only in code, machine or date."""
+
+    kind: str
+    device: str
+    workload: str
+    backend: str
+    precision: str
+    n: int
+    params: str
+    """The result of `comparable_params`, as JSON."""
+    axes: Axes
+    repeat: int
+    protocol: str
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> "CellKey":
+        """Read the key of a record."""
+        derived = {
+            "params": json.dumps(comparable_params(record["params"]), sort_keys=True),
+            "axes": Axes.of(record),
+            "protocol": record["protocol"]["name"],
+        }
+        return cls._make(derived[f] if f in derived else record[f] for f in cls._fields)
+
+    def without(self, *fields: str) -> "CellKey":
+        """Return the key with these fields blanked, to group records that differ only in them.
+
+        For example, `key.without("repeat")` is equal for all repeats of a cell.
+        """
+        blanks: dict[str, Any] = dict.fromkeys(fields)
+        return self._replace(**blanks)
+
+
+def columns(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the record's value for each of `COLUMNS`."""
+    return {name: record.get(name, Axes._field_defaults.get(name)) for name in COLUMNS}
+
+
+def comparable_params(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a record's parameters in the form in which they are compared.
+
+    An input file is replaced by its SHA-256, so its name does not matter. Unset parameters are
+    left out, so that a record from before a parameter existed still matches.
+    """
+    return {
+        name: value.get("sha256", value) if isinstance(value, dict) else value
+        for name, value in params.items()
+        if value is not None
+    }
+
+
+def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Group the items by key, keeping their order."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

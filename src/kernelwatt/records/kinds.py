@@ -1,0 +1,42 @@
+"""The kinds of record. Code elsewhere asks a kind for its properties, and spells out no name."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kernelwatt.records.schema import Record
+
+
+class RecordKind(NamedTuple):
+    """One kind of record, such as a cell's times or its energy."""
+
+    name: str
+    """The value of the record's `kind` field."""
+    plural: str
+    format: int
+    """The oldest record format that can hold this kind."""
+    result: str
+    """The field that an ok record holds, and the module of `measure` that fills it."""
+    protocols: tuple[str, ...]
+    """The ways to measure it. The first is the default."""
+    rule: str
+    """The Snakemake rule that measures it, as in `snakemake -R energy`."""
+    priority: int
+    """Kinds with a higher priority are measured first."""
+
+    def matches(self, record: Record) -> bool:
+        """Return whether the record is of this kind."""
+        return record["kind"] == self.name
+
+    def select(self, records: Iterable[Record]) -> list[Record]:
+        """Return the records of this kind."""
+        return list(filter(self.matches, records))
+
+
+CELL = RecordKind("cell", "cells", 1, "timing", ("adaptive", "fixed", "batch"), "measure", 2)
+CEILING = RecordKind("ceiling", "ceilings", 1, "timing", ("adaptive",), "ceilings", 3)
+# Metering leaves the GPU hot, so it comes after all timing.
+ENERGY = RecordKind("energy", "energies", 2, "energy", ("sustained", "polling"), "energy", 1)
+# A GPU can draw more power for minutes after a profiler has used it, so profiles come last.
+PROFILE = RecordKind("profile", "profiles", 2, "profile", ("nsys", "nvprof", "ncu"), "profile", 0)
+
+KINDS = {kind.name: kind for kind in (CELL, CEILING, ENERGY, PROFILE)}

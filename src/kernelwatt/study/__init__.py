@@ -1,1 +1,0 @@
-"""Read a study file, validate it and expand it to cells."""

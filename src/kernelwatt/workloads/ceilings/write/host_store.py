@@ -1,0 +1,10 @@
+"""Ordinary vector stores, which some processors make faster than memset."""
+
+from kernelwatt.workloads.ceilings.threads import on_every_core
+from kernelwatt.workloads.ceilings.write.host_memset import HostMemset
+from kernelwatt.workloads.ceilings.write.problem import WORD
+
+
+class HostStore(HostMemset):
+    def run(self) -> None:
+        on_every_core(lambda part: part.fill(WORD), self.words)

@@ -1,0 +1,1 @@
+"""Code that the backends of several workloads share."""

@@ -1,0 +1,43 @@
+// Functions as the library rounds them, and as the hardware approximates them.
+#pragma once
+#include <cmath>
+#include <type_traits>
+
+#include "../../runtimes/cuda/interface.cuh"
+
+struct Exact {
+  __device__ static Real over(Real a, Real b) { return a / b; }
+  __device__ static Real root(Real x) { return sqrt(x); }
+  __device__ static Real ln(Real x) { return log(x); }
+  __device__ static Real cosine(Real x) { return cos(x); }
+  __device__ static Real power(Real x, Real y) { return pow(x, y); }
+};
+
+// One instruction each. Their intrinsics would add care for subnormal numbers, which none needs.
+struct Approximate {
+  __device__ static float over(float a, float b) {
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(b) : "f"(b));
+    return a * b;
+  }
+  __device__ static float root(float x) {
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
+    return x;
+  }
+  __device__ static float binary_log(float x) {
+    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
+    return x;
+  }
+  __device__ static float ln(float x) { return binary_log(x) * float(M_LN2); }
+  __device__ static float cosine(float x) {
+    asm("cos.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
+    return x;
+  }
+  // NaN for 0 to the power of 0.
+  __device__ static float power(float x, float y) {
+    x = binary_log(x) * y;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
+    return x;
+  }
+};
+
+using Fastest = std::conditional_t<sizeof(Real) == 4, Approximate, Exact>;

@@ -1,0 +1,34 @@
+// One state per thread for xoroshiro128+, and the entry point that seeds them. The constants (55,
+// 14 and 36, of 2016) and the way from bits to a number are Numba's.
+#pragma once
+#include "../../runtimes/cuda/interface.cuh"
+#include "philox.cuh"
+
+struct Xoroshiro {
+  uint64_t s0, s1;
+
+  __host__ __device__ uint64_t next() {
+    const uint64_t bits = s0 + s1, mixed = s0 ^ s1;
+    s0 = (s0 << 55 | s0 >> 9) ^ mixed ^ mixed << 14;
+    s1 = mixed << 36 | mixed >> 28;
+    return bits;
+  }
+};
+
+static_assert(sizeof(Xoroshiro) == 16, "the backends allocate 16 bytes a thread");
+
+// Philox is one-to-one, so no two threads start alike.
+__global__ void hash_states(Xoroshiro* states, int64_t seed) {
+  const uint4 w = philox_at(thread_index(), seed);
+  states[thread_index()] = {uint64_t(w.x) << 32 | w.y, uint64_t(w.z) << 32 | w.w};
+}
+
+ENTRY seed_xoroshiro(int64_t blocks, int64_t threads, Xoroshiro* states, int64_t seed) {
+  hash_states<<<blocks, threads>>>(states, seed);
+  return cudaGetLastError();
+}
+
+// A number in [0, 1), made in f64. Rounding it to f32 can give 1.
+__host__ __device__ inline Real uniform(Xoroshiro& state) {
+  return Real((state.next() >> 11) * 0x1p-53);
+}
