@@ -4,7 +4,7 @@
 nolock: true
 rerun-incomplete: true
 keep-going: true
-# Records are named by what determines them. A new run's new receipts are no reason to rerun.
+# Records are named by what determines them. A run's new flag files are no reason to rerun.
 rerun-triggers: [mtime, params]
 scheduler: greedy
 show-failed-logs: true

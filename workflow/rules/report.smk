@@ -1,20 +1,20 @@
 rule outdated:
-    """Asked for when nothing is left to measure, but the bundle is not the study's."""
+    """Force a new bundle when nothing is to be measured, but the study has changed."""
     output:
-        receipt="results/runs/{run}/outdated",
+        flag="results/runs/{run}/outdated",
     log:
         "results/runs/{run}/outdated.log",
     localrule: True
     conda:
         "../../envs/cpu.yaml"
     shell:
-        "touch {output.receipt:q} 2>{log:q}"
+        "touch {output.flag:q} 2>{log:q}"
 
 
 rule bundle:
     """Gather the study's records into one file."""
     input:
-        driver.receipts,
+        driver.flag_files,
     output:
         bundle=report(
             "reports/{study}/records.jsonl", caption="../report/bundle.rst", category="Data"
@@ -35,7 +35,7 @@ rule table:
     """One row for each cell."""
     input:
         bundle="reports/{study}/records.jsonl",
-        code=driver.code("analysis"),
+        code=driver.code("analysis/**/*"),
     output:
         table=report("reports/{study}/cells.csv", caption="../report/table.rst", category="Data"),
     log:
@@ -50,10 +50,10 @@ rule table:
 
 
 rule energy_tables:
-    """Energy by backend, and power by backend and card."""
+    """Energy by backend, and power by backend and GPU."""
     input:
         bundle="reports/{study}/records.jsonl",
-        code=driver.code("analysis", "report"),
+        code=driver.code("analysis/**/*", "report/**/*", "workloads/*/report.py", "workloads/*/*.html"),
     output:
         [
             report(f"reports/{{study}}/{name}", caption="../report/energy.rst", category="Data")
@@ -71,10 +71,10 @@ rule energy_tables:
 
 
 rule page:
-    """The report, as one HTML file, and its figures and tables as files of their own."""
+    """The report, as one HTML file, and its plots and tables as files of their own."""
     input:
         bundle="reports/{study}/records.jsonl",
-        code=driver.code("analysis", "report"),
+        code=driver.code("analysis/**/*", "report/**/*", "workloads/*/report.py", "workloads/*/*.html"),
     output:
         page=report("reports/{study}/index.html", caption="../report/page.rst", category="Report"),
         generated=report(

@@ -1,4 +1,4 @@
-"""The answer that a ready check compares with: a backend's, or a function's of the problem."""
+"""Compute the reference answer that `exactly`, `close_to` and `agrees_with` compare with."""
 
 import importlib
 import inspect
@@ -10,47 +10,57 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from kernelwatt.api.arrays import NumpyArrays, PluginArrays
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem, Verdict
 from kernelwatt.api.runtime import is_writable
 from kernelwatt.names import identifier
-from kernelwatt.runtimes.host.runtime import HostRuntime
-from kernelwatt.runtimes.plugin_runtime import for_plugins
 
 T = TypeVar("T")
 Reference = str | Callable[[Any], Any]
+"""The name of a backend that runs on the CPU, or a function that takes the problem."""
 Check = Callable[[Any, Any], Verdict]
 
 
-def as_method(check: Check, reference: Reference, **marks: object) -> Any:
-    """With what the planner needs to know of it."""
+class _ReferenceRuntime(PluginArrays, NumpyArrays):
+    """The `self.device` of a reference backend, which runs on the CPU and is never timed."""
+
+
+def as_method(check: Check, reference: Reference, **attributes: object) -> Any:
+    """Return `check` with the attributes that the catalog reads, such as the reference's name."""
     if not (isinstance(reference, str) or callable(reference)):
         raise TypeError("a reference is a backend's name, or a function of the problem")
-    vars(check).update(
-        marks, reference=identifier(reference) if isinstance(reference, str) else None
-    )
+    name = identifier(reference) if isinstance(reference, str) else None
+    vars(check).update(attributes, reference=name)
     return check
 
 
 def described(reference: Reference) -> dict[str, str]:
-    """For an answer."""
+    """Return the entry that names a reference backend in a record's `answer`."""
     return {"reference_backend": identifier(reference)} if isinstance(reference, str) else {}
 
 
 def answer(problem: Problem, reference: Reference, read: Callable[[Any], T], **changes: Any) -> T:
-    """Worked out once, on a new problem: a backend may have changed this one's input.
+    """Return the reference's answer, computing it only once for each problem.
 
-    `read` must copy it, as the reference and a backend may share a helper's memory.
+    The reference gets a fresh copy of the problem, because a backend may have changed the input.
+
+    Args:
+        problem: The problem that is being checked.
+        reference: What computes the answer.
+        read: Converts the reference's result. It must make a copy, because the reference and the
+            backend under test may share a helper module's memory.
+        **changes: Fields of the problem to replace, such as `seed`.
     """
-    known = vars(problem).setdefault("_references", {})
-    if (key := (reference, *changes.items())) not in known:
+    cached = vars(problem).setdefault("_references", {})
+    if (key := (reference, *changes.items())) not in cached:
         fresh = replace(problem, **changes)
-        known[key] = read(reference(fresh) if callable(reference) else _solved(fresh, reference))
-    return cast(T, known[key])
+        cached[key] = read(reference(fresh) if callable(reference) else _solve(fresh, reference))
+    return cast(T, cached[key])
 
 
 def on_host(array: Any) -> Any:
-    """A new NumPy array, from a number or an array of any stack."""
+    """Copy a number, or an array of any supported library, into a new NumPy array."""
     if hasattr(array, "detach"):
         array = array.detach().cpu()
     elif hasattr(array, "copy_to_host"):
@@ -62,19 +72,22 @@ def on_host(array: Any) -> Any:
     return np.array(array)
 
 
-def _solved(problem: Problem, name: str) -> Any:
-    backend = _backend(problem, identifier(name))(problem, for_plugins(HostRuntime)())
+def _solve(problem: Problem, backend_name: str) -> Any:
+    backend = _backend_class(problem, identifier(backend_name))(problem, _ReferenceRuntime())
     for phase in (backend.allocate, backend.seed, backend.upload, backend.poison, backend.run):
         phase()
     return backend.download()
 
 
-def _backend(problem: Problem, name: str) -> Any:
+def _backend_class(problem: Problem, name: str) -> Any:
+    """Import the named backend from the folder of the problem's module."""
     home = sys.modules[type(problem).__module__]
-    beside = Path(str(home.__file__)).parent.glob("[!._]*.py")
-    for path in (path for path in beside if identifier(path.stem) == name):
+    files = Path(str(home.__file__)).parent.glob("[!._]*.py")
+    for path in (path for path in files if identifier(path.stem) == name):
         module = importlib.import_module(f"{home.__package__}.{path.stem}")
-        own = [m for m in vars(module).values() if inspect.isclass(m) and issubclass(m, Backend)]
-        if own := [kind for kind in own if kind.__module__ == module.__name__]:
-            return max(own, key=lambda kind: len(kind.mro()))
+        classes = [cls for cls in vars(module).values() if inspect.isclass(cls)]
+        if own := [
+            c for c in classes if issubclass(c, Backend) and c.__module__ == module.__name__
+        ]:
+            return max(own, key=lambda cls: len(cls.mro()))
     raise LookupError(f"there is no backend {name} beside {home.__file__}")

@@ -1,1 +1,1 @@
-"""Find workloads and backends without importing a backend."""
+"""Find the workloads and backends, ours and those of plugins, without importing a backend."""

@@ -1,83 +1,148 @@
-"""Find a plugin's backends, and what they declare, by reading its files."""
+"""Find the backends in a folder by parsing its files, so that planning imports no GPU library."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kernelwatt.api.errors import BadInput
-from kernelwatt.catalog.plugin import Plugin
+from kernelwatt.api.errors import BadInput, unknown
+from kernelwatt.names import identifier
+from kernelwatt.runtimes import registry
+from kernelwatt.shipped import PACKAGE
 
-LITERALS = ("workload", "runtime", "note")
+LITERAL_ATTRIBUTES = ("workload", "runtime", "note")
+_RESERVED_NAMES = ("all", "cpu", "gpu")
+"""In a study's `backends` and `max_n`, these words do not name a backend."""
 
 
-class Stated(NamedTuple):
+class Attribute(NamedTuple):
+    """A class attribute whose value is a string literal, and its file and line."""
+
     text: str
     place: str
 
 
 class Declaration(NamedTuple):
-    """A subclass of Backend, with what it inherits."""
+    """What the source says about one subclass of `Backend`, including what it inherits."""
 
     path: Path
     name: str
     line: int
-    literals: dict[str, Stated]
+    attributes: dict[str, Attribute]
     has_run: bool
-    bases: frozenset[tuple[Path, str]]
+    sets_cpu_threads: bool
+    ancestors: frozenset[tuple[Path, str]]
+    """The file and the name of each class that it extends, directly or not."""
 
     @property
     def place(self) -> str:
+        """The file and line of the class, for messages."""
         return f"{self.path}:{self.line}"
 
+    def value(self, attribute: str, default: str) -> str:
+        """Return the value of one of `LITERAL_ATTRIBUTES`."""
+        return self.attributes[attribute].text if attribute in self.attributes else default
 
-def backends_in(plugin: Plugin) -> list[Declaration]:
-    """One for each file that has one. Any other file is a helper, or none of our business."""
-    names = sorted(p for p in plugin.folder.glob("*.py") if p.name[0] not in "._" and p.is_file())
-    classes = {path: _classes(path) for path in names if path.name != "problem.py"}
-    bases = {base for own in classes.values() for found in own for base in found.bases}
+
+def backends_in(folder: Path) -> list[Declaration]:
+    """Return the backend of each file that has one. Files that start with `_` are helpers.
+
+    Raises:
+        BadInput: A file has two backends, a syntax error, or a name or runtime that cannot be used.
+    """
+    paths = sorted(p for p in folder.glob("[!._]*.py") if p.is_file() and p.name != "problem.py")
+    parsed: dict[Path, list[Declaration]] = {}
+    classes = {path: _backend_classes(path, parsed) for path in paths}
+    extended_in_folder = {a for own in classes.values() for cls in own for a in cls.ancestors}
     backends = []
     for path, own in classes.items():
-        extended = {base for found in own for base in found.bases}
-        leaves = [c for c in own if (path, c.name) not in (extended if c.has_run else bases)]
+        extended_in_file = {ancestor for cls in own for ancestor in cls.ancestors}
+        # A class that has `run` is a backend even if another file extends it.
+        leaves = [
+            cls
+            for cls in own
+            if (path, cls.name) not in (extended_in_file if cls.has_run else extended_in_folder)
+        ]
         if leaves[1:]:
             advice = f"{leaves[1].name} needs a file of its own, whose name is the backend's"
             raise BadInput(f"{leaves[1].place}: a second backend in one file: {advice}")
         backends += leaves
+    for backend in backends:
+        _validate(backend)
     return backends
 
 
-def _classes(path: Path, importers: tuple[Path, ...] = ()) -> list[Declaration]:
-    if path in importers or not (tree := _tree(path)):
-        return []
-    root = Declaration(path, "", 0, {}, False, frozenset())
+def _validate(backend: Declaration) -> None:
+    stem = backend.path.stem
+    if (
+        not re.fullmatch(r"[A-Za-z0-9][\w-]*", stem, re.ASCII)
+        or identifier(stem) in _RESERVED_NAMES
+    ):
+        advice = "rename the file with letters, digits and _, and not all, cpu or gpu"
+        raise BadInput(f"{backend.place}: {stem!r} cannot name a backend: {advice}")
+    stated = backend.attributes.get("runtime")
+    if stated and stated.text not in (known := registry.by_runtime()):
+        raise BadInput(f"{stated.place}: {unknown('runtime', stated.text, known)}")
+    for platform in (
+        registry.platforms().values() if backend.value("runtime", "host") == "host" else ()
+    ):
+        suffix = platform.source_suffix
+        if suffix and platform.builds_for_plugins and backend.path.with_suffix(suffix).is_file():
+            advice = f'it has a {suffix} file, so it needs runtime = "{platform.name}"'
+            raise BadInput(f"{backend.place}: {advice}")
+
+
+def _backend_classes(path: Path, parsed: dict[Path, list[Declaration]]) -> list[Declaration]:
+    """Return the subclasses of `Backend` that a file defines. `parsed` caches them by file."""
+    if path in parsed:
+        return parsed[path]
+    own = parsed[path] = []  # which also ends a circle of imports
+    if not (tree := _syntax_tree(path)):
+        return own
+    root = Declaration(path, "", 0, {}, False, False, frozenset())
     known = {"Backend": root}
-    for name, alias, module in _imported(tree):
-        if module.partition(".")[0] == "kernelwatt" and name == "Backend":
+    for name, alias, module in _imported_names(tree):
+        if module.partition(".")[0] == PACKAGE.name and name == "Backend":
             known[alias] = root
-        elif (beside := path.with_name(f"{module}.py")).is_file():
-            for found in _classes(beside, (*importers, path)):
-                if name in (found.name, "*"):
-                    known[alias if name == found.name else found.name] = found
-    own = []
+        elif (source := _source_of(module, path)).is_file():
+            for cls in _backend_classes(source, parsed):
+                if name in (cls.name, "*"):
+                    known[alias if name == cls.name else cls.name] = cls
     for node in (node for node in tree.body if isinstance(node, ast.ClassDef)):
         if parents := [known[name] for name in map(_last_name, node.bases) if name in known]:
-            inherited = {k: v for parent in reversed(parents) for k, v in parent.literals.items()}
+            inherited = {k: v for parent in reversed(parents) for k, v in parent.attributes.items()}
             known[node.name] = Declaration(
                 path,
                 node.name,
                 node.lineno,
-                inherited | dict(_literals(node, path)),
+                inherited | dict(_attributes(node, path)),
                 any(parent.has_run for parent in parents) or _defines_run(node),
-                frozenset(b for p in parents for b in (*p.bases, (p.path, p.name))),
+                any(parent.sets_cpu_threads for parent in parents) or _sets_cpu_threads(node),
+                frozenset(a for p in parents for a in (*p.ancestors, (p.path, p.name))),
             )
             own.append(known[node.name])
     return own
 
 
+def _source_of(module: str, importer: Path) -> Path:
+    """Return where a module with base classes would be: in our workloads, or beside `importer`."""
+    if module.startswith(f"{PACKAGE.name}.workloads."):
+        return PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
+    return importer.with_name(f"{module}.py")
+
+
+def _syntax_tree(path: Path) -> ast.Module | None:
+    try:
+        return _parse(path.read_bytes(), path)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
+
+
 @cache
 def _parse(content: bytes, path: Path) -> ast.Module | None:
+    """Parse a file. A syntax error counts only if the file looks as if it held a backend."""
     try:
         return ast.parse(content)
     except (SyntaxError, ValueError) as error:
@@ -89,15 +154,8 @@ def _parse(content: bytes, path: Path) -> ast.Module | None:
         raise BadInput(f"{path}:{line}: {type(error).__name__}: {text}") from None
 
 
-def _tree(path: Path) -> ast.Module | None:
-    try:
-        return _parse(path.read_bytes(), path)
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
-
-
-def _imported(tree: ast.Module) -> Iterator[tuple[str, str, str]]:
-    """Each name, what it is called here, and its module. A whole module's name is "*"."""
+def _imported_names(tree: ast.Module) -> Iterator[tuple[str, str, str]]:
+    """Yield (name, alias, module) for each import. The name is "*" for a whole module."""
     for node in tree.body:
         if isinstance(node, ast.ImportFrom) and node.module:
             yield from ((a.name, a.asname or a.name, node.module) for a in node.names)
@@ -106,6 +164,7 @@ def _imported(tree: ast.Module) -> Iterator[tuple[str, str, str]]:
 
 
 def _last_name(base: ast.expr) -> str:
+    """Return "Backend" for a base that is written as `Backend`, `kw.Backend` or `Backend[P]`."""
     base = base.value if isinstance(base, ast.Subscript) else base
     return getattr(base, "id", None) or getattr(base, "attr", "")
 
@@ -114,14 +173,19 @@ def _defines_run(node: ast.ClassDef) -> bool:
     return any(isinstance(item, ast.FunctionDef) and item.name == "run" for item in node.body)
 
 
-def _literals(node: ast.ClassDef, path: Path) -> Iterator[tuple[str, Stated]]:
+def _sets_cpu_threads(node: ast.ClassDef) -> bool:
+    assignments = (item for item in ast.walk(node) if isinstance(item, ast.Assign))
+    return any(_last_name(item.targets[0]) == "cpu_threads" for item in assignments)
+
+
+def _attributes(node: ast.ClassDef, path: Path) -> Iterator[tuple[str, Attribute]]:
     for item in node.body:
         match item:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 place = f"{path}:{item.lineno}"
-                if name not in LITERALS or value is None:
+                if name not in LITERAL_ATTRIBUTES or value is None:
                     continue
                 if not (isinstance(value, ast.Constant) and isinstance(value.value, str)):
                     why = "it is read without importing the file"
                     raise BadInput(f"{place}: write {name} as plain text in quotes: {why}")
-                yield name, Stated(value.value, place)
+                yield name, Attribute(value.value, place)

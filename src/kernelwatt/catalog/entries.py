@@ -1,165 +1,190 @@
-"""The workloads and their backends: folders and files, with no list to keep."""
+"""What the planner knows about a workload and about each of its backends."""
 
-import ast
-import importlib
-import inspect
 import re
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from kernelwatt.api.errors import BadInput, unknown
-from kernelwatt.api.problem import Problem
+from kernelwatt.api.problem import MonteCarlo, Problem
+from kernelwatt.catalog import declarations, sources, validation
+from kernelwatt.catalog.declarations import Declaration
 from kernelwatt.catalog.plugin import Plugin
-from kernelwatt.catalog.sources import File, Sources, follow
-from kernelwatt.runtimes.devices import KINDS_OF_RUNTIME, Device, DeviceKind, select
+from kernelwatt.catalog.sources import File, Sources
+from kernelwatt.names import identifier
+from kernelwatt.records.schema import PLUGIN_PREFIX
+from kernelwatt.runtimes import devices, registry
+from kernelwatt.runtimes.device import Device, DeviceKind
+from kernelwatt.runtimes.platform import Platform
 from kernelwatt.shipped import PACKAGE
 
-_RUNTIME_SOURCE = {
-    "host": "host/runtime.py",
-    "cuda": "cuda/runtime.py",
-    "opencl": "opencl/runtime.py",
-}
+_STREAMS = re.compile(rb"Stream\s*\(|\.stream\s*\(|StreamCreate|PerThread|per.thread.default")
 
 
 @dataclass(frozen=True)
 class BackendEntry:
-    """What can be known of a backend without importing it."""
+    """One backend, as far as it can be known without importing it."""
 
     path: Path
+    declaration: Declaration = field(compare=False)
+    checked_by: tuple[File, ...]
+    """The problem's file, and then the file of any backend that its check takes as reference."""
     plugins: tuple[Plugin, ...] = ()
-    """Those that it needs: its own first, then its workload's."""
+    """The plugins that it needs: its own first, then its workload's. Empty for a shipped one."""
 
-    @property
+    @cached_property
     def name(self) -> str:
-        return self.path.stem
+        """The name that a study uses: `numpy_.py` is "numpy"."""
+        return identifier(self.path.stem)
 
     @property
     def module(self) -> str:
-        return _module(self.path)
+        """The name under which its file is imported."""
+        return _module(*self.file(self.path))
+
+    @property
+    def runtime(self) -> str:
+        """The `runtime` that it declares, such as "cuda" or "mpi"."""
+        return self.declaration.value("runtime", "host")
+
+    @property
+    def note(self) -> str:
+        """The `note` that it declares for the report."""
+        return self.declaration.value("note", "")
 
     @cached_property
-    def runtime(self) -> str:
-        # Not through the syntax tree: a file with a syntax error must still fail on its own device.
-        stated = re.search(
-            rb"""^\s+runtime = ["'](\w+)["']""", self.path.read_bytes(), re.MULTILINE
-        )
-        runtime = stated[1].decode() if stated else "host"
-        if runtime not in KINDS_OF_RUNTIME:
-            raise BadInput(f"{self.path}: {unknown('runtime', runtime, KINDS_OF_RUNTIME)}")
-        return runtime
-
-    @property
-    def device_kinds(self) -> tuple[DeviceKind, ...]:
-        return KINDS_OF_RUNTIME[self.runtime]
-
-    @property
-    def devices(self) -> list[Device]:
-        """Those of this machine that it is meant for."""
-        return [d for kind in self.device_kinds for d in select(kind, self.platform == "opencl")]
-
-    @property
-    def platform(self) -> str:
-        """The runtime of one of its processes: host, cuda or opencl."""
-        return {"mpi": "host", "mpi_cuda": "cuda"}.get(self.runtime, self.runtime)
+    def platform(self) -> Platform:
+        """The platform that its process runs on, or that each of its MPI ranks does."""
+        return registry.by_runtime()[self.runtime]
 
     @property
     def has_ranks(self) -> bool:
-        return self.runtime.startswith("mpi")
+        """Whether it uses MPI."""
+        return self.runtime == self.platform.mpi_runtime
 
-    @cached_property
+    @property
+    def device_kinds(self) -> tuple[DeviceKind, ...]:
+        """The kinds of device that it can run on."""
+        return self.platform.device_kinds
+
+    @property
+    def devices(self) -> list[Device]:
+        """The local devices of those kinds."""
+        return [d for kind in self.device_kinds for d in devices.select(kind, [self.platform])]
+
+    @property
     def is_threaded(self) -> bool:
-        """Whether one process of it uses every core of a CPU."""
-        own = (PACKAGE / name for name in self.sources.digests)
-        stated = (b"cpu_threads =" in p.read_bytes() for p in own if p.parent == self.path.parent)
-        return not self.has_ranks and (self.platform == "opencl" or any(stated))
-
-    @cached_property
-    def note(self) -> str:
-        with suppress(SyntaxError, ValueError):
-            for node in ast.walk(ast.parse(self.path.read_bytes())):
-                match node:
-                    case ast.Assign([ast.Name("note")], ast.Constant(str(note))):
-                        return note
-        return ""
+        """Whether its one process may use all cores. A plugin's may, through any library."""
+        uses_threads = self.declaration.sets_cpu_threads or self.platform.thread_count_variable
+        return not self.has_ranks and bool(self.plugins or uses_threads)
 
     @cached_property
     def built_file(self) -> Path | None:
-        """The CUDA C or C++ beside it."""
-        path = self.path.with_suffix(".cpp" if self.platform == "opencl" else ".cu")
-        return path if path.is_file() else None
+        """The native source that is compiled for it, such as `cuda.cu` beside `cuda.py`."""
+        suffix = self.platform.source_suffix
+        if not suffix or (self.plugins and not self.platform.builds_for_plugins):
+            return None
+        return path if (path := self.path.with_suffix(suffix)).is_file() else None
+
+    @property
+    def main_files(self) -> list[File]:
+        """Its Python file, and then its native source if it has one."""
+        return [self.file(path) for path in (self.path, self.built_file) if path]
 
     @cached_property
     def sources(self) -> Sources:
-        runtime = PACKAGE / "runtimes" / _RUNTIME_SOURCE[self.platform]
-        own = [self.file(path) for path in (self.path, self.built_file or self.path)]
-        return follow([*own, *self._beneath, runtime])
+        """Every file that its cells run: its own, its check's and its runtime's."""
+        runtime = PACKAGE.parent.joinpath(*self.platform.runtime_module.split("."))
+        return sources.follow([*self.main_files, *self.checked_by, runtime.with_suffix(".py")])
+
+    @cached_property
+    def makes_streams(self) -> bool:
+        """Whether a plugin's source seems to create CUDA streams."""
+        names = (n for n in sources.follow(self.main_files).digests if n.startswith(PLUGIN_PREFIX))
+        paths = (sources.locate(name, self.plugins) for name in names)
+        code = (path for path in paths if path.suffix in (".py", ".cu", ".cuh", ".h", ".hpp"))
+        return any(_STREAMS.search(path.read_bytes()) for path in code)
+
+    @cached_property
+    def has_jax_only_as_reference(self) -> bool:
+        """Whether only the check's reference backend imports JAX, which must then stay on the CPU."""
+        without_reference = sources.follow([*self.main_files, self.checked_by[0]])
+        return "jax" in self.sources.imports - without_reference.imports
 
     def file(self, path: Path) -> File:
-        """One of its own."""
+        """Pair one of the backend's own paths with the plugin that owns it."""
         return path, next(iter(self.plugins), None)
-
-    @property
-    def _beneath(self) -> list[File]:
-        return [(self.path.with_name("problem.py"), None)]
 
 
 @dataclass(frozen=True)
 class WorkloadEntry:
+    """A folder with a `problem.py`, and the backends that solve that problem."""
+
     folder: Path
+    owner: Plugin | None = None
+    """The plugin whose folder it is, or None for a shipped workload."""
+    plugin_backends: tuple[tuple[Declaration, Plugin], ...] = field(default=(), compare=False)
+    """The backends that plugins declare for it, including those of its owner."""
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        """The name that a study uses."""
+        return self.owner.name if self.owner else self.folder.name
+
+    @property
+    def problem_file(self) -> File:
+        """Its `problem.py`, with the plugin that owns it."""
+        return self.folder / "problem.py", self.owner
 
     @property
     def module(self) -> str:
-        return _module(self.folder / "problem.py")
+        """The name under which its `problem.py` is imported."""
+        return _module(*self.problem_file)
 
     @cached_property
     def problem(self) -> type[Problem]:
-        return class_in(self.module, Problem)  # type: ignore[no-any-return]
+        """Its problem class, imported and validated."""
+        return validation.load_problem(self.module)
+
+    @property
+    def place(self) -> str:
+        """The file and line of its problem class, for messages."""
+        return validation.place_of(self.problem)
 
     @cached_property
     def backends(self) -> dict[str, BackendEntry]:
-        """Each Python file but `problem.py` and the helpers, whose names start with `_`."""
-        paths = [p for p in self.folder.glob("[a-z]*.py") if p.stem not in ("problem", "report")]
-        entries = [BackendEntry(path) for path in paths if path.stem.isidentifier()]
-        return by_name(entries)
+        """Its backends by name, those for the CPU first."""
+        shipped = [] if self.owner else [(d, None) for d in declarations.backends_in(self.folder)]
+        declared = [*shipped, *self.plugin_backends]
+        checked_by = self.problem_file, *self._reference_files(declared)
+        found: dict[str, BackendEntry] = {}
+        for declaration, plugin in declared:
+            plugins = tuple(dict.fromkeys(filter(None, [plugin, self.owner])))
+            entry = BackendEntry(declaration.path, declaration, checked_by, plugins)
+            if other := found.get(entry.name):
+                which = other.path if other.plugins else "one that ships"
+                clash = f"{self.name} already has a backend {entry.name}, {which}"
+                raise BadInput(f"{declaration.place}: {clash}: rename this file")
+            found[entry.name] = entry
+        return dict(sorted(found.items(), key=lambda item: (item[1].device_kinds, item[0])))
+
+    def _reference_files(self, declared: list[tuple[Declaration, Plugin | None]]) -> list[File]:
+        """Return the file of the backend that the check compares with, if it names one."""
+        check = self.problem.check
+        if getattr(check, "needs_seed", False) and not issubclass(self.problem, MonteCarlo):
+            raise BadInput(f"{self.place}: agrees_with needs a seed: extend kernelwatt.MonteCarlo")
+        if not isinstance(name := getattr(check, "reference", None), str):
+            return []
+        own = {identifier(d.path.stem): d for d, plugin in declared if plugin == self.owner}
+        if name not in own:
+            raise BadInput(f"{self.place}: its check has an {unknown('backend', name, own)}")
+        if own[name].value("runtime", "host") != "host":
+            advice = "take one that runs on the CPU, or a function of the problem"
+            raise BadInput(f"{self.place}: the backend {name} cannot be a reference: {advice}")
+        return [(own[name].path, self.owner)]
 
 
-def by_name(backends: list[BackendEntry]) -> dict[str, BackendEntry]:
-    return {e.name: e for e in sorted(backends, key=lambda e: (e.device_kinds, e.name))}
-
-
-@cache
-def workloads() -> dict[str, WorkloadEntry]:
-    return _entries("workloads")
-
-
-@cache
-def ceilings() -> dict[str, WorkloadEntry]:
-    return _entries("workloads/ceilings")
-
-
-def class_in(module: str, base: type) -> Any:
-    """The one concrete subclass of `base` that a module defines."""
-    found = [
-        value
-        for _, value in inspect.getmembers(importlib.import_module(module), inspect.isclass)
-        if issubclass(value, base) and value.__module__ == module and not inspect.isabstract(value)
-    ]
-    if len(found) != 1:
-        raise TypeError(f"{module} must define one complete {base.__name__}, not {len(found)}")
-    return found[0]
-
-
-def _entries(package: str) -> dict[str, WorkloadEntry]:
-    folders = sorted(path.parent for path in (PACKAGE / package).glob("*/problem.py"))
-    return {folder.name: WorkloadEntry(folder) for folder in folders}
-
-
-def _module(path: Path) -> str:
+def _module(path: Path, plugin: Plugin | None) -> str:
+    if plugin:
+        return f"{plugin.package}.{path.stem}"
     return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)

@@ -1,7 +1,7 @@
 """Import a plugin's files as one package, without putting its folder on Python's path.
 
-There, its `numpy.py` would hide NumPy, and two plugins' `problem.py` each other. So `import helper`
-is rewritten to `from . import helper` where that file lies beside the importing one.
+On the path, a plugin's `numpy.py` would hide NumPy, and one plugin's `problem.py` would hide
+another's. So `import helper` is rewritten to `from . import helper` if the plugin has that file.
 """
 
 import ast
@@ -22,8 +22,8 @@ _LIBRARIES = (
 _plugins: dict[str, Plugin] = {}
 
 
-def admit(plugin: Plugin) -> None:
-    """From now on, `plugin.package` can be imported."""
+def register(plugin: Plugin) -> None:
+    """Make `plugin.package` importable, replacing any earlier plugin of the same name."""
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
     if _plugins.get(plugin.name) != plugin:
@@ -32,8 +32,8 @@ def admit(plugin: Plugin) -> None:
     _plugins[plugin.name] = plugin
 
 
-def is_beside(module: str, importer: Path, plugin: Plugin) -> bool:
-    """Whether an absolute import means the plugin's own file. A library's name never does."""
+def is_plugin_module(module: str, importer: Path, plugin: Plugin) -> bool:
+    """Return whether an absolute import means a file of the plugin. A library's name never does."""
     top = module.partition(".")[0]
     file, folder = plugin.folder / f"{top}.py", plugin.folder / top
     if top in _LIBRARIES or file == importer:
@@ -65,7 +65,7 @@ class _Finder:
 
 class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        """Never from a .pyc, which misses an edit that keeps a file's size and second."""
+        """Compile the source every time. A .pyc would miss an edit of equal size within a second."""
         plugin = _plugins[fullname.split(".")[1]]
         tree = ast.parse(self.get_data(self.path), self.path)
         tree = ast.fix_missing_locations(_Rewriter(Path(self.path), plugin).visit(tree))
@@ -77,15 +77,21 @@ class _Rewriter(ast.NodeTransformer):
         self._path, self._plugin = path, plugin
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.ImportFrom:
-        if not node.level and node.module and is_beside(node.module, self._path, self._plugin):
+        if (
+            not node.level
+            and node.module
+            and is_plugin_module(node.module, self._path, self._plugin)
+        ):
             node.module = f"{self._plugin.package}.{node.module}"
         return node
 
     def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
-        return [ast.copy_location(own, node) for alias in node.names for own in self._for(alias)]
+        return [
+            ast.copy_location(own, node) for alias in node.names for own in self._rewrite(alias)
+        ]
 
-    def _for(self, alias: ast.alias) -> list[ast.stmt]:
-        if not is_beside(alias.name, self._path, self._plugin):
+    def _rewrite(self, alias: ast.alias) -> list[ast.stmt]:
+        if not is_plugin_module(alias.name, self._path, self._plugin):
             return [ast.Import([alias])]
         package, top = self._plugin.package, alias.name.partition(".")[0]
         whole: ast.stmt = ast.Import([ast.alias(f"{package}.{alias.name}", alias.asname or top)])

@@ -1,51 +1,32 @@
-"""The installed packages that a backend runs on, found without importing them."""
+"""Find the versions of the libraries that backends run on, without importing them."""
 
 import re
 import shlex
 import sys
 from functools import cache
 from importlib import metadata
-from typing import NamedTuple
 
 from kernelwatt import shipped
-
-
-class Package(NamedTuple):
-    names: tuple[str, ...]
-    """Distributions that provide the module: one of them must be installed."""
-    beneath: tuple[str, ...] = ()
-    """Distributions that can change its speed, where they are installed."""
-    extra: str = ""
-    """The one that brings it, if that is no CUDA extra."""
-
+from kernelwatt.runtimes import registry
+from kernelwatt.runtimes.platform import Package
 
 BY_MODULE = {
     "numpy": Package(("numpy",)),
     "numba": Package(("numba",), ("llvmlite", "tbb")),
-    "numba.cuda": Package(
-        ("numba-cuda",),
-        ("nvidia-nvvm", "nvidia-cuda-nvcc-cu12", "nvidia-nvjitlink", "nvidia-nvjitlink-cu12"),
-    ),
-    "cupy": Package(
-        ("cupy-cuda13x", "cupy-cuda12x", "cupy"),
-        ("nvidia-cuda-nvrtc", "nvidia-cuda-nvrtc-cu12", "nvidia-curand", "nvidia-curand-cu12"),
-    ),
-    "pynvml": Package(("nvidia-ml-py",)),
     "mpi4py": Package(("mpi4py",), ("mpich", "openmpi", "impi-rt"), "mpi"),
-    "pyopencl": Package(("pyopencl",), extra="opencl"),
-    "mako": Package(("mako",), extra="opencl"),
+    **{m: package for p in registry.platforms().values() for m, package in p.packages.items()},
 }
 FRAMEWORKS = {
     "torch": Package(("torch",), ("triton",)),
     "triton": Package(("triton", "pytorch-triton")),
     "jax": Package(("jax",), ("jaxlib", "jax-cuda13-plugin", "jax-cuda12-plugin")),
 }
-"""Only plugins use these."""
-COMPILER = ("nvidia-cuda-nvcc", "nvidia-cuda-cccl")
+"""Libraries that only plugins use."""
 
 
 @cache
 def version(distribution: str) -> str | None:
+    """Return the installed version of a distribution, or None."""
     try:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:
@@ -53,20 +34,21 @@ def version(distribution: str) -> str | None:
 
 
 def versions(imports: frozenset[str]) -> dict[str, str]:
+    """Return the versions of the distributions behind these imported modules."""
     packages = [own for module, own in (BY_MODULE | FRAMEWORKS).items() if module in imports]
-    names = [name for package in packages for name in (*package.names, *package.beneath)]
+    names = [name for package in packages for name in (*package.names, *package.dependencies)]
     return {name: found for name in names if (found := version(name))}
 
 
 def skip_reason(imports: frozenset[str], extra: str) -> str:
-    """Why code with these imports cannot run on a card that needs `extra`, or ""."""
+    """Return why code with these imports cannot run on a device that needs `extra`, or ""."""
     if "pyopencl.scan" in imports or "pyopencl.algorithm" in imports:
         imports |= {"mako"}  # PyOpenCL writes these kernels with it, but does not require it
     for module, package in (BY_MODULE | FRAMEWORKS).items():
         if module in imports and not any(map(version, package.names)):
             return f"{module} is not installed"
     if "cupy" in imports and extra == "cuda12" and version("cupy-cuda13x"):
-        return "CuPy is installed for CUDA 13, but this card or its driver needs CUDA 12"
+        return "CuPy is installed for CUDA 13, but this GPU or its driver needs CUDA 12"
     numpy = tuple(int(part) for part in (version("numpy") or "0").split(".")[:2])
     if "numba.cuda" in imports and numpy >= (2, 5):
         return "numba-cuda cannot compile under NumPy 2.5 or later"
@@ -74,9 +56,10 @@ def skip_reason(imports: frozenset[str], extra: str) -> str:
 
 
 def install_command(extra: str) -> str:
+    """Return the shell command that installs one of kernelwatt's extras, such as cuda13."""
     if shipped.IN_CHECKOUT:
         return f"scripts/setup {extra}"
-    # By their own names: asking pip for kernelwatt[extra] would send it to an index for kernelwatt.
+    # List the packages, because `pip install kernelwatt[extra]` would look for us in an index.
     needs = [line.partition(";") for line in metadata.requires("kernelwatt") or []]
     wanted = [name.strip() for name, _, marker in needs if extra in re.findall(r"[\w-]+", marker)]
     return shlex.join([sys.executable, "-m", "pip", "install", *wanted])

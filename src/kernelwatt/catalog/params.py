@@ -1,4 +1,4 @@
-"""A problem's parameters as a record states them, and back.
+"""Convert between a problem and the parameters in its record.
 
 A record gives a file's name and hash, but no folder. Only the job knows where the file lies.
 """
@@ -12,23 +12,26 @@ from kernelwatt.records.schema import Record
 
 
 def recorded(problem: Problem) -> dict[str, Any]:
+    """Return the record's `params` for a problem."""
     values = {name: getattr(problem, name) for name in problem.parameters()}
     files = _files(problem).items()
     return values | {name: {"file": file.name, "sha256": file.sha256} for name, file in files}
 
 
 def paths(problem: Problem) -> dict[str, str]:
+    """Return the path of each of the problem's input files, by parameter."""
     return {name: str(file.path) for name, file in _files(problem).items()}
 
 
-def problem_of(kind: type[Problem], record: Record, inputs: dict[str, str]) -> Problem:
+def problem_of(cls: type[Problem], record: Record, inputs: dict[str, str]) -> Problem:
+    """Make the problem that a record describes, reading its input files from the given paths."""
     params = dict(record["params"])
-    for name, declared in kind.parameters().items():
+    for name, declared in cls.parameters().items():
         if name in inputs and isinstance(declared, TextParameter):
             params[name] = file = read_input(Path(inputs[name]), declared.read)
             if file.sha256 != record["params"][name]["sha256"]:
                 raise RuntimeError(f"{file.name} changed during the run")
-    return kind(record["n"], record["precision"], **params)
+    return cls(record["n"], record["precision"], **params)
 
 
 def _files(problem: Problem) -> dict[str, InputFile[Any]]:

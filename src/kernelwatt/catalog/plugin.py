@@ -9,18 +9,22 @@ from kernelwatt.names import identifier
 
 @dataclass(frozen=True)
 class Plugin:
+    """One folder that a study names under `plugins:`."""
+
     folder: Path
-    """Absolute, with no links."""
+    """An absolute path, with symbolic links resolved."""
 
     @property
     def name(self) -> str:
+        """The name of its workload, which is made from the name of the folder."""
         return identifier(self.folder.name) or "plugin"
 
     @property
     def package(self) -> str:
+        """The Python package as which its files are imported."""
         return f"{PLUGINS_PACKAGE}.{self.name}"
 
 
-def at(folders: list[str]) -> tuple[Plugin, ...]:
-    """Those that a job names."""
+def plugins_at(folders: list[str]) -> tuple[Plugin, ...]:
+    """Return the plugins in these folders, as a job lists them."""
     return tuple(Plugin(Path(folder)) for folder in folders)

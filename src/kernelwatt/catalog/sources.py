@@ -1,4 +1,4 @@
-"""Follow what a source file imports or includes, by reading it."""
+"""Find all the files that a source file imports or includes, without running it."""
 
 import ast
 import hashlib
@@ -9,13 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kernelwatt.catalog.importer import is_beside
+from kernelwatt.catalog.importer import is_plugin_module
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.records.schema import PLUGIN_PREFIX
 from kernelwatt.shipped import PACKAGE
 
 HEADER, HEADER_SOURCE = "kernelwatt.cuh", "runtimes/cuda/interface.cuh"
-"""What a plugin's CUDA C includes, and the file that it gets."""
+"""The header that a plugin's CUDA C includes, and the file of ours that it stands for."""
 
 _INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?\s*#\s*include\s*"([^"\0]+)"', re.MULTILINE)
 _LIBRARY_INCLUDE = re.compile(rb"^(?:\xef\xbb\xbf)?\s*#\s*include\s*<([\w./-]+)>", re.MULTILINE)
@@ -23,58 +23,63 @@ _CUDA_FILE = re.compile(r"[\w./-]+\.(cu|cuh|h|hpp)")
 _ANY_FILE = re.compile(r"[^\0\n]{1,200}")
 
 File = tuple[Path, Plugin | None]
-"""With the plugin that it belongs to, or None if it is ours."""
+"""A path, and the plugin that owns it or None if it is kernelwatt's."""
 
 
 class Sources(NamedTuple):
+    """The files that some code needs, and what they import from other libraries."""
+
     digests: dict[str, str]
-    """The SHA-256 of each file, by its path inside the package or as `plugin:NAME/PATH`."""
+    """The exact SHA-256 of each file, by its path inside the package or as `plugin:NAME/PATH`."""
     imports: frozenset[str]
-    """The modules from elsewhere that they import, and the headers that they include."""
+    """The third-party modules that the files import, and the library headers that they include."""
     required: frozenset[str]
-    """Those, but for what a plugin imports only inside a function, an `if` or a `try`."""
-    of_plugins: frozenset[str]
-    """Those that a plugin's own files import."""
+    """The `imports` without those that a plugin makes inside a function, an `if` or a `try`."""
+    plugin_imports: frozenset[str]
+    """The `imports` that are made by a plugin's Python files."""
 
 
-class _Needs(NamedTuple):
+class _Dependencies(NamedTuple):
     files: list[File]
     imports: set[str]
     required: set[str]
 
 
 def follow(roots: Iterable[Path | File]) -> Sources:
-    """`roots`, and all that they need from this package and from their plugins."""
+    """Return `roots` with every file that they use from this package and from their plugins."""
     digests: dict[str, str] = {}
-    imports, required, of_plugins = set[str](), set[str](), set[str]()
+    imports, required, plugin_imports = set[str](), set[str](), set[str]()
     waiting = [root if isinstance(root, tuple) else (root, None) for root in roots]
     while waiting:
         path, plugin = waiting.pop()
-        path, name = _settled(path, plugin)
+        path, name = _normalised(path, plugin)
         if name not in digests and os.path.isfile(path):  # noqa: PTH113
             digests[name] = digest(path)
-            needs = _needs(path, plugin, digests[name])
-            waiting += needs.files
-            imports |= needs.imports
-            required |= needs.required
-            of_plugins |= needs.imports if plugin and path.suffix == ".py" else set()
-    return Sources(dict(sorted(digests.items())), *map(frozenset, (imports, required, of_plugins)))
+            direct = _dependencies(path, plugin, digests[name])
+            waiting += direct.files
+            imports |= direct.imports
+            required |= direct.required
+            plugin_imports |= direct.imports if plugin and path.suffix == ".py" else set()
+    return Sources(
+        dict(sorted(digests.items())), *map(frozenset, (imports, required, plugin_imports))
+    )
 
 
 @cache
-def _settled(path: Path, plugin: Plugin | None) -> tuple[Path, str]:
-    """Every backend leads to the same few hundred paths, many times over."""
+def _normalised(path: Path, plugin: Plugin | None) -> tuple[Path, str]:
+    """Return the normalised path and its name. Cached, as all backends share most files."""
     path = Path(os.path.normpath(path))
     return path, name_of(path, plugin)
 
 
 def name_of(path: Path, plugin: Plugin | None) -> str:
-    """It says nothing of where a plugin lies, so records stay valid when that moves."""
+    """Return a file's name in `Sources`. It omits the plugin's location, so a plugin can move."""
     inside = Path(os.path.relpath(path, plugin.folder if plugin else PACKAGE)).as_posix()
     return f"{PLUGIN_PREFIX}{plugin.name}/{inside}" if plugin else inside
 
 
 def locate(name: str, plugins: Iterable[Plugin]) -> Path:
+    """Return the path of the file that `name_of` gave this name."""
     if not name.startswith(PLUGIN_PREFIX):
         return PACKAGE / name
     owner, _, inside = name.removeprefix(PLUGIN_PREFIX).partition("/")
@@ -82,12 +87,13 @@ def locate(name: str, plugins: Iterable[Plugin]) -> Path:
 
 
 def digest(path: Path) -> str:
+    """Return the SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def changed(digests: dict[str, str], plugins: tuple[Plugin, ...]) -> list[str]:
-    """The files that are no longer as `follow` found them."""
+    """Return the names of the files that were changed or removed since `follow` read them."""
     return [
         name.removeprefix(PLUGIN_PREFIX)
         for name, expected in digests.items()
@@ -96,29 +102,29 @@ def changed(digests: dict[str, str], plugins: tuple[Plugin, ...]) -> list[str]:
 
 
 @cache
-def _needs(path: Path, plugin: Plugin | None, content_digest: str) -> _Needs:
+def _dependencies(path: Path, plugin: Plugin | None, content_digest: str) -> _Dependencies:
     content = path.read_bytes() if path.suffix == ".py" or path.stat().st_size < 2**24 else b""
     if path.suffix != ".py":
         libraries = {name.decode() for name in _LIBRARY_INCLUDE.findall(content)}
-        return _Needs(_included(content, path, plugin), libraries, libraries)
+        return _Dependencies(_included(content, path, plugin), libraries, libraries)
     try:
         tree = ast.parse(content)
     except (SyntaxError, ValueError):
-        return _Needs([], set(), set())  # the cells that import it will fail, and say why
-    needs = _Needs([], set(), set())
+        return _Dependencies([], set(), set())  # the cells that import it will fail, and say why
+    direct = _Dependencies([], set(), set())
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            needs.files.extend(_named(node.value, path, plugin))
+            direct.files.extend(_named(node.value, path, plugin))
         for module in _imported(node, path, plugin):
             if (files := _files_of(module, plugin)) is not None:
-                needs.files.extend(files)
+                direct.files.extend(files)
                 continue
             parts = module.split(".")  # `import jax.numpy` needs jax
             modules = {".".join(parts[: k + 1]) for k in range(len(parts))} if plugin else {module}
-            needs.imports.update(modules)
+            direct.imports.update(modules)
             if not plugin or node in tree.body:
-                needs.required.update(modules)
-    return needs
+                direct.required.update(modules)
+    return direct
 
 
 def _included(content: bytes, path: Path, plugin: Plugin | None) -> list[File]:
@@ -131,13 +137,13 @@ def _included(content: bytes, path: Path, plugin: Plugin | None) -> list[File]:
 
 
 def _named(text: str, path: Path, plugin: Plugin | None) -> list[File]:
-    """A plugin may load any file beside it, and hold CUDA C in a string."""
+    """Return the files that a string literal may name, or include if it holds CUDA C."""
     if not plugin:
         return [(path.parent / text, None)] * bool(_CUDA_FILE.fullmatch(text))
     included = _included(text.encode(errors="replace"), path, plugin) if "#" in text else []
     if not (_ANY_FILE.fullmatch(text) and text.strip("/") and text.isprintable()):
         return included
-    # A name may follow folders', as in `here / "data" / "table.txt"`, or lack a library's end.
+    # The string may be only the last part of `here / "data" / "table.txt"`, or a library's stem.
     name = text.lstrip("/")
     names = [name] * ("." in name.strip(".")) + [f"{name}.so", f"lib{name}.so"]
     below = [found for own in names for found in _tree(plugin).get(Path(own).name, [])]
@@ -148,7 +154,7 @@ def _named(text: str, path: Path, plugin: Plugin | None) -> list[File]:
 
 @cache
 def _tree(plugin: Plugin) -> dict[str, list[Path]]:
-    """Its files by name, but for those that a run writes, and those of an environment."""
+    """Return a plugin's files by name, without run outputs and Python environments."""
     found: dict[str, list[Path]] = {}
     for folder, folders, files in os.walk(plugin.folder):
         is_environment = "pyvenv.cfg" in files or "conda-meta" in folders
@@ -160,7 +166,7 @@ def _tree(plugin: Plugin) -> dict[str, list[Path]]:
 
 
 def _files_of(module: str, plugin: Plugin | None) -> list[File] | None:
-    """None for a module from elsewhere."""
+    """Return the files that importing a module may run, or None for a third-party module."""
     if plugin and f"{module}.".startswith(f"{plugin.package}."):
         root, parts = plugin.folder, module.split(".")[2:]
     elif module.partition(".")[0] == PACKAGE.name:
@@ -176,11 +182,13 @@ def _files_of(module: str, plugin: Plugin | None) -> list[File] | None:
 
 
 def _imported(node: ast.AST, path: Path, plugin: Plugin | None) -> Iterator[str]:
-    """Every name that may be a module: `from a import b` gives both a and a.b."""
+    """Yield every name that may be a module: `from a import b` gives both a and a.b."""
 
     def full(module: str) -> str:
         return (
-            f"{plugin.package}.{module}" if plugin and is_beside(module, path, plugin) else module
+            f"{plugin.package}.{module}"
+            if plugin and is_plugin_module(module, path, plugin)
+            else module
         )
 
     if isinstance(node, ast.Import):

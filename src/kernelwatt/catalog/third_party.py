@@ -1,5 +1,8 @@
-"""The versions of whatever else a plugin imports. Code that can change under one version number,
-as an editable install can, counts by its content."""
+"""Find the versions of the third-party packages that a plugin imports.
+
+A package whose code can change under one version number, such as an editable install, is
+identified by a hash of its files instead.
+"""
 
 import ast
 import hashlib
@@ -15,24 +18,26 @@ _CODE = (".py", ".so", ".cu", ".cuh", ".cl", ".h", ".hpp")
 
 
 def versions(modules: Iterable[str]) -> dict[str, str]:
+    """Return the version of each package behind these modules, by the package's name."""
     found: dict[str, str] = {}
     waiting, seen = list(modules), {"kernelwatt", *sys.stdlib_module_names}
     while waiting:
         if (top := waiting.pop().partition(".")[0]) not in seen and top.isidentifier():
             seen.add(top)
-            own, imports = _of(top)
+            own, imports = _identify(top)
             found |= own
             waiting += imports
     return dict(sorted(found.items()))
 
 
 def counts_by_content(top: str) -> bool:
-    return _of(top)[0].get(top, "").startswith("content ")
+    """Return whether a top-level module is identified by its files and not by a version."""
+    return _identify(top)[0].get(top, "").startswith("content ")
 
 
 @cache
-def _of(top: str) -> tuple[dict[str, str], list[str]]:
-    """Its versions and, if it counts by its content, what it imports in turn."""
+def _identify(top: str) -> tuple[dict[str, str], list[str]]:
+    """Return a top-level module's versions and, if its files identify it, what it imports."""
     try:
         spec = importlib.util.find_spec(top)
     except (ImportError, ValueError):
@@ -52,7 +57,7 @@ def _of(top: str) -> tuple[dict[str, str], list[str]]:
 
 
 def _is_release(owner: metadata.Distribution) -> bool:
-    """Whether it was installed, and not from a folder or a repository of the user's."""
+    """Return whether a package was installed from an index, not from a folder or a repository."""
     home = Path(str(owner.locate_file(""))).name
     installer, origin = (owner.read_text(name) or "" for name in ("INSTALLER", "direct_url.json"))
     is_direct = "conda" not in installer and ("dir_info" in origin or "vcs_info" in origin)

@@ -1,4 +1,4 @@
-"""Code that a cell ran, but that its record's name does not cover. An edit would go unseen."""
+"""Fail a cell that ran code which its hashes do not cover, as an edit there would go unseen."""
 
 import os
 import re
@@ -10,19 +10,26 @@ from kernelwatt.api.errors import PLUGINS_PACKAGE, BadInput
 from kernelwatt.catalog import third_party
 
 
-def refuse(
-    followed: Collection[Path],
+def check(
+    tracked: Collection[Path],
     versions: Collection[str],
-    first_path: list[str],
-    first_modules: Collection[str],
+    initial_path: list[str],
+    initial_modules: Collection[str],
 ) -> None:
-    """The last two are Python's path and modules before any plugin was imported."""
-    known = [Path(entry).resolve() for entry in first_path]
-    added = [Path(entry).resolve() for entry in sys.path if entry not in first_path]
-    real = {path.resolve() for path in followed}
+    """Raise BadInput if this process has imported a module that no hash covers.
+
+    Args:
+        tracked: The files that the source hash covers.
+        versions: The names of the packages that the environment hash covers.
+        initial_path: `sys.path` before any plugin was imported.
+        initial_modules: The names in `sys.modules` at that time.
+    """
+    known = [Path(entry).resolve() for entry in initial_path]
+    added = [Path(entry).resolve() for entry in sys.path if entry not in initial_path]
+    real = {path.resolve() for path in tracked}
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__")
-        if name in first_modules or not isinstance(file, str) or _INSTALLED.search(file):
+        if name in initial_modules or not isinstance(file, str) or _INSTALLED.search(file):
             continue
         top, path = name.partition(".")[0], Path(file).resolve()
         if path in real or top in (*versions, *_OURS) or top in sys.stdlib_module_names:
@@ -40,7 +47,7 @@ def refuse(
 
 
 _OURS = ("kernelwatt", "__mp_main__")
-"""The second is what multiprocessing calls our main module."""
+"""multiprocessing imports our main module under the second name."""
 _INSTALLED = re.compile(r"/(site|dist)-packages/")
 _STANDARD = (
     Path(os.__file__).resolve().parent,

@@ -9,8 +9,9 @@ from kernelwatt.report import units
 
 
 def clean(delete: bool, as_json: bool) -> None:
+    """List what no study needs in results/, and remove it if `delete` is set."""
     if delete and Path("results").is_dir():
-        runs.hold()
+        runs.lock()
     found = cleanup.find()
     paths = [path for own in found.values() for path in own]
     size = sum(file.lstat().st_size for path in paths for file in (path, *path.rglob("*")))
@@ -31,4 +32,4 @@ def clean(delete: bool, as_json: bool) -> None:
     print(*paths, sep="\n")
     print(f"Removed {summary}." if delete else f"That is {summary}. --delete removes it.")
     if rescue:
-        print(f"Figures that no bundle held are now in {rescue}.")
+        print(f"Records that no bundle held are now in {rescue}.")

@@ -1,9 +1,9 @@
 """`kernelwatt doctor`."""
 
 import json
+import logging
 import platform
 import shutil
-import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from tabulate import tabulate
 
 from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog import packages
-from kernelwatt.catalog.entries import workloads
+from kernelwatt.catalog.discovery import workloads
 from kernelwatt.catalog.environment import environment
 from kernelwatt.config import site
 from kernelwatt.execution.slurm import client
@@ -21,19 +21,24 @@ from kernelwatt.records.files import write_atomically
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.compiling import NoCompiler
 from kernelwatt.runtimes.cuda import nvcc
-from kernelwatt.runtimes.devices import Device
+from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.mpi import launcher
 from kernelwatt.runtimes.opencl import boost
 from kernelwatt.runtimes.opencl import discovery as opencl
 
-# What to look for where there is no card to go by.
-_ANY_CARD = Device("gpu", "gpu", architecture=80, cuda=13)
-_DRIVER_FIX = "on a machine with an NVIDIA card: sudo apt install nvidia-driver (see nvidia-smi)"
-_OPENCL_FIX = "your card maker's OpenCL driver, or for the CPU: sudo apt install pocl-opencl-icd"
+# What to look for on a machine without a GPU.
+_DEFAULT_GPU = Device("gpu", "gpu", architecture=80, cuda=13, extra="cuda13")
+_DRIVER_FIX = "on a machine with an NVIDIA GPU: sudo apt install nvidia-driver (see nvidia-smi)"
+_OPENCL_FIX = "your GPU vendor's OpenCL driver, or for the CPU: sudo apt install pocl-opencl-icd"
 _CUDA_12_FIX = "conda install -c conda-forge 'cuda-nvcc=12' 'libcurand-dev<10.4'"
 
 
+logger = logging.getLogger(__name__)
+
+
 class Diagnosis(NamedTuple):
+    """One line of the output: whether something is there, and the command that would add it."""
+
     what: str
     ok: bool
     detail: str
@@ -41,21 +46,23 @@ class Diagnosis(NamedTuple):
 
 
 def show(as_json: bool) -> None:
-    found = list(findings())
+    """Print what is installed and what is missing."""
+    found = list(diagnoses())
     if as_json:
-        print(json.dumps([finding._asdict() for finding in found]))
+        print(json.dumps([diagnosis._asdict() for diagnosis in found]))
         return
     rows = [(f.what, "ok" if f.ok else "missing", f.detail) for f in found]
     print(tabulate(rows, tablefmt="plain", maxcolwidths=[None, None, 74], disable_numparse=True))
-    for fix in dict.fromkeys(finding.fix for finding in found if finding.fix):
+    for fix in dict.fromkeys(diagnosis.fix for diagnosis in found if diagnosis.fix):
         print(f"\nTo add {', '.join(f.what for f in found if f.fix == fix)}:\n  {fix}")
 
 
 def write_draft() -> None:
+    """Write a first site file from what `sinfo` lists, or print it if there is one already."""
     if not (nodes := client.nodes(with_hidden=False)):
         raise BadInput("sinfo lists no node that you may use")
     if site.path().exists():
-        print(f"{site.path()} exists, so the draft is only shown.", file=sys.stderr)
+        logger.info("%s exists, so the draft is only shown.", site.path())
         print(draft(nodes), end="")
         return
     try:
@@ -65,31 +72,32 @@ def write_draft() -> None:
     print(f"Wrote {site.path()}. Check its models, and add your account and modules.")
 
 
-def findings() -> Iterator[Diagnosis]:
+def diagnoses() -> Iterator[Diagnosis]:
+    """Check the devices, packages, compilers, profilers, Slurm and each shipped backend."""
     host, gpus = devices.host(), devices.gpus()
-    cards = [card for card in gpus if not card.absent]
-    oldest = min(cards, key=lambda card: card.architecture, default=_ANY_CARD)
-    install = packages.install_command(oldest.cuda_extra)
+    present = [gpu for gpu in gpus if not gpu.absent]
+    oldest = min(present, key=lambda gpu: gpu.architecture, default=_DEFAULT_GPU)
+    install = packages.install_command(oldest.extra)
 
     yield Diagnosis("python", True, platform.python_version())
     yield Diagnosis(
         "CPU", True, f"{host.name}, {host.cores} cores, {host.memory_bytes / 1e9:.0f} GB"
     )
-    for card in gpus:
-        if card.absent:
-            yield Diagnosis("GPU", False, card.absent, _DRIVER_FIX)
+    for gpu in gpus:
+        if gpu.absent:
+            yield Diagnosis("GPU", False, gpu.absent, _DRIVER_FIX)
         else:
-            facts = f"sm_{card.architecture}, {card.memory_bytes / 1e9:.0f} GB"
-            yield Diagnosis("GPU", True, f"{card.name}, {facts}, driver {card.driver}")
+            facts = f"sm_{gpu.architecture}, {gpu.memory_bytes / 1e9:.0f} GB"
+            yield Diagnosis("GPU", True, f"{gpu.name}, {facts}, driver {gpu.driver}")
     for module, package in packages.BY_MODULE.items():
-        if skip_reason := packages.skip_reason(frozenset([module]), oldest.cuda_extra):
-            fix = packages.install_command(package.extra or oldest.cuda_extra)
-            yield Diagnosis(module, False, skip_reason, fix)
+        if reason := packages.skip_reason(frozenset([module]), oldest.extra):
+            fix = packages.install_command(package.extra or oldest.extra)
+            yield Diagnosis(module, False, reason, fix)
         else:
             name = next(filter(packages.version, package.names))
             yield Diagnosis(module, True, f"{name} {packages.version(name)}")
     yield _launcher(packages.install_command("mpi"))
-    yield _nvcc(oldest, install if oldest.cuda_extra == "cuda13" else _CUDA_12_FIX)
+    yield _nvcc(oldest, install if oldest.extra == "cuda13" else _CUDA_12_FIX)
     yield from _opencl()
     for name in profilers.NAMES:
         if name == "nvprof" and oldest.architecture >= profilers.NVPROF_ENDS:
@@ -103,9 +111,9 @@ def findings() -> Iterator[Diagnosis]:
     yield from _backends()
 
 
-def _nvcc(card: Device, fix: str) -> Diagnosis:
+def _nvcc(gpu: Device, fix: str) -> Diagnosis:
     try:
-        compiler = nvcc.find(card.architecture, card.cuda)
+        compiler = nvcc.find(gpu.architecture, gpu.cuda)
     except nvcc.NoHostCompiler as error:
         return Diagnosis("nvcc", False, str(error), "sudo apt install g++")
     except NoCompiler as error:
@@ -114,11 +122,11 @@ def _nvcc(card: Device, fix: str) -> Diagnosis:
 
 
 def _opencl() -> Iterator[Diagnosis]:
-    listings, trouble = opencl.found()
+    listings, search_error = opencl.search()
     for listing in dict.fromkeys(listings):
         yield Diagnosis("OpenCL", True, f"{listing.name}, through {listing.driver}")
     if not listings:
-        yield Diagnosis("OpenCL", False, trouble or "no driver lists a device", _OPENCL_FIX)
+        yield Diagnosis("OpenCL", False, search_error or "no driver lists a device", _OPENCL_FIX)
     try:
         yield Diagnosis("Boost.Compute", True, f"Boost {boost.find()[1]['boost']}")
     except NoCompiler as error:
@@ -144,13 +152,11 @@ def _cluster() -> Iterator[Diagnosis]:
     for device in declared:
         assert device.pool
         where = f"{device.name} in {device.pool.partition}"
-        each = f"{device.pool.cards} cards" if device.kind == "gpu" else f"{device.cores} cores"
+        each = f"{device.pool.cards} GPUs" if device.kind == "gpu" else f"{device.cores} cores"
         needed = frozenset(["cupy"] if device.kind == "gpu" else [])
-        if skip_reason := packages.skip_reason(needed, device.cuda_extra):
-            extra = min(card.cuda_extra for card in declared[1:])
-            yield Diagnosis(
-                "Slurm", False, f"{where}: {skip_reason}", packages.install_command(extra)
-            )
+        if reason := packages.skip_reason(needed, device.extra):
+            extra = min(gpu.extra for gpu in declared[1:])
+            yield Diagnosis("Slurm", False, f"{where}: {reason}", packages.install_command(extra))
         else:
             yield Diagnosis("Slurm", True, f"{where}, {each} a node")
     if not site.path().exists():
@@ -163,10 +169,10 @@ def _backends() -> Iterator[Diagnosis]:
         for backend in workload.backends.values():
             for device in backend.devices:
                 try:
-                    skip_reason = environment(backend, device).skip_reason
+                    reason = environment(backend, device).skip_reason
                 except BadInput as error:
-                    skip_reason = str(error)
-                groups.setdefault((device.name, skip_reason), []).append(backend.name)
-        for (device_name, skip_reason), names in groups.items():
-            where = f"({skip_reason})" if skip_reason else f"on {device_name}"
-            yield Diagnosis(workload.name, not skip_reason, f"{', '.join(names)} {where}")
+                    reason = str(error)
+                groups.setdefault((device.name, reason), []).append(backend.name)
+        for (device_name, reason), names in groups.items():
+            where = f"({reason})" if reason else f"on {device_name}"
+            yield Diagnosis(workload.name, not reason, f"{', '.join(names)} {where}")

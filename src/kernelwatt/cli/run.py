@@ -1,4 +1,4 @@
-"""`kernelwatt run`: become Snakemake, on the shipped workflow."""
+"""`kernelwatt run`: replace this process by Snakemake, running the shipped workflow."""
 
 import os
 import sys
@@ -13,11 +13,12 @@ _TAKE_A_YAML_FILE = ("--configfile", "--configfiles")
 
 
 def run_study(arguments: list[str]) -> NoReturn:
+    """Run Snakemake on the study among these arguments, and pass it all the others."""
     name, options = split(arguments)
     environment = {key: value for key, value in os.environ.items() if key != STUDY_VARIABLE}
     if name is not None:
         path = study.find(name)
-        loader.read(path).mapping(study.KEYS)  # before Snakemake has left a trace
+        loader.read(path).mapping(study.KEYS)  # fail before Snakemake writes anything
         environment[STUDY_VARIABLE] = str(path.absolute())
     command = [sys.executable, "-P", "-m", "snakemake", "--cores", "all"]
     command += ["--snakefile", str(shipped.ROOT / "Snakefile")]
@@ -26,7 +27,7 @@ def run_study(arguments: list[str]) -> NoReturn:
 
 
 def with_shipped_profile(options: list[str]) -> list[str]:
-    """`--profile slurm` means ours, unless the working folder has a profile of that name."""
+    """Point `--profile slurm` at our profile, unless the working folder has one of that name."""
     if any(Path("slurm").glob("config*.yaml")):
         return options
     ours = str(shipped.ROOT / "profiles" / "slurm")
@@ -36,7 +37,10 @@ def with_shipped_profile(options: list[str]) -> list[str]:
 
 
 def split(arguments: list[str]) -> tuple[str | None, list[str]]:
-    """The study and Snakemake's options. A study that follows options must look like one."""
+    """Split the arguments into the study and Snakemake's options.
+
+    A study that comes after an option must be a YAML file or a shipped study's name.
+    """
     for index, argument in enumerate(arguments):
         if argument in _TAKE_A_YAML_FILE:
             break

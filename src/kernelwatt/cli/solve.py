@@ -11,8 +11,9 @@ from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.config import parsers
 from kernelwatt.config.parameters import make_problem, read_value
 from kernelwatt.execution import builder, locks, supervisor
-from kernelwatt.planning import identity
+from kernelwatt.planning import jobs
 from kernelwatt.planning.cell import Cell
+from kernelwatt.records.key import Axes
 from kernelwatt.records.schema import FAULTS, Outcome
 
 
@@ -25,6 +26,7 @@ def cell_from(
     ranks: int,
     workloads: dict[str, WorkloadEntry],
 ) -> Cell:
+    """Return the cell that the command's arguments describe, or raise BadInput."""
     workload = workloads[parsers.choice(workload_name, "workload", workloads)]
     what = f"{workload.name} backend"
     backend = workload.backends[parsers.choice(backend_name, what, workload.backends)]
@@ -48,15 +50,15 @@ def cell_from(
     chosen = known[0] if precision is None else parsers.precision(precision, known)
     problem = make_problem(workload.problem, parsers.size(n), chosen, params)
     cells = [
-        Cell(workload, backend, problem, device, timeout_s=None, ranks=ranks)
+        Cell(workload, backend, problem, device, timeout_s=None, axes=Axes(ranks=ranks))
         for device in backend.devices
     ]
-    # Where it runs; or else where it comes nearest to running, for the reason.
+    # Prefer a device that it runs on, and then one that exists, whose skip reason says more.
     return min(cells, key=lambda cell: (bool(cell.skip_reason), bool(cell.device.absent)))
 
 
 def solve_cell(cell: Cell, as_json: bool) -> int:
-    """Prints the outcome and returns the exit status."""
+    """Run and check the cell, print the outcome, and return the exit status."""
     outcome = Outcome(status="skipped", reason=cell.skip_reason) if cell.skip_reason else _run(cell)
     status: dict[str, object] = {"status": outcome["status"]}
     if outcome["reason"]:
@@ -71,7 +73,7 @@ def solve_cell(cell: Cell, as_json: bool) -> int:
 
 
 def _run(cell: Cell) -> Outcome:
-    job = identity.job_for(cell, user_cache_path("kernelwatt"), timed=False)
+    job = jobs.job_for(cell, user_cache_path("kernelwatt"), timed=False)
     with locks.building():
         if job["build"]:
             sys.stderr.write(builder.build_if_missing(job["build"]))

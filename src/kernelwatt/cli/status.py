@@ -10,13 +10,15 @@ from kernelwatt.execution.destination import Destination
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.staleness import CellState, cell_states
 from kernelwatt.records.key import group_by
+from kernelwatt.records.kinds import CELL
 from kernelwatt.text import printable
 
-MOST_CELLS = 12
-"""For one reason."""
+MAX_LISTED_CELLS = 12
+"""How many cells are listed under each reason."""
 
 
 def show(name: str, profile: str | None, deployment: str | None, as_json: bool) -> None:
+    """Print which of a study's cells a run would measure or skip, and why."""
     if profile not in (None, "slurm") or deployment not in (None, "conda"):
         raise BadInput("status takes only --profile slurm and --sdm conda")
     destination = Destination(bool(profile), bool(deployment), is_preview=True)
@@ -25,22 +27,22 @@ def show(name: str, profile: str | None, deployment: str | None, as_json: bool) 
     if as_json:
         print(json.dumps({"study": loaded.name, "cells": list(map(_as_json, found))}))
         return
-    title = cells.titles([own.record for own in found])
+    title = cells.titles([cell.record for cell in found])
     for state in ("skipped", "stale"):
-        due = (own for own in found if own.state == state)
-        for reasons, group in group_by(due, lambda own: "; ".join(own.reasons)).items():
+        due = (cell for cell in found if cell.state == state)
+        for reasons, group in group_by(due, lambda cell: "; ".join(cell.reasons)).items():
             print(printable(f"{state.capitalize()}: {reasons}"))
-            lines = Counter(f"{title(own.record)} on {own.record['device']}" for own in group)
-            for line, count in list(lines.items())[:MOST_CELLS]:
+            lines = Counter(f"{title(cell.record)} on {cell.record['device']}" for cell in group)
+            for line, count in list(lines.items())[:MAX_LISTED_CELLS]:
                 print(f"  {printable(line)}" + f" ({count} repeats)" * (count > 1))
-            if len(lines) > MOST_CELLS:
-                print(f"  and {len(lines) - MOST_CELLS} more, which --json lists")
+            if len(lines) > MAX_LISTED_CELLS:
+                print(f"  and {len(lines) - MAX_LISTED_CELLS} more, which --json lists")
     for heading, is_cell in (("Ceilings, energy and profiles", False), ("Cells", True)):
-        counts = Counter(own.state for own in found if (own.record["kind"] == "cell") == is_cell)
+        counts = Counter(cell.state for cell in found if CELL.matches(cell.record) == is_cell)
         if counts or is_cell:
             print(f"{heading}:", ", ".join(f"{n} {state}" for state, n in counts.items()) or "none")
 
 
-def _as_json(own: CellState) -> dict[str, object]:
-    which = {"kind": own.record["kind"], "repeat": own.record["repeat"]}
-    return cells.as_json(own.record) | which | {"state": own.state, "reasons": own.reasons}
+def _as_json(cell: CellState) -> dict[str, object]:
+    which = {"kind": cell.record["kind"], "repeat": cell.record["repeat"]}
+    return cells.as_json(cell.record) | which | {"state": cell.state, "reasons": cell.reasons}

@@ -1,4 +1,4 @@
-"""Build a backend's library. A failure is left for the cells that need it to report."""
+"""Compile a backend's library. If that fails, each cell that needs it reports the failure."""
 
 import os
 import re
@@ -6,47 +6,49 @@ import subprocess
 from pathlib import Path
 
 from kernelwatt.catalog import sources
-from kernelwatt.catalog.plugin import at
+from kernelwatt.catalog.plugin import plugins_at
 from kernelwatt.measure.job import Build
 from kernelwatt.records.files import write_atomically
 from kernelwatt.records.schema import PLUGIN_PREFIX
 from kernelwatt.runtimes import compiling
 
-_NEST = "_plugin_/"
+_PLUGIN_FOLDER = "_plugin_/"
 
 
 def build(spec: Build) -> str:
-    """Returns the compiler's complaints, or "" if the library was built."""
-    library, plugins = Path(spec["library"]), at(spec["plugins"])
+    """Compile the library. Return the compiler's output if that fails, and otherwise ""."""
+    library, plugins = Path(spec["library"]), plugins_at(spec["plugins"])
     try:
         files = {name: sources.locate(name, plugins).read_bytes() for name in spec["sources"]}
         if changed := sources.changed(spec["sources"], plugins):
-            complaints = f"error: {changed[0]} changed during the run"
+            output = f"error: {changed[0]} changed during the run"
         else:
-            write_atomically(library, _of_plugin(spec, files) if plugins else _of_ours(spec, files))
+            write_atomically(
+                library, _compile_plugin(spec, files) if plugins else _compile_shipped(spec, files)
+            )
             return ""
     except subprocess.CalledProcessError as error:
-        complaints = str(error.stdout) or str(error)
+        output = str(error.stdout) or str(error)
         if plugins:
-            complaints = re.sub(f"(?:{_NEST})+", lambda _: f"{plugins[0].folder}/", complaints)
+            output = re.sub(f"(?:{_PLUGIN_FOLDER})+", lambda _: f"{plugins[0].folder}/", output)
     except OSError as error:
-        complaints = str(error)
-    write_atomically(library.with_suffix(".log"), complaints.encode())
-    return complaints
+        output = str(error)
+    write_atomically(library.with_suffix(".log"), output.encode())
+    return output
 
 
-def _of_ours(spec: Build, files: dict[str, bytes]) -> bytes:
+def _compile_shipped(spec: Build, files: dict[str, bytes]) -> bytes:
     return compiling.build(spec["compiler"], spec["flags"], spec["main"], files)
 
 
-def _of_plugin(spec: Build, files: dict[str, bytes]) -> bytes:
-    """Its folder is copied as deep as its includes climb."""
+def _compile_plugin(spec: Build, files: dict[str, bytes]) -> bytes:
+    """Compile a copy of the plugin, nested deeply enough for any `#include "../..."`."""
     own = {
         name.partition("/")[2]: content
         for name, content in files.items()
         if name.startswith(PLUGIN_PREFIX)
     }
-    home = _NEST * (1 + max(name.split("/").count("..") for name in own))
+    home = _PLUGIN_FOLDER * (1 + max(name.split("/").count("..") for name in own))
     copies = {os.path.normpath(home + name): content for name, content in own.items()}
     if header := files.get(sources.HEADER_SOURCE):
         copies[f"include/{sources.HEADER}"] = header
@@ -55,11 +57,12 @@ def _of_plugin(spec: Build, files: dict[str, bytes]) -> bytes:
 
 
 def build_if_missing(spec: Build) -> str:
+    """Call `build` unless the library exists."""
     return "" if Path(spec["library"]).exists() else build(spec)
 
 
 def failure(spec: Build) -> str:
-    """Why the library is missing, or "" if it is there."""
+    """Return why the library is missing, or "" if it is there."""
     library = Path(spec["library"])
     if library.exists():
         return ""

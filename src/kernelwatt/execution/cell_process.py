@@ -1,4 +1,4 @@
-"""Run a cell's process, and turn however that ends into an outcome."""
+"""Run a cell's process, and return an outcome even if it crashes or hangs."""
 
 import ctypes
 import json
@@ -17,31 +17,28 @@ import psutil
 
 from kernelwatt.measure.job import Job
 from kernelwatt.records.schema import Outcome
+from kernelwatt.runtimes import registry
 
-# Debugging and tuning switches that would change a figure without changing its record's name.
-# Those that only say where a file lies are kept.
-_CLEARED = re.compile(
-    r"CUDA_FORCE_PTX_JIT|CUDA_LAUNCH_BLOCKING"
-    r"|PYOPENCL_BUILD_OPTIONS|POCL_(AFFINITY|CPU_MAX_CU_COUNT|EXTRA_BUILD_FLAGS|WORK_GROUP_METHOD)"
-    r"|(CUPY|GOMP|KMP|MALLOC|NPY|NUMBA|NUMPY|OMP)_\w*(?<!_DIR)(?<!_PATH)(?<!_DRIVER)"
-    r"|(JAX|PYTORCH|TORCH|TORCHDYNAMO|TORCHINDUCTOR|TRITON|XLA)_\w*(?<!_DIR)(?<!_PATH)(?<!_HOME)"
-    r"|NVIDIA_TF32_OVERRIDE"
+# Debugging and tuning variables, which would change a measurement without changing its record's
+# name. Those that only say where a file is are kept. Each platform adds its own.
+_CLEARED = (
+    r"(CUPY|GOMP|KMP|MALLOC|NPY|NUMBA|NUMPY|OMP)_\w*(?<!_DIR)(?<!_PATH)(?<!_DRIVER)",
+    r"(JAX|PYTORCH|TORCH|TORCHDYNAMO|TORCHINDUCTOR|TRITON|XLA)_\w*(?<!_DIR)(?<!_PATH)(?<!_HOME)",
 )
 _PR_SET_PDEATHSIG = 1
 LAUNCHER_GRACE_S = 5
 
 
 def run(job: Job, log: IO[str], environment: dict[str, str], under: Sequence[str] = ()) -> Outcome:
-    """`under` is a command that starts the process, such as a profiler."""
+    """Run the job's process and return its outcome. `under` is a command prefix, as a profiler's."""
     with tempfile.TemporaryDirectory() as folder:
-        request, reply = Path(folder, "job.json"), Path(folder, "outcome.json")
-        request.write_text(json.dumps(job))
+        job_file, outcome_file = Path(folder, "job.json"), Path(folder, "outcome.json")
+        job_file.write_text(json.dumps(job))
         python = sys.executable, "-P", "-X", "faulthandler"
-        module = (
             "kernelwatt.measure.mpi_process" if job["launcher"] else "kernelwatt.measure.process"
         )
         child = subprocess.Popen(
-            [*under, *job["launcher"], *python, "-m", module, request, reply],
+            [*under, *job["launcher"], *python, "-m", job["process"], job_file, outcome_file],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -55,12 +52,12 @@ def run(job: Job, log: IO[str], environment: dict[str, str], under: Sequence[str
             reason = f"still running at timeout_s = {job['timeout_s']:g}"
             return Outcome(status="timeout", reason=reason)
         finally:
-            _end(child, politely=bool(job["launcher"]))
+            _kill(child, gracefully=bool(job["launcher"]))
         if child.returncode < 0:
             cause = f"{-child.returncode} ({signal.strsignal(-child.returncode)})"
             return Outcome(status="failed", reason=f"crashed with signal {cause}")
         try:
-            return cast(Outcome, json.loads(reply.read_text()))
+            return cast(Outcome, json.loads(outcome_file.read_text()))
         except (OSError, ValueError):
             reason = f"exited early with status {child.returncode}"
             if job["launcher"]:
@@ -69,17 +66,26 @@ def run(job: Job, log: IO[str], environment: dict[str, str], under: Sequence[str
 
 
 def environment_for(job: Job) -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not _CLEARED.fullmatch(name)}
-    if job["uuid"] or job["record"]["device_kind"] == "cpu":  # or it could hide an OpenCL card
-        kept["CUDA_VISIBLE_DEVICES"] = job["uuid"]
-    if job["away"] and job["away"]["nodes"] > 1 and job["uuid"]:
-        del kept["CUDA_VISIBLE_DEVICES"]  # Slurm sets it on each node, and mpiexec would undo that
-    if guest := job["guest"]:
-        is_for_card = job["uuid"] and not guest["has_jax_only_as_reference"]
+    """Return the environment variables of the job's process."""
+    platforms, target = registry.platforms(), job["target"]
+    cleared = [*_CLEARED, *(name for p in platforms.values() for name in p.cleared_variables)]
+    kept = {k: v for k, v in os.environ.items() if not re.fullmatch("|".join(cleared), k)}
+    for platform in platforms.values():
+        if platform.thread_count_variable:
+            kept[platform.thread_count_variable] = str(job["cores"])
+        if not (visible := platform.visible_devices_variable):
+            continue
+        if job["record"]["device_kind"] == "cpu":
+            kept[visible] = ""
+        elif platform.name == target["device_platform"] and target["uuid"]:
+            kept[visible] = target["uuid"]
+            if job["remote"] and job["remote"]["nodes"] > 1:
+                del kept[visible]  # Slurm sets it on each node, and mpiexec would overwrite that
+    if plugin := job["plugin"]:
+        jax_uses_gpu = target["uuid"] and not plugin["has_jax_only_as_reference"]
         kept |= {
-            "JAX_PLATFORMS": "cuda,cpu"
-            if is_for_card
-            else "cpu",  # named, a missing one is an error
+            # With the platforms named, JAX fails if one is missing, and does not fall back.
+            "JAX_PLATFORMS": "cuda,cpu" if jax_uses_gpu else "cpu",
             "JAX_ENABLE_X64": str(int(job["record"]["precision"] == "f64")),  # or f64 means f32
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "MKL_NUM_THREADS": str(job["cores"]),
@@ -90,13 +96,12 @@ def environment_for(job: Job) -> dict[str, str]:
         # Snakemake would set these by --cores, which must not shrink a cell.
         "NUMBA_NUM_THREADS": str(job["cores"]),
         "OMP_NUM_THREADS": str(job["cores"]),
-        "POCL_MAX_PTHREAD_COUNT": str(job["cores"]),
-        "OPENBLAS_NUM_THREADS": str(job["cores"] if guest else 1),
+        "OPENBLAS_NUM_THREADS": str(job["cores"] if plugin else 1),
     }
 
 
-def _end(child: "subprocess.Popen[bytes]", politely: bool) -> None:
-    if politely and child.poll() is None:  # only a launcher can end its ranks on other nodes
+def _kill(child: "subprocess.Popen[bytes]", gracefully: bool) -> None:
+    if gracefully and child.poll() is None:  # only a launcher can end its ranks on other nodes
         child.terminate()
         with suppress(subprocess.TimeoutExpired):
             child.wait(LAUNCHER_GRACE_S)

@@ -1,9 +1,9 @@
-"""The records, builds and profiles in results/ that no study needs."""
+"""Find and remove the records, builds and profiles in results/ that no study needs."""
 
 import json
+import logging
 import re
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -17,18 +17,20 @@ from kernelwatt.execution.profiling import REPORTS
 from kernelwatt.execution.usage import FilesInUse, Note
 from kernelwatt.planning import identity
 from kernelwatt.planning.expansion import expand
-from kernelwatt.planning.plan import BUILDS
+from kernelwatt.planning.jobs import BUILDS
 from kernelwatt.records import bundle, history, store
 from kernelwatt.records.files import write_atomically
 
 FOLDERS = {"records": store.FOLDER, "builds": BUILDS, "profiles": REPORTS}
 _OURS = re.compile(r"(\w+-\w+-(?:\w+-){0,2}[0-9a-f]{16})(\.(json|so|log|nsys-rep|nvvp|ncu-rep))?")
-"""Whatever else lies in those folders is left alone, and so is every bundle."""
+"""The names of the files that we write. Any other file in those folders is left alone."""
+
+logger = logging.getLogger(__name__)
 
 
 def find() -> dict[str, list[Path]]:
-    """By the keys of FOLDERS."""
-    wanted = list(_all_needs())
+    """Return the paths that no study needs, by the keys of FOLDERS."""
+    wanted = list(_files_in_use())
     records = {name for own in wanted for name in own["records"]}
     builds = {name for own in wanted for name in own["builds"]}
     starts = tuple(name for name in builds if name.endswith("-"))
@@ -47,25 +49,25 @@ def find() -> dict[str, list[Path]]:
 
 
 def remove(found: dict[str, list[Path]]) -> Path | None:
-    """Returns the bundle that has taken up any figures which no other holds."""
+    """Delete the paths. Records that no history holds are first saved; return that bundle."""
     kept = set()
     for path in history.ROOT.rglob("*.jsonl") if found["records"] else ():
         with suppress(BadInput):
             kept |= history.measurements(bundle.read(path))
     records = filter(None, (store.load_if_valid(path.stem) for path in found["records"]))
-    alone = [r for r in records if r["status"] == "ok" and history.measurements([r]) - kept]
+    unsaved = [r for r in records if r["status"] == "ok" and history.measurements([r]) - kept]
     rescue = history.ROOT / f"cleaned-{datetime.now(UTC):%Y-%m-%dT%H%M%S.%f}Z.jsonl"
-    if alone:
-        write_atomically(rescue, bundle.dump(alone))
+    if unsaved:
+        write_atomically(rescue, bundle.dump(unsaved))
     for path in (path for paths in found.values() for path in paths):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
             path.unlink()
-    return rescue if alone else None
+    return rescue if unsaved else None
 
 
-def _all_needs() -> Iterator[FilesInUse]:
+def _files_in_use() -> Iterator[FilesInUse]:
     noted = set()
     for path in sorted(usage.ROOT.glob("*.json")):
         try:
@@ -81,7 +83,7 @@ def _all_needs() -> Iterator[FilesInUse]:
 
 
 def _of_study(note: Note, last: FilesInUse) -> list[FilesInUse]:
-    """What its last run used, and what its next would. It needs nothing once its file is gone."""
+    """Return what a study's last run used and what its next would, unless its file is gone."""
     try:
         paths = list(map(study.find, note["files"]))
     except BadInput:
@@ -94,13 +96,13 @@ def _of_study(note: Note, last: FilesInUse) -> list[FilesInUse]:
     except Exception as error:
         if not (why := str(error) if isinstance(error, BadInput) else blame(error)):
             raise
-        print(f"warning: {why}; keeping what that study's last run used", file=sys.stderr)
+        logger.warning("%s; keeping what that study's last run used", why)
         return [last]
-    return [last] * (now.name == note["name"]) + [usage.of(cells, names)]
+    return [last] * (now.name == note["name"]) + [usage.files_of(cells, names)]
 
 
 def _of_report(path: Path) -> FilesInUse:
-    """Of a study that has left no note, as under an earlier release."""
+    """Return the files behind a report whose study has no note, as after a change of its name."""
     records = bundle.read(path)
     shown, names = history.measurements(records), []
     starts = sorted({f"{r['workload']}-{r['backend']}-" for r in records if "origin" not in r})

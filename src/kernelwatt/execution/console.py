@@ -1,55 +1,128 @@
-"""What a run prints of its records."""
+"""What a run prints for people: the cells that it would measure, and a summary at its end."""
 
-import sys
+import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from kernelwatt.analysis import doubts, energy, teams
-from kernelwatt.analysis.ceilings import Ceilings
+from tabulate import tabulate
+
+from kernelwatt.analysis import cell_names, cells_csv, units, warnings
+from kernelwatt.measure.job import Job
+from kernelwatt.planning.cell import Cell
+from kernelwatt.records.key import CellKey, group_by
+from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import FAULTS, Record
+from kernelwatt.text import printable
 
-MOST_LINES = 20
+MAX_LINES = 20
+"""The most failures, warnings and results that are printed, each. The report has them all."""
 
+Result = tuple[Record, dict[str, Any]]
+"""An ok cell and its row of cells.csv."""
 
-def summary(record: Record) -> str:
-    detail = record["reason"]
-    if "timing" in record:
-        detail = f"{record['timing']['kernel_s']:.4g} s"
-    elif "energy" in record:
-        joules = record["energy"]["total"]["joules_per_unit"]
-        detail = f"{joules:.4g} J per {record['unit']}, in a whole run"
-    elif "profile" in record:
-        detail = record["profile"]["native_report"]
-    return f"{record['status']}: {_title(record)}: {detail}"
+logger = logging.getLogger(__name__)
 
 
-def conclude(records: list[Record]) -> bool:
-    """Print the faults, the warnings and the count. Returns whether there is a fault."""
-    faults = [summary(record) for record in records if record["status"] in FAULTS]
-    for lines in (faults, [f"warning: {text}" for text in _warnings(records)]):
-        more = [f"and {len(lines) - MOST_LINES} more, in the report"] * (len(lines) > MOST_LINES)
-        for line in lines[:MOST_LINES] + more:
-            print(line, file=sys.stderr)
-    counts = Counter(record["status"] for record in records if record["kind"] == "cell")
-    print("Cells:", ", ".join(f"{n} {status}" for status, n in counts.items()) or "none")
-    return bool(faults)
+class Console:
+    """Prints one run's lines, and names each cell with the parameters that its study sets."""
+
+    def __init__(self, cells: list[Cell]) -> None:
+        self._shown_params: dict[str, set[str]] = {}
+        for cell in cells:
+            declared = cell.problem.parameters().items()
+            names = (name for name, own in declared if getattr(cell.problem, name) != own.default)
+            self._shown_params.setdefault(cell.workload.name, set()).update(names)
+
+    def title(self, record: Record) -> str:
+        """Return a cell's full name, such as "slab cuda f32 n=1e6 layers=100 on NVIDIA H100"."""
+        repeat = f" repeat={record['repeat']}" if record["repeat"] > 1 else ""
+        return f"{self._name(record)}{repeat} on {printable(record['device'])}"
+
+    def list_jobs(self, jobs: list[Job]) -> None:
+        """Print a line for each cell that a dry run would measure."""
+        for job in jobs:
+            print(f"  {self.title(job['record'])}")
+
+    def summarise(self, records: list[Record]) -> bool:
+        """Print the failures, the warnings and the results. Return whether any cell has a fault."""
+        faults = [r for r in records if r["status"] in FAULTS]
+        _log(logging.INFO, [f"{r['status']}: {self.title(r)}: {r['reason']}" for r in faults])
+        found = warnings.of_run(records)
+        _log(logging.WARNING, [f"{self.title(r)} {text}" if r else text for r, text in found])
+        if table := self._results_table(records):
+            print(f"\n{table}\n")
+        cells = CELL.select(records)
+        counts = Counter(cell["status"] for cell in cells)
+        print("Cells:", ", ".join(f"{n} {status}" for status, n in counts.items()) or "none")
+        skipped = Counter(cell["reason"] for cell in cells if cell["status"] == "skipped")
+        for reason, count in skipped.most_common(3):
+            print(f"  {count} skipped: {printable(reason)}")
+        return bool(faults)
+
+    def _name(self, record: Record) -> str:
+        return printable(cell_names.title(record, self._shown_params.get(record["workload"], ())))
+
+    def _results_table(self, records: list[Record]) -> str:
+        results, caption = _shortened(list(_results(records)))
+        tables = []
+        for device, own in group_by(results, lambda result: result[0]["device"]).items():
+            rows = [
+                [
+                    self._name(cell),
+                    units.seconds(_kernel_s(row)),
+                    f"{_rate((cell, row)):.3g} {printable(cell['unit'])}/s",
+                    units.prefixed(row.get("joules_per_unit"), "J", 3),
+                ]
+                for cell, row in own
+            ]
+            headers = [f"On {printable(device)}", "kernel time", "rate", "energy per unit"]
+            if not any(row.get("joules_per_unit") for _, row in own):
+                rows, headers = [row[:-1] for row in rows], headers[:-1]
+            tables.append(tabulate(rows, headers, disable_numparse=True))
+        return "\n\n".join(filter(None, [*tables, caption]))
 
 
-def _warnings(records: list[Record]) -> Iterator[str]:
-    skipped = (r for r in records if r["status"] == "skipped" and r["kind"] != "cell")
-    yield from dict.fromkeys(f"no {r['kind']} on {r['device']}: {r['reason']}" for r in skipped)
-    yield from energy.drifts(records)
-    ceilings = Ceilings(records)
-    for record in records:
-        is_timed = record["kind"] == "cell" and "timing" in record
-        texts = [*energy.doubts(record), *teams.doubts(record), *doubts.of_plugin(record)]
-        texts += ceilings.standing(record).warnings if is_timed else []
-        yield from (f"{_title(record)} {text}" for text in texts)
+def _log(level: int, lines: list[str]) -> None:
+    for line in lines[:MAX_LINES]:
+        logger.log(level, "%s", printable(line))
+    if len(lines) > MAX_LINES:
+        logger.info("... and %d more, which the report lists", len(lines) - MAX_LINES)
 
 
-def _title(record: Record) -> str:
-    kind = "" if record["kind"] == "cell" else f"{record['kind']} of "
-    cell = f"{record['workload']} {record['backend']} {record['precision']} n={record['n']}"
-    cell += f" ranks={record['ranks']}" * (record["ranks"] > 1)
-    cell += f" repeat={record['repeat']}" * (record["repeat"] > 1)
-    return f"{kind}{cell} on {record['device']}"
+def _results(records: list[Record]) -> Iterator[Result]:
+    """Yield each ok cell once, however many repeats it has, unless one of them was wrong."""
+    pairs = zip(CELL.select(records), cells_csv.rows(records), strict=True)
+    usable = ((cell, row) for cell, row in pairs if "timing" in cell and row["repeats"])
+    for repeats in group_by(usable, lambda pair: CellKey.of(pair[0]).without("repeat")).values():
+        yield repeats[0]
+
+
+def _shortened(results: list[Result]) -> tuple[list[Result], str]:
+    """Return few enough results for one screen, and a caption that says which were kept."""
+    if len(results) <= MAX_LINES:
+        return results, ""
+    results = _best(
+        results, lambda cell: CellKey.of(cell).without("n", "repeat"), lambda r: r[0]["n"]
+    )
+    kept = "each backend at its largest size"
+    if len(results) > MAX_LINES:
+        results = _best(
+            results, lambda cell: (cell["device"], cell["workload"], cell["precision"]), _rate
+        )
+        kept = "the highest rate of each workload and precision, among the largest sizes"
+    return results, f"This shows {kept}. The report and cells.csv have every cell."
+
+
+def _best(
+    results: list[Result], group: Callable[[Record], Any], score: Callable[[Result], float]
+) -> list[Result]:
+    return [max(own, key=score) for own in group_by(results, lambda r: group(r[0])).values()]
+
+
+def _kernel_s(row: dict[str, Any]) -> float:
+    return float(row.get("pooled_kernel_s") or row["kernel_s"])
+
+
+def _rate(result: Result) -> float:
+    return result[0]["work"] / _kernel_s(result[1])

@@ -1,7 +1,9 @@
-"""Where a run's cells go: to this machine or to Slurm, and with this Python or a conda's."""
+"""Where a run's cells go: to this machine or to Slurm, and into this Python or a conda one."""
 
+import logging
 import shlex
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,41 +12,50 @@ from kernelwatt import shipped
 from kernelwatt.config import site
 from kernelwatt.execution.slurm import client
 from kernelwatt.runtimes import devices
-from kernelwatt.runtimes.devices import Device
+from kernelwatt.runtimes.device import Device
+from kernelwatt.runtimes.platform import Platform
 
 _STEPS = "kernelwatt.execution.steps"
-_ALONE = Path(".snakemake", "kernelwatt")
-"""Holds a link to the package and nothing else, so a conda's Python sees none of ours but it."""
+_PACKAGE_LINK = Path(".snakemake", "kernelwatt")
+"""A folder with only a link to this package, so that conda's Python sees no other of ours."""
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Destination:
+    """The choices of `--profile slurm` and `--sdm conda`."""
+
     is_slurm: bool = False
     is_conda: bool = False
     is_preview: bool = False
+    """Whether nothing will run, as in `status` and `-n`. Slurm then need not be reachable."""
 
     @property
     def step(self) -> str:
         """The start of a rule's shell command."""
         if self.is_conda:
-            python = f'PYTHONNOUSERSITE=1 PYTHONPATH={_ALONE} "$CONDA_PREFIX/bin/python"'
+            python = f'PYTHONNOUSERSITE=1 PYTHONPATH={_PACKAGE_LINK} "$CONDA_PREFIX/bin/python"'
             return f"{python} -P -m {_STEPS}"
         return shlex.join([sys.executable, "-P", "-m", _STEPS])
 
     def prepare(self) -> None:
+        """Make kernelwatt importable for the jobs."""
         if self.is_conda:
-            _ALONE.mkdir(parents=True, exist_ok=True)
-            (link := _ALONE / shipped.PACKAGE.name).unlink(missing_ok=True)
+            _PACKAGE_LINK.mkdir(parents=True, exist_ok=True)
+            (link := _PACKAGE_LINK / shipped.PACKAGE.name).unlink(missing_ok=True)
             link.symlink_to(shipped.PACKAGE)
 
-    def select(self, wanted: str, with_opencl: bool) -> list[Device]:
-        """As `devices.select`."""
-        found = self._declared(wanted) if self.is_slurm else devices.select(wanted, with_opencl)
+    def select(self, wanted: str, platforms: Collection[Platform]) -> list[Device]:
+        """Return the devices that a word of the study's `devices` means at this destination."""
+        found = (
+            self._select_from_site(wanted) if self.is_slurm else devices.select(wanted, platforms)
+        )
         if not self.is_conda:
             return found
-        return [replace(d, conda=d.cuda_extra if d.cuda else "cpu") for d in found]
+        return [replace(d, conda=d.extra or "cpu") for d in found]
 
-    def _declared(self, wanted: str) -> list[Device]:
+    def _select_from_site(self, wanted: str) -> list[Device]:
         cpu, *gpus = self._site
         gpus = gpus or [Device("gpu", "gpu", absent=f"no GPU: {site.HOW_TO_ADD_GPUS}")]
         by_kind = {"cpu": [cpu], "gpu": gpus, "auto": [cpu, *gpus]}
@@ -57,10 +68,10 @@ class Destination:
         except client.SlurmUnavailable as error:
             if not self.is_preview:
                 raise
-            print(f"warning: {error}; planning without its limits", file=sys.stderr)
+            logger.warning("%s; planning without its limits", error)
             found = site.load([])
         if not found[1:]:
             lack = "names no GPU" if site.path().exists() else "is missing"
             advice = f"so only CPU cells run; {site.HOW_TO_ADD_GPUS}"
-            print(f"warning: {site.path()} {lack}, {advice}", file=sys.stderr)
+            logger.warning("%s %s, %s", site.path(), lack, advice)
         return found

@@ -1,55 +1,67 @@
-"""What the Snakefile asks of kernelwatt. No other module knows Snakemake's objects.
+"""The adapter between the Snakefile and kernelwatt.
 
-Snakemake deletes the outputs of a job that fails, so no record is a job's output. A job leaves a
-receipt in a folder that is new each run, and receipts are asked for only where work is needed.
+Snakemake deletes the outputs of a job that fails, so no record is a job's output. A job's only
+output is an empty flag file in a folder that is new for each run, and the driver asks for flag
+files only where a cell must be measured.
 """
 
 import atexit
 import gc
 import io
 import json
+import logging
 import os
 import re
-import sys
 import uuid
 from collections.abc import Callable
 from contextlib import redirect_stderr, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from kernelwatt import shipped
+from kernelwatt import logs, shipped
 from kernelwatt.api.errors import BadInput, exit_on_bad_input
 from kernelwatt.config.study import documents, load
-from kernelwatt.execution import console, runs, steps, usage
+from kernelwatt.execution import runs, snakemake_log, steps, usage
+from kernelwatt.execution.console import Console
 from kernelwatt.execution.destination import Destination
+from kernelwatt.execution.progress_display import ProgressDisplay
 from kernelwatt.execution.slurm import orphans, patches
-from kernelwatt.execution.slurm.request import RESOURCES
+from kernelwatt.execution.slurm.request import RESOURCES, request
 from kernelwatt.measure.job import Job
 from kernelwatt.planning import identity, manifest
+from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.eta import forecast
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.included import included_records
-from kernelwatt.planning.plan import RULE_OF_KIND, Plan, make_plan
+from kernelwatt.planning.plan import Plan, make_plan
 from kernelwatt.records import history
+from kernelwatt.records.kinds import KINDS
 from kernelwatt.report.folder import GENERATED, Captions
 
 STUDY_VARIABLE = "KERNELWATT_STUDY"
-"""How `kernelwatt run` names a study: Snakemake's reader stops at some files that ours takes."""
-
+"""`kernelwatt run` passes its study in this variable, as `--configfile` refuses some good files."""
 OUTPUTS = ("records.jsonl", "cells.csv", "index.html")
+
+logger = logging.getLogger(__name__)
 
 
 class Driver:
-    """Each Slurm job parses the Snakefile again. There it reads no study, and plans nothing."""
+    """Answers the Snakefile's questions. Methods that take `wildcards` are its input functions.
+
+    Each Slurm job parses the Snakefile again. There the driver reads no study and plans nothing.
+    """
 
     def __init__(self, workflow: Any) -> None:
         gc.set_threshold(100_000)  # a large DAG is many objects, and no garbage
+        logs.configure()
         self._workflow = workflow
         self._run = manifest.RUNS / uuid.uuid4().hex[:8]
         self._in_job = workflow.remote_exec
         self._is_slurm = not self._in_job and _asks_for_slurm(workflow)
         self._deployment = {m.name for m in workflow.deployment_settings.deployment_method}
+        self._display: ProgressDisplay | None = None
+        self._has_summarised = False
         self.step = Destination(is_conda="CONDA" in self._deployment).step
         if shipped.IN_CHECKOUT:  # jobs must run this checkout's code, whatever is installed
             paths = [str(shipped.PACKAGE.parent), os.environ.get("PYTHONPATH", "")]
@@ -57,70 +69,84 @@ class Driver:
         if self._in_job:
             patches.mend_in_job()
             return
+        snakemake_log.hide_from_screen(workflow)
         with exit_on_bad_input():
-            self._study = load(documents(*self._given))
+            self._study = load(documents(*self._study_sources))
             self._included = included_records(self._study)
 
     @property
     def study_pattern(self) -> str:
-        """Only this study's folder, or its records could be written into another's."""
+        """A pattern that matches only this study's folder, so no other's files are overwritten."""
         return "none" if self._in_job else re.escape(self._study.folder.name)
 
     def targets(self, wildcards: Any) -> list[str]:
+        """Return the files that a whole run makes."""
         names = *OUTPUTS, GENERATED, *(steps.ENERGY_OUTPUTS if self._plan.has_energy else ())
-        # The receipts too: Snakemake does not make a missing input of an output that exists.
-        return [*(str(self._study.folder / name) for name in names), *self.receipts(wildcards)]
+        # The flag files too, because Snakemake does not make a missing input of an existing output.
+        return [*(str(self._study.folder / name) for name in names), *self.flag_files(wildcards)]
 
-    def receipts(self, wildcards: Any) -> list[str]:
-        names = [*(task.receipt for task in self._plan.tasks.values()), *self._plan.builds]
+    def flag_files(self, wildcards: Any) -> list[str]:
+        """Return the flag files of all the work that must be done before the bundle is written."""
+        names = [*(task.flag_file for task in self._plan.tasks.values()), *self._plan.builds]
         if not self._plan.tasks and not self._plan.bundle_is_current:
             names.append("outdated")
         return [str(self._run / name) for name in names]
 
-    def build_receipts(self, wildcards: Any) -> list[str]:
+    def build_flag_files(self, wildcards: Any) -> list[str]:
+        """Return the flag files of the builds that one task waits for."""
         names = [f"{job['build']['name']}.build" for job in self._jobs(wildcards) if job["build"]]
         return [str(self._run / name) for name in names if name in self._plan.builds]
 
     def conda_file(self, wildcards: Any) -> str:
-        away = self._jobs(wildcards)[0]["away"]
-        return str(shipped.conda_file((away and away["conda"]) or "cpu"))
+        """Return the environment that a task runs in under `--sdm conda`."""
+        remote = self._jobs(wildcards)[0]["remote"]
+        return str(shipped.conda_file((remote and remote["conda"]) or "cpu"))
 
     def threads(self, wildcards: Any) -> int:
-        """Only for Snakemake's scheduler: a cell takes its cores whatever this says."""
-        if self._in_job or self._is_slurm or self._takes_a_card(wildcards):
+        """Return the cores that Snakemake reserves for a task. It does not limit the cell."""
+        if self._in_job or self._is_slurm or self._runs_in_parallel(wildcards):
             return 1
         return self._workflow.resource_settings.cores or 1  # --report gives no number
 
     def priority(self, wildcards: Any) -> float:
-        """Every cell is timed once before any is timed again, so that drift falls on all alike."""
-        return 2 + 1 / (1 + self._jobs(wildcards)[0]["record"]["repeat"])
+        """Order tasks by their kind and then by their repeat, so drift affects all cells alike."""
+        record = self._jobs(wildcards)[0]["record"]
+        return KINDS[record["kind"]].priority + 1 / (1 + record["repeat"])
 
     @property
     def resources(self) -> dict[str, Any]:
+        """The resources of a measuring rule, as values or as functions of its wildcards."""
         # With any `mpi`, the job-step plugin starts no srun of its own. With 0, it adds no tasks.
         if self._in_job:
             return {"mpi": 0}
         if self._is_slurm:
-            return {"mpi": 0} | {name: self._requested(name) for name in RESOURCES}
-        return {"cards": lambda wildcards: int(self._takes_a_card(wildcards))}
+            requests = cache(lambda task: request(self._plan.tasks[task].cells))
+            return {"mpi": 0} | {name: _resource(requests, name) for name in RESOURCES}
+        return {"local_gpus": lambda wildcards: int(self._runs_in_parallel(wildcards))}
 
     def fingerprint(self, wildcards: Any) -> str:
-        """Lets Snakemake see a changed study when it is asked for one output by name."""
+        """Return a hash of the study, by which Snakemake sees that the bundle is out of date."""
         return identity.fingerprint(self._plan.manifest)
 
     def captions(self, wildcards: Any) -> Captions:
+        """Return the plots' captions for `snakemake --report`."""
         return Captions(self._study.folder)
 
-    def code(self, *packages: str) -> list[str]:
-        files = [path for package in packages for path in (shipped.PACKAGE / package).iterdir()]
-        return sorted(str(path) for path in files if path.is_file())
+    def code(self, *patterns: str) -> list[str]:
+        """Return the package's files that match, so that an edit to one rebuilds the report."""
+        paths = (path for pattern in patterns for path in shipped.PACKAGE.glob(pattern))
+        return sorted(
+            str(path) for path in paths if path.is_file() and "__pycache__" not in path.parts
+        )
 
-    def exit_if_cells_failed(self) -> None:
+    def on_success(self) -> None:
+        """Print the summary, and exit with status 1 if a cell is wrong or has failed."""
         orphans.unmark(self._run)
-        if self._conclude():
+        if self._summarise():
             raise SystemExit(1)
 
-    def render_what_exists(self) -> None:
+    def on_error(self) -> None:
+        """Write the report from the records that exist, after Ctrl-C or a failed Snakemake job."""
         orphans.cancel(self._run)
         bundle, table, page = (self._study.folder / name for name in OUTPUTS)
         steps.gather(bundle)
@@ -128,32 +154,42 @@ class Driver:
         if self._plan.has_energy:
             steps.tabulate_energy(bundle)
         steps.render(bundle, page)
-        if self._conclude():
-            print("The same command measures what is left.", file=sys.stderr)
+        if self._summarise():
+            logger.info("The same command measures what is left.")
 
-    def _conclude(self) -> bool:
+    def _summarise(self) -> bool:
+        """Add the run to the history and print its summary. Return whether any cell has a fault."""
+        self._has_summarised = True
+        if self._display:
+            self._display.close()
         records = [r for r in manifest.gather(self._plan.manifest) if "origin" not in r]
-        if receipts := [self._run / task.receipt for task in self._plan.tasks.values()]:
-            history.keep(self._study.folder.name, records, not all(map(Path.exists, receipts)))
-        if has_faults := console.conclude(records):
-            print(f"Their logs are in {self._run}/ until the next run.", file=sys.stderr)
+        if flag_files := [self._run / task.flag_file for task in self._plan.tasks.values()]:
+            history.keep(self._study.folder.name, records, not all(map(Path.exists, flag_files)))
+        if has_faults := self._console.summarise(records):
+            logger.info("The cells' logs are in %s/ until the next run.", self._run)
         return has_faults
+
+    def _on_exit(self) -> None:
+        if self._display:
+            self._display.close()
+        if not self._has_summarised and not self._plan.tasks:  # Snakemake had nothing to do
+            self._summarise()
+        page = self._study.folder / "index.html"
+        if page.exists():
+            print(f"Report: {page.absolute()}")
 
     def _jobs(self, wildcards: Any) -> list[Job]:
         if self._in_job:
-            return runs.handed_out(wildcards.run, wildcards.cell)
+            return runs.read_jobs(wildcards.run, wildcards.cell)
         return self._plan.tasks[wildcards.cell].jobs
 
-    def _takes_a_card(self, wildcards: Any) -> bool:
-        """Whether it leaves other cards for other jobs."""
-        return self._plan.cards > 1 and bool(self._jobs(wildcards)[0]["choices"])
-
-    def _requested(self, name: str) -> Callable[[Any], object]:
-        return lambda wildcards: self._plan.tasks[wildcards.cell].request[name]
+    def _runs_in_parallel(self, wildcards: Any) -> bool:
+        """Return whether a task takes one of several GPUs, leaving the others to other tasks."""
+        return self._plan.parallel_gpus > 1 and bool(self._jobs(wildcards)[0]["candidate_gpus"])
 
     @property
-    def _given(self) -> tuple[list[Path], str]:
-        """The study's files, and what --config sets."""
+    def _study_sources(self) -> tuple[list[Path], str]:
+        """The study's files, and the JSON of what `--config` sets."""
         settings = self._workflow.config_settings
         named = [Path(os.environ[STUDY_VARIABLE])] if STUDY_VARIABLE in os.environ else []
         paths = [*named, *settings.configfiles] or [shipped.studies()["default"]]
@@ -162,7 +198,7 @@ class Driver:
 
     @cached_property
     def _plan(self) -> Plan:
-        """Made when Snakemake builds the DAG, since only then does it know its own options."""
+        """The plan. It is made when Snakemake builds the DAG, as only then are its options known."""
         workflow, study = self._workflow, self._study
         executing = workflow.execution_settings and not (workflow.dryrun or workflow.touch)
         destination = Destination(self._is_slurm, "CONDA" in self._deployment, not executing)
@@ -173,52 +209,63 @@ class Driver:
                 raise BadInput(f"{place}: no backend runs on the study's devices")
             if executing:
                 self._refuse_unsupported()
-                runs.hold()
+                runs.lock()
         dag = workflow.dag_settings
-        forced = [rule for rule in RULE_OF_KIND.values() if dag.forceall or rule in dag.forcerun]
+        forced = [k.rule for k in KINDS.values() if dag.forceall or k.rule in dag.forcerun]
         plan = make_plan(study, cells, self._included, forced)
+        self._console = Console(cells)
         for warning in plan.warnings:
-            print(f"warning: {warning}", file=sys.stderr)
-        shares = forecast.shares(plan) if workflow.execution_settings else []
-        if workflow.execution_settings and (line := forecast.announcement(plan, shares)):
-            print(line, file=sys.stderr)
-        if executing:
-            destination.prepare()
-            names = [name for name, _ in plan.manifest["cells"]]
-            usage.remember(study.name, *self._given, destination, usage.of(cells, names))
-            runs.save_earlier_figures(study.folder, plan, is_forced=bool(forced))
-            self._hand_out(plan, shares)
-            atexit.register(self._print_report_path)
+            logger.warning("%s", warning)
+        if workflow.execution_settings:
+            shares = forecast.shares(plan)
+            logger.info("%s", forecast.announcement(plan, shares) or "Nothing to measure.")
+            if workflow.dryrun:
+                self._console.list_jobs(plan.jobs)
+            elif executing:
+                self._prepare(plan, cells, destination, is_forced=bool(forced))
+                self._start_display(plan, [share.seconds for share in shares])
         return plan
 
     def _refuse_unsupported(self) -> None:
         if self._deployment - {"CONDA"}:
-            raise BadInput(
-                "--sdm takes only conda here; a cluster's modules go in config/site.yaml"
-            )
+            advice = "a cluster's modules go in config/site.yaml"
+            raise BadInput(f"--sdm takes only conda here; {advice}")
         if not (self._workflow.local_exec or self._is_slurm):
             raise BadInput("cells run here or with --profile slurm, and through no other executor")
 
-    def _hand_out(self, plan: Plan, shares: list[forecast.Share]) -> None:
-        runs.hand_out(plan, self._run, shares)
-        for name in () if plan.has_energy else steps.ENERGY_OUTPUTS:  # the study had some
-            (self._study.folder / name).unlink(missing_ok=True)
+    def _prepare(
+        self, plan: Plan, cells: list[Cell], destination: Destination, is_forced: bool
+    ) -> None:
+        """Write what the jobs will read, and set up Snakemake's executor."""
+        study = self._study
+        destination.prepare()
+        in_use = usage.files_of(cells, [name for name, _ in plan.manifest["cells"]])
+        usage.remember(study.name, *self._study_sources, destination, in_use)
+        runs.save_earlier_records(study.folder, plan, is_forced)
+        runs.write_jobs(plan, self._run)
+        if not plan.has_energy:  # an earlier version of the study may have had some
+            for name in steps.ENERGY_OUTPUTS:
+                (study.folder / name).unlink(missing_ok=True)
         if not self._is_slurm:
-            self._workflow.register_resource("cards", plan.cards)
+            self._workflow.register_resource("local_gpus", plan.parallel_gpus)
         elif plan.tasks:
             patches.mend_on_login_node()
             settings = self._workflow.executor_settings
             labels = (settings.jobname_prefix or "")[:30], orphans.mark(self._run)
             settings.jobname_prefix = "_".join(filter(None, labels))
 
-    def _print_report_path(self) -> None:
-        page = self._study.folder / "index.html"
-        if page.exists():
-            print(f"Report: {page.absolute()}")
+    def _start_display(self, plan: Plan, expected_s: list[float]) -> None:
+        if plan.tasks:
+            self._display = ProgressDisplay(plan, self._run, expected_s, self._console.title)
+        atexit.register(self._on_exit)
+
+
+def _resource(requests: Callable[[str], dict[str, Any]], name: str) -> Callable[[Any], object]:
+    return lambda wildcards: requests(wildcards.cell)[name]
 
 
 def _asks_for_slurm(workflow: Any) -> bool:
-    """Neither the Snakefile nor a dry run is told the executor, so read the command line again."""
+    """Parse the command line again, because Snakemake tells a Snakefile nothing of the executor."""
     from snakemake.cli import parse_args
 
     if workflow.resource_settings.nodes is not None:  # Slurm needs --jobs

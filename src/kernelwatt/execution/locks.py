@@ -1,13 +1,13 @@
 """File locks. The kernel drops them when their holder dies, so none is ever left stale.
 
-On one machine, whichever user or folder they start from, builds and reports may run together, and
-so may timings on different cards. Any other measurement runs alone.
+They hold for all users and folders of one machine. Builds and reports may run at the same time,
+and so may timings on different GPUs. Any other measurement runs alone.
 """
 
 import fcntl
 import hashlib
+import logging
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -15,9 +15,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 POLL_S = 0.05
-_BUILDS, _CARDS, _DOOR = "", "-cards", "-door"
+# The suffixes of the lock files. Other releases on the machine must find the same files.
+_BUILDS, _GPUS, _TURNSTILE = "", "-cards", "-door"
 _TEST_FOLDER_VARIABLE = "_KERNELWATT_TEST_LOCKS"
 """Gives each test worker a lock folder of its own, so that tests can run side by side."""
+
+logger = logging.getLogger(__name__)
 
 
 def acquire(path: Path, waiting_for: str, shared: bool = False) -> int:
@@ -27,47 +30,51 @@ def acquire(path: Path, waiting_for: str, shared: bool = False) -> int:
     try:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:
-        print(f"Waiting for {waiting_for} to finish ...", file=sys.stderr, flush=True)
+        logger.info("Waiting for %s to finish ...", waiting_for)
         fcntl.flock(descriptor, mode)
     return descriptor
 
 
 @contextmanager
 def building() -> Iterator[None]:
-    with _among(_BUILDS, without=_CARDS):
+    """Wait until nothing is being measured, and keep measurements out. Other builds may run."""
+    with _join_group(_BUILDS, without=_GPUS):
         yield
 
 
 @contextmanager
-def measuring(cards: Sequence[str]) -> Iterator[str]:
-    """Gives the first of `cards` to be free. Without any, it takes the whole machine."""
-    if not cards:
-        with _held(_DOOR), _held(_BUILDS), _held(_CARDS):
+def measuring(gpus: Sequence[str]) -> Iterator[str]:
+    """Lock the first of `gpus` that is free, and yield it. Without any, lock the whole machine."""
+    if not gpus:
+        with _held(_TURNSTILE), _held(_BUILDS), _held(_GPUS):
             yield ""
         return
-    with _among(_CARDS, without=_BUILDS), ExitStack() as opened:
-        names = (f"-{hashlib.sha256(card.encode()).hexdigest()[:12]}" for card in cards)
+    with _join_group(_GPUS, without=_BUILDS), ExitStack() as opened:
+        names = (f"-{hashlib.sha256(gpu.encode()).hexdigest()[:12]}" for gpu in gpus)
         descriptors = [_open(_path(name)) for name in names]
         for descriptor in descriptors:
             opened.callback(os.close, descriptor)
-        while not (card := _first_free(cards, descriptors)):
+        while not (gpu := _first_free(gpus, descriptors)):
             time.sleep(POLL_S)
-        yield card
+        yield gpu
 
 
-def _first_free(cards: Sequence[str], descriptors: list[int]) -> str:
-    for card, descriptor in zip(cards, descriptors, strict=True):
+def _first_free(gpus: Sequence[str], descriptors: list[int]) -> str:
+    for gpu, descriptor in zip(gpus, descriptors, strict=True):
         with suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return card
+            return gpu
     return ""
 
 
 @contextmanager
-def _among(group: str, without: str) -> Iterator[None]:
-    """One passes the door at a time, once the other group has left."""
+def _join_group(group: str, without: str) -> Iterator[None]:
+    """Take the group's shared lock, once no process holds the lock `without`.
+
+    The turnstile lets one process wait at a time, so that neither group starves the other.
+    """
     with ExitStack() as inside:
-        with _held(_DOOR), _held(without):
+        with _held(_TURNSTILE), _held(without):
             inside.enter_context(_held(group, shared=True))
         yield
 
@@ -87,7 +94,7 @@ def _path(name: str) -> Path:
 
 
 def _open(path: Path) -> int:
-    """For every user. /tmp may refuse O_CREAT on another user's file."""
+    """Open a lock file that all users can share. /tmp may refuse O_CREAT on another's file."""
     umask = os.umask(0)
     try:
         return os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666)

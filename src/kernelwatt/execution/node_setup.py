@@ -1,50 +1,52 @@
-"""Take up a job on a cluster's node or in a conda environment, where the planner cannot see.
+"""Set up a job on a cluster's node or in a conda environment, where the planner could not look.
 
-The cell is made again from what is really there, and keeps the name that the planner gave it.
+The cell is planned again from the real device and compilers, and keeps the planner's record name.
 """
 
 import os
 
 from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog import params
-from kernelwatt.catalog.discovery import catalog
-from kernelwatt.catalog.entries import ceilings
+from kernelwatt.catalog.discovery import catalog, ceilings
 from kernelwatt.execution import builder, locks
 from kernelwatt.execution.slurm import modules
 from kernelwatt.measure.job import Job, Remote, plugins_of
-from kernelwatt.planning import identity, provenance
+from kernelwatt.planning import provenance
 from kernelwatt.planning.cell import Cell
-from kernelwatt.planning.plan import BUILDS
+from kernelwatt.planning.jobs import job_for
 from kernelwatt.records import device_names
-from kernelwatt.runtimes import devices
-from kernelwatt.runtimes.devices import Device
+from kernelwatt.records.key import Axes
+from kernelwatt.records.kinds import CEILING, KINDS
+from kernelwatt.runtimes import devices, registry
+from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.mpi import launcher
 
 
-class Unfit(Exception):
-    """This place is not what the job asked for."""
+class UnsuitableNode(Exception):
+    """The node or the environment lacks what the job asked for. The message says what."""
 
 
-def find_device(job: Job, away: Remote) -> Device:
+def find_device(job: Job, remote: Remote) -> Device:
+    """Load the site's modules and return the job's real device, or raise UnsuitableNode."""
     try:
-        modules.load(away["modules"])
-        if away["launcher"]:
-            os.environ[launcher.VARIABLE] = away["launcher"]
-        if job["record"]["device_kind"] == "gpu":
-            return _card(job, away)
-        if away["cores"]:  # an exclusive node has more than it asked for
-            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: away["cores"]])
-        return _of_model([devices.host()], away)
+        modules.load(remote["modules"])
     except modules.Unloaded as error:
-        raise Unfit(error) from None
+        raise UnsuitableNode(error) from None
+    if remote["launcher"]:
+        os.environ[launcher.VARIABLE] = remote["launcher"]
+    if job["record"]["device_kind"] == "gpu":
+        return _find_gpu(job, remote)
+    if remote["cores"]:  # an exclusive node gives the job more cores than it asked for
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: remote["cores"]])
+    return _of_model([devices.host()], remote["model"])
 
 
-def take_up(planned: Job, away: Remote, device: Device) -> Job:
-    """With its library built. Raises Unfit."""
+def replan(planned: Job, remote: Remote, device: Device) -> Job:
+    """Return the job for the real device, with its library built, or raise UnsuitableNode."""
     record = planned["record"]
     protocol = record["protocol"]
     try:
-        known = ceilings() if record["kind"] == "ceiling" else catalog(plugins_of(planned))
+        known = ceilings() if CEILING.matches(record) else catalog(plugins_of(planned))
         workload = known[record["workload"]]
         cell = Cell(
             workload,
@@ -54,49 +56,49 @@ def take_up(planned: Job, away: Remote, device: Device) -> Job:
             protocol["name"],
             protocol["budget_s"],
             planned["timeout_s"],
-            kind=record["kind"],
+            kind=KINDS[record["kind"]],
             interval_s=protocol.get("interval_s"),
-            ranks=record["ranks"],
-            nodes=away["nodes"],
+            axes=Axes.of(record),
+            nodes=remote["nodes"],
             repeat=record["repeat"],
         )
-        job = identity.job_for(cell, BUILDS)
+        job = job_for(cell)
     except (BadInput, RuntimeError) as error:  # no such launcher, or an input file has changed
-        raise Unfit(error) from None
+        raise UnsuitableNode(error) from None
     except KeyError as error:
-        raise Unfit(
-            f"{error} is gone from its plugin, or that is out of this node's reach"
-        ) from None
+        reason = f"{error} is gone from its plugin, or this node cannot read the plugin's folder"
+        raise UnsuitableNode(reason) from None
     job["name"], job["sources"] = planned["name"], planned["sources"]
-    job["forced"], job["away"] = planned["forced"], away
-    own = job["record"]
-    own["source_hash"], own["environment_hash"] = record["source_hash"], record["environment_hash"]
-    own["provenance"]["commit"] = record["provenance"]["commit"]
-    own["provenance"]["sources"] = record["provenance"]["sources"]
-    own["provenance"] |= provenance.of_place(away)
-    if (build := job["build"]) and own["status"] != "skipped":
+    job["forced"], job["remote"] = planned["forced"], remote
+    new = job["record"]
+    new["source_hash"], new["environment_hash"] = record["source_hash"], record["environment_hash"]
+    new["provenance"]["commit"] = record["provenance"]["commit"]
+    new["provenance"]["sources"] = record["provenance"]["sources"]
+    new["provenance"]["code"] = record["provenance"]["code"]
+    new["provenance"] |= provenance.of_remote(remote)
+    if (build := job["build"]) and new["status"] != "skipped":
         with locks.building():
             builder.build_if_missing(build)
     return job
 
 
-def _card(job: Job, away: Remote) -> Device:
-    if not away["is_queued"]:
-        known = devices.gpus() if job["uuid"] else devices.all_gpus()
-        if same := [card for card in known if card.name == job["record"]["device"]]:
+def _find_gpu(job: Job, remote: Remote) -> Device:
+    visible = devices.gpus([registry.platforms()[job["target"]["device_platform"]]])
+    if not remote["is_queued"]:
+        if same := [gpu for gpu in visible if gpu.name == job["record"]["device"]]:
             return same[0]
-        raise Unfit(f"{job['record']['device']} is out of this environment's reach")
-    card = _of_model(devices.gpus(), away)
-    wanted, found = -(-job["record"]["ranks"] // away["nodes"]), len(card.uuids)
+        raise UnsuitableNode(f"{job['record']['device']} is not visible from this environment")
+    gpu = _of_model(visible, remote["model"])
+    wanted, found = -(-job["record"]["ranks"] // remote["nodes"]), len(gpu.uuids)
     if found < wanted:
-        raise Unfit(f"the job asked for {wanted} cards of {away['model']} a node, and got {found}")
-    return card
+        asked = f"{wanted} GPUs of the model {remote['model']} on each node"
+        raise UnsuitableNode(f"the job asked for {asked}, and got {found}")
+    return gpu
 
 
-def _of_model(found: list[Device], away: Remote) -> Device:
-    model = away["model"]
+def _of_model(found: list[Device], model: str) -> Device:
     for device in found:
         if not device.absent and (not model or device_names.is_model(model, device.name)):
             return device
     names = ", ".join(device.absent or device.name for device in found)
-    raise Unfit(f"the job asked for {model}, but landed on a node with {names}")
+    raise UnsuitableNode(f"the job asked for {model}, but landed on a node with {names}")

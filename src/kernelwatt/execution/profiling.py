@@ -14,8 +14,8 @@ from kernelwatt.records.schema import Outcome
 
 REPORTS = Path("results", "profiles")
 
-# A native report stores the environment, and people pass reports around.
-_NEEDED = re.compile(
+# A native report stores the environment, and people share reports, so keep only these.
+_KEPT_VARIABLES = re.compile(
     r"HOME|PATH|TMPDIR|LD_LIBRARY_PATH|CONDA_PREFIX|XDG_CACHE_HOME|\w+_NUM_THREADS"
     r"|PYTHON(PATH|HOME|USERBASE|PYCACHEPREFIX)|CUDA_(HOME|PATH|VISIBLE_DEVICES)|(CUPY|NUMBA)_\w+"
     r"|(JAX|TORCHINDUCTOR|TRITON|XLA)_\w+"
@@ -23,23 +23,26 @@ _NEEDED = re.compile(
 
 
 def run(job: Job, log: IO[str]) -> Outcome:
+    """Run the job under its profiler, and return an outcome with the profile's summary."""
     name = job["record"]["protocol"]["name"]
-    needed = {k: v for k, v in cell_process.environment_for(job).items() if _NEEDED.fullmatch(k)}
+    needed = {
+        k: v for k, v in cell_process.environment_for(job).items() if _KEPT_VARIABLES.fullmatch(k)
+    }
     with tempfile.TemporaryDirectory() as folder:
         report, output = Path(folder, f"report{commands.SUFFIXES[name]}"), Path(folder, "log")
         with output.open("w") as stream:
             under = commands.around(name, job["profiler"], report)
             outcome = cell_process.run(job, stream, needed | {"LC_ALL": "C"}, under)
-        log.write(said := output.read_text(errors="replace"))
+        log.write(printed := output.read_text(errors="replace"))
 
-        skip_reason = commands.skip_reason_in(name, said)
-        is_fruitless = outcome["status"] == "failed" or not report.exists()
-        if skip_reason and is_fruitless and outcome["status"] != "wrong":
+        skip_reason = commands.skip_reason_in(name, printed)
+        has_no_result = outcome["status"] == "failed" or not report.exists()
+        if skip_reason and has_no_result and outcome["status"] != "wrong":
             return _skip(skip_reason)
         if outcome["status"] != "ok":
             return outcome
         if not report.exists():
-            return Outcome(status="failed", reason=f"{name} left no report: {said[-200:]}")
+            return Outcome(status="failed", reason=f"{name} left no report: {printed[-200:]}")
         kept = REPORTS / f"{job['name']}{report.suffix}"
         write_atomically(kept, report.read_bytes())
         try:
@@ -48,7 +51,7 @@ def run(job: Job, log: IO[str]) -> Outcome:
             failure = Outcome(status="failed", reason=f"{kept}: {error}")
             return _skip(skip_reason) if skip_reason else failure
     if not summary["kernels"] and not summary["copies"]:
-        return _skip(skip_reason or f"{name} saw nothing on the card: is it older than the driver?")
+        return _skip(skip_reason or f"{name} saw nothing on the GPU: is it older than the driver?")
     profile: Any = {"native_report": str(kept), **summary}
     return {**outcome, "profile": profile}
 

@@ -1,82 +1,87 @@
-"""How far a run has come. Its jobs share one file, in which each cell has a slot of its own.
+"""The progress file, through which a run's jobs tell the driver what they are measuring.
 
-So a cell that Slurm runs again counts once, and without locks a clash can only miss a cell.
+Jobs append one line of JSON when a cell starts and one when it ends. The file only feeds the
+console, so a line that is lost or garbled, as can happen on NFS, costs nothing else.
 """
 
-import fcntl
-import struct
-import time
+import json
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from kernelwatt.measure.job import Ticket
-
+FILE_NAME = "progress.jsonl"
 PRIOR_S = 15
-"""The forecast weighs as much as this much of the run, so that one odd cell cannot upset it."""
-_LOCK_TRIES, _LOCK_POLL_S = 50, 0.01
-_SLOT = struct.Struct("<3d")
+"""The forecast weighs as much as this many seconds of the run, so one odd cell cannot upset it."""
 
 
-class _Slot(NamedTuple):
-    expected_s: float
-    took_s: float = 0
-    ended_at: float = 0
+class Event(NamedTuple):
+    """The start or the end of one cell."""
+
+    name: str
+    """The name of the cell's record."""
+    status: str = ""
+    """The record's status, or "" if the cell is only starting."""
+    detail: str = ""
+    took_s: float | None = None
+    """How long the cell's process ran, or None if there was none."""
 
 
-def begin(path: Path, expected_s: list[float], is_queued: bool) -> list[Ticket]:
-    """A ticket for each cell. With no forecast, every time is 0."""
-    path.write_bytes(b"".join(_SLOT.pack(*_Slot(seconds)) for seconds in expected_s))
-    return [Ticket(path=str(path), slot=k, is_queued=is_queued) for k in range(len(expected_s))]
+def append(run: Path, event: Event) -> None:
+    """Add an event to the progress file in a run's folder."""
+    with suppress(OSError), (run / FILE_NAME).open("a") as file:
+        file.write(json.dumps(event) + "\n")
 
 
-def finish(ticket: Ticket, took_s: float | None, now: float) -> str:
-    """Count a cell, and say what is left, or "" if the file is lost.
+class Reader:
+    """Follows the progress file, like `tail -f`."""
 
-    `took_s` is None if no process ran, which says nothing about the others' time.
-    """
-    try:
-        with Path(ticket["path"]).open("r+b") as file:
-            _lock(file)
-            slots = list(map(_Slot._make, _SLOT.iter_unpack(file.read())))
-            if not (own := slots[ticket["slot"]]).ended_at:
-                own = _Slot(0, 0, now) if took_s is None else _Slot(own.expected_s, took_s, now)
-                slots[ticket["slot"]] = own
-                file.seek(ticket["slot"] * _SLOT.size)
-                file.write(_SLOT.pack(*own))
-        return _label(slots, ticket["is_queued"], now)
-    except (OSError, IndexError, OverflowError, ValueError, struct.error):
-        return ""
+    def __init__(self, run: Path) -> None:
+        self._path, self._offset = run / FILE_NAME, 0
 
-
-def roughly(seconds: float, is_short: bool = False) -> str:
-    if seconds < 92.5:
-        number, words = max(5 * round(seconds / 5), 5), ("s", "seconds")
-    elif seconds < 99.5 * 60:
-        number, words = round(seconds / 60), ("min", "minutes")
-    else:
-        return f"{seconds / 3600:.{int(seconds < 36000)}f} {'h' if is_short else 'hours'}"
-    return f"{number} {words[0] if is_short else words[1]}"
+    def new_events(self) -> list[Event]:
+        """Return the events that were added since the last call."""
+        lines: list[bytes] = []
+        with suppress(OSError), self._path.open("rb") as file:  # NFS refreshes a file on opening
+            file.seek(self._offset)
+            *lines, _unfinished = file.read().split(b"\n")
+        self._offset += sum(len(line) + 1 for line in lines)
+        events = []
+        for line in lines:
+            with suppress(ValueError, TypeError):
+                events.append(Event(*json.loads(line)))
+        return events
 
 
-def _label(slots: list[_Slot], is_queued: bool, now: float) -> str:
-    ended = [slot for slot in slots if slot.ended_at]
-    count = f"{len(ended)}/{len(slots)}"
-    if not (left_s := sum(slot.expected_s for slot in slots if not slot.ended_at)):
-        return f"[{count}]"
-    if is_queued:  # the clock would tell of the queue
-        spent_s = sum(slot.took_s for slot in ended)
-    else:  # the clock also knows how many cards really work at once, and Snakemake's own time
-        spent_s = max(now - min(slot.ended_at - slot.took_s for slot in ended), 0)
-    left_s *= (spent_s + PRIOR_S) / (sum(slot.expected_s for slot in ended) + PRIOR_S)
-    return f"[{count}, about {roughly(left_s, is_short=True)}{' of jobs' * is_queued} left]"
+class Countdown:
+    """Counts finished cells, and corrects the forecast by how the run has gone so far."""
 
+    def __init__(self, expected_s: dict[str, float], is_queued: bool) -> None:
+        """`expected_s` is the forecast for each cell by its name, or 0 where there is none."""
+        self.total = len(expected_s)
+        self._pending, self._is_queued = dict(expected_s), is_queued
+        self._expected_s = self._took_s = 0.0
+        self._started_at: float | None = None
 
-def _lock(file: IO[bytes]) -> None:
-    """Until it is closed. No cell waits long for this, and Lustre may have no locks at all."""
-    with suppress(OSError):
-        for _ in range(_LOCK_TRIES):
-            with suppress(BlockingIOError):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return
-            time.sleep(_LOCK_POLL_S)
+    @property
+    def finished(self) -> int:
+        """The number of cells that have ended."""
+        return self.total - len(self._pending)
+
+    def finish(self, name: str, took_s: float | None, now: float) -> None:
+        """Count a cell as finished. One that Slurm runs a second time counts once."""
+        expected_s = self._pending.pop(name, None)
+        if expected_s is not None and took_s is not None:
+            self._expected_s += expected_s
+            self._took_s += took_s
+            if self._started_at is None:
+                self._started_at = now - took_s
+
+    def remaining_s(self, now: float) -> float:
+        """Return the time that the other cells should take, or 0 if there is no forecast."""
+        # Locally, the clock also covers Snakemake's overhead and GPUs that work in parallel. On
+        # Slurm it would mostly measure the queue.
+        if self._is_queued or self._started_at is None:
+            spent_s = self._took_s
+        else:
+            spent_s = max(now - self._started_at, 0)
+        return sum(self._pending.values()) * (spent_s + PRIOR_S) / (self._expected_s + PRIOR_S)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from kernelwatt import logs
 from kernelwatt.execution import builder, locks, worker
 from kernelwatt.measure.job import Job
 from kernelwatt.planning import manifest
@@ -18,32 +19,36 @@ from kernelwatt.runtimes.host import cpu
 ENERGY_OUTPUTS = ("energy.csv", "power.csv", "energy.tex", "power.tex")
 
 
-def build(receipt: Path, log: Path) -> None:
-    spec = json.loads(Path(f"{receipt}.json").read_text())
+def build(flag_file: Path, log: Path) -> None:
+    """Compile the library that the JSON beside the flag file describes."""
+    spec = json.loads(Path(f"{flag_file}.json").read_text())
     with locks.building():
         log.write_text(builder.build(spec))
-    receipt.touch()
+    flag_file.touch()
 
 
-def measure(receipt: Path, log: Path) -> None:
-    jobs: list[Job] = json.loads(Path(f"{receipt}.json").read_text())
+def measure(flag_file: Path, log: Path) -> None:
+    """Measure the cells that the JSON beside the flag file lists."""
+    jobs: list[Job] = json.loads(Path(f"{flag_file}.json").read_text())
     with log.open("w") as stream:
-        worker.work_through(jobs, stream)
-    receipt.touch()
+        worker.run_jobs(jobs, flag_file.parent, stream)
+    flag_file.touch()
 
 
 def gather(output: Path) -> None:
+    """Write the study's bundle."""
     write_atomically(output, bundle.dump(manifest.gather(json.loads(manifest.PATH.read_text()))))
 
 
 def tabulate(records: Path, output: Path) -> None:
+    """Write cells.csv from a bundle."""
     from kernelwatt.analysis.table import cells_csv
 
     write_atomically(output, cells_csv(bundle.read(records)).encode())
 
 
 def tabulate_energy(records: Path) -> None:
-    """The tables go beside the bundle."""
+    """Write the energy and power tables beside a bundle."""
     from kernelwatt.analysis.energy_sheets import energy_csv, power_csv
     from kernelwatt.report.energy_tables import energy_tables, power_tables
     from kernelwatt.report.latex import latex
@@ -55,7 +60,7 @@ def tabulate_energy(records: Path) -> None:
 
 
 def render(records: Path, output: Path) -> None:
-    """The page's figures and tables go beside it."""
+    """Write the report from a bundle, with its plots and tables in a folder beside it."""
     given: manifest.Manifest = json.loads(manifest.PATH.read_text())
     with locks.building():
         from kernelwatt.report.page import page  # no other step may pay for matplotlib
@@ -73,6 +78,7 @@ def render(records: Path, output: Path) -> None:
 STEPS: list[Callable[..., None]] = [build, measure, gather, tabulate, tabulate_energy, render]
 
 if __name__ == "__main__":
+    logs.configure()
     try:
         {step.__name__: step for step in STEPS}[sys.argv[1]](*map(Path, sys.argv[2:]))
     except KeyboardInterrupt:

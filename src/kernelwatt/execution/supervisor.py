@@ -1,4 +1,4 @@
-"""Carry out a job in a child process, and make a record of it whatever happens."""
+"""Run a job in a child process, and make a record of it whatever happens."""
 
 import shutil
 import time
@@ -13,8 +13,9 @@ from kernelwatt.records.schema import Outcome, Record
 
 
 def supervise(job: Job, log: IO[str]) -> Record:
+    """Run the job and return its record. The process's output goes to `log`."""
     start_s = time.monotonic()
-    if job["away"] and job["record"]["status"] == "skipped":  # as the planner could not tell
+    if job["remote"] and job["record"]["status"] == "skipped":  # found out only on the node
         outcome = Outcome(status="skipped", reason=job["record"]["reason"])
     elif job["build"] and (reason := builder.failure(job["build"])):
         outcome = Outcome(status="failed", reason=reason)
@@ -32,6 +33,7 @@ def supervise(job: Job, log: IO[str]) -> Record:
 
 
 def record_of(job: Job, outcome: Outcome) -> Record:
+    """Return the job's record, completed by an outcome and dated now."""
     reason = provenance.publishable(outcome["reason"], [own.folder for own in plugins_of(job)])
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
     return cast(Record, {**job["record"], **outcome, "reason": reason, "measured_at": now})

@@ -1,4 +1,4 @@
-"""results/studies: what each study that has run in this folder needs of results/."""
+"""Note in results/studies which records and builds each study uses, so that `clean` keeps them."""
 
 import json
 import os
@@ -7,9 +7,8 @@ from typing import TypedDict
 
 from kernelwatt import shipped
 from kernelwatt.execution.destination import Destination
-from kernelwatt.planning import identity
+from kernelwatt.planning import identity, jobs
 from kernelwatt.planning.cell import Cell
-from kernelwatt.planning.plan import BUILDS
 from kernelwatt.records.files import write_atomically
 from kernelwatt.runtimes import devices
 
@@ -17,14 +16,16 @@ ROOT = Path("results", "studies")
 
 
 class FilesInUse(TypedDict):
+    """The names of the records and builds that one study uses."""
+
     records: list[str]
-    """A profile has its record's name."""
+    """A profiler's native report has the name of its record."""
     builds: list[str]
-    """Each a whole name, or its start up to a `-` where only a job can tell the rest."""
+    """A name that ends in `-` is a prefix, for a remote build whose hash the planner cannot know."""
 
 
 class Note(TypedDict):
-    """Of a study's last run on one kind of machine."""
+    """What a study's last run on one kind of machine used, and how to plan it again."""
 
     name: str
     files: list[str]
@@ -34,22 +35,22 @@ class Note(TypedDict):
     needs: FilesInUse
 
 
-def of(cells: list[Cell], names: list[str | None]) -> FilesInUse:
-    """`names` are those of the cells' records, or None for a cell that is skipped."""
+def files_of(cells: list[Cell], names: list[str | None]) -> FilesInUse:
+    """Return the files that these cells use. `names` has each one's record name, or None."""
     builds = set()
     for cell in (cell for cell, name in zip(cells, names, strict=True) if name):
-        if cell.device.is_away:
+        if cell.device.is_remote:
             builds.add(f"{cell.workload.name}-{cell.backend.name}-")
         else:
-            build = identity.build_for(cell, BUILDS)
-            builds.update([identity.cache_name(cell), *([build["name"]] if build else [])])
+            build = jobs.build_for(cell)
+            builds.update([jobs.cache_name(cell), *([build["name"]] if build else [])])
     return FilesInUse(records=list(filter(None, names)), builds=sorted(builds))
 
 
 def remember(
     name: str, files: list[Path], overrides: str, destination: Destination, needs: FilesInUse
 ) -> None:
-    """Machines that share a folder each keep their own note, and so does a run with --config."""
+    """Write a study's note. Each machine that shares the folder, and `--config`, has its own."""
     is_slurm, is_conda = destination.is_slurm, destination.is_conda
     machine = [] if is_slurm else [d.name for d in (devices.host(), *devices.gpus())]
     note = Note(
@@ -66,7 +67,7 @@ def remember(
 
 
 def _portable(file: Path) -> str:
-    """So that `study.find` still finds it after an upgrade, or once this folder has moved."""
+    """Return a name by which a study is still found after an upgrade or a move of this folder."""
     path = Path(os.path.normpath(file.absolute()))
     for name in (name for name, own in shipped.studies().items() if own == path):
         return name

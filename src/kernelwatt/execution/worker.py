@@ -1,75 +1,86 @@
-"""Carry out one Snakemake job's cells, and file each record as soon as it is known."""
+"""Measure the cells of one Snakemake job, and store each record as soon as it is known."""
 
-import sys
+import logging
 import time
+from pathlib import Path
 from typing import IO
 
-from kernelwatt.execution import console, locks, progress, supervisor
-from kernelwatt.measure.job import Job
+from kernelwatt.execution import locks, progress, supervisor
+from kernelwatt.measure.job import Job, Remote
 from kernelwatt.records import store
 from kernelwatt.records.schema import Outcome, Record
 
 SIGNAL_DELAY_S = 2
 
+logger = logging.getLogger(__name__)
 
-def work_through(jobs: list[Job], log: IO[str]) -> None:
-    if not (away := jobs[0]["away"]):
+
+def run_jobs(jobs: list[Job], run: Path, log: IO[str]) -> None:
+    """Measure the cells one after another. `run` is the run's folder, and `log` gets their output."""
+    if remote := jobs[0]["remote"]:
+        _run_remotely(jobs, remote, run, log)
+    else:
         for job in jobs:
-            _tell(job, _measured(job, log))
-        return
+            _report(job, _measure(job, run, log), run)
 
-    from kernelwatt.execution import node_setup  # it loads the planner
 
-    left = list(jobs)
+def _run_remotely(jobs: list[Job], remote: Remote, run: Path, log: IO[str]) -> None:
+    from kernelwatt.execution import node_setup  # it loads the planner, which is slow
+
+    done = 0
     try:
-        device = node_setup.find_device(jobs[0], away)
-        while left:
-            _tell(left[0], _measured(node_setup.take_up(left[0], away, device), log))
-            del left[0]
-    except node_setup.Unfit as error:
-        failure = Outcome(status="failed", reason=str(error))
-        for job in left:
-            if not _earlier(job):
-                store.save(job["name"], supervisor.record_of(job, failure))
-            _count(job, None)
-        print(f"error: {error}", file=log)
+        device = node_setup.find_device(jobs[0], remote)
+        for job in jobs:
+            _report(job, _measure(node_setup.replan(job, remote, device), run, log), run)
+            done += 1
+    except node_setup.UnsuitableNode as error:
+        for job in jobs[done:]:
+            record = supervisor.record_of(job, Outcome(status="failed", reason=str(error)))
+            if not _ok_record(job):
+                store.save(job["name"], record)
+            _report(job, record, run)
+        log.write(f"error: {error}\n")
         raise SystemExit(f"error: {error}") from None
 
 
-def _tell(job: Job, record: Record) -> None:
-    line = f"{_count(job, record.get('wall_s'))} {console.summary(record)}".lstrip()
-    sys.stderr.write(f"{line}\n")  # in one piece, as other cards' jobs write too
-
-
-def _count(job: Job, took_s: float | None) -> str:
-    return progress.finish(job["ticket"], took_s, time.time()) if "ticket" in job else ""
-
-
-def _measured(job: Job, log: IO[str]) -> Record:
-    with locks.measuring(job["choices"]) as card:
-        earlier = _earlier(job)
+def _measure(job: Job, run: Path, log: IO[str]) -> Record:
+    with locks.measuring(job["candidate_gpus"]) as gpu:
+        earlier = _ok_record(job)
         if earlier and not job["forced"]:
-            return earlier  # by a job that outlived a killed run, or by this one before a requeue
-        record = supervisor.supervise(_on(card, job), log)
+            return earlier  # from a job that outlived a killed run, or from before a requeue
+        progress.append(run, progress.Event(job["name"]))
+        record = supervisor.supervise(_on_gpu(gpu, job), log)
     if earlier and record["status"] == "skipped":  # memory is short just now
-        print("warning: keeping this cell's earlier record", file=sys.stderr)
+        logger.warning("keeping the earlier record of %s: %s", job["name"], record["reason"])
         return record
-    if job["away"] and job["away"]["is_queued"] and record["status"] == "failed":
-        time.sleep(SIGNAL_DELAY_S)  # when Slurm ends a job, the cell may die just before we do
+    if job["remote"] and job["remote"]["is_queued"] and record["status"] == "failed":
+        # When Slurm ends a job, the cell may die just before we do. That is not the cell's failure.
+        time.sleep(SIGNAL_DELAY_S)
     store.save(job["name"], record)
     return record
 
 
-def _earlier(job: Job) -> Record | None:
+def _report(job: Job, record: Record, run: Path) -> None:
+    detail = record["reason"]
+    if "timing" in record:
+        detail = f"{record['timing']['kernel_s']:.4g} s"
+    elif "energy" in record:
+        joules = record["energy"]["total"]["joules_per_unit"]
+        detail = f"{joules:.4g} J per {record['unit']}, in a whole run"
+    elif "profile" in record:
+        detail = record["profile"]["native_report"]
+    progress.append(
+        run, progress.Event(job["name"], record["status"], detail, record.get("wall_s"))
+    )
+
+
+def _ok_record(job: Job) -> Record | None:
     record = store.load_if_valid(job["name"])
     return record if record and record["status"] == "ok" else None
 
 
-def _on(card: str, job: Job) -> Job:
-    """The same job, on another card of its model."""
-    if not job["uuid"] or card in ("", job["uuid"]):
+def _on_gpu(uuid: str, job: Job) -> Job:
+    """Return the job, moved to the GPU of its model that it was given."""
+    if not (uuid and job["target"]["uuid"]):
         return job
-    listing = job["listing"]
-    if listing and listing["uuid"]:
-        listing = listing | {"uuid": listing["uuid"][:4] + card[4:]}
-    return {**job, "uuid": card, "cards": [card], "listing": listing}
+    return {**job, "target": {**job["target"], "uuid": uuid}, "rank_gpus": [uuid]}

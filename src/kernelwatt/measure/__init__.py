@@ -1,1 +1,1 @@
-"""The measuring protocol, as it runs inside a cell's own process."""
+"""Check and measure one cell, inside a process of its own."""

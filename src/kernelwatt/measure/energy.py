@@ -1,25 +1,54 @@
-"""Meter one cell: check it, then repeat its run alone, and then its whole pass."""
+"""Measure one cell's energy: check it, meter a loop of its run, and then a loop of whole passes."""
 
 import gc
 import math
 from collections.abc import Callable
+from contextlib import closing
 from time import monotonic
 from typing import Any, NamedTuple, cast
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
-from kernelwatt.api.runtime import Runtime
+from kernelwatt.measure.job import Job, Placement
 from kernelwatt.measure.outcomes import judged, too_large, wrong_after
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.power import loops, settings
 from kernelwatt.measure.power.meter import Meter, NoMeter
 from kernelwatt.records.energy import Energy, Loop
 from kernelwatt.records.schema import Outcome, Protocol
+from kernelwatt.runtimes import registry
+from kernelwatt.runtimes.base import TimedRuntime
+
+
+def skip_reason(placement: Placement) -> str:
+    """Return why the cell's energy cannot be measured, or ""."""
+    if not registry.platforms()[placement.device.platform].monitor_module:
+        return "no meter: energy is read only from NVIDIA GPUs"
+    if placement.device.uuid.startswith("MIG-"):
+        return "no meter: a MIG slice has none of its own; use a whole GPU"
+    if placement.uses_several_gpus:
+        return "no meter: one GPU is read, and these ranks use several"
+    return ""
+
+
+def run(
+    job: Job, backend: type[Backend[Any]], problem: Problem, device: TimedRuntime, import_s: float
+) -> Outcome:
+    """Measure the energy of the job's cell."""
+    target = job["target"]
+    monitor_module = registry.platforms()[target["device_platform"]].monitor_module
+    with closing(Meter(monitor_module, target["uuid"])) as meter:
+        return measure(backend, problem, device, job["record"]["protocol"], meter)
 
 
 def measure(
-    backend: type[Backend[Any]], problem: Problem, device: Runtime, protocol: Protocol, meter: Meter
+    backend: type[Backend[Any]],
+    problem: Problem,
+    device: TimedRuntime,
+    protocol: Protocol,
+    meter: Meter,
 ) -> Outcome:
+    """Check a backend, and measure its energy with this meter."""
     if skip := too_large(backend, problem, device):
         return skip
     checked = Pass(backend, problem, device)
@@ -32,13 +61,13 @@ def measure(
         source, idle_power_w = meter.answer()
     except NoMeter as error:
         return {"status": "skipped", "reason": str(error)}
-    bench = _Bench(device, meter, protocol, problem.work, idle_power_w)
+    loop = _MeteredLoop(device, meter, protocol, problem.work, idle_power_w)
 
     loops: dict[str, Loop] = {}
     if protocol["name"] == "polling":
         source = "polled power"
     else:
-        loops = _run_alone(checked, bench)
+        loops = _kernel_loops(checked, loop)
         if faults := checked.check().faults:
             return wrong_after("the last run", faults)
     checked.free()
@@ -48,27 +77,30 @@ def measure(
         once.run_through()
         once.free()
 
-    total = bench.sustain(whole_pass, batch_s=settings.PASSES_S)
+    total = loop.sustain(whole_pass, batch_s=settings.PASSES_S)
     energy = {"source": source, "idle_power_w": idle_power_w, "total": total, **loops}
     return {**judged(verdict), "energy": cast(Energy, energy)}
 
 
-def _run_alone(checked: Pass, bench: "_Bench") -> dict[str, Loop]:
+def _kernel_loops(checked: Pass, loop: "_MeteredLoop") -> dict[str, Loop]:
+    """Meter the run alone. If it needs its input restored, subtract the energy of doing that."""
     backend = checked.backend
     if not backend.must_restore:
-        return {"kernel": bench.sustain(backend.run, checked.poison)}
+        return {"kernel": loop.sustain(backend.run, checked.poison)}
 
     def restore_and_run() -> None:
         backend.restore()
         backend.run()
 
-    restoring = bench.sustain(backend.restore)
-    kernel = loops.less(bench.sustain(restore_and_run, checked.poison), restoring)
+    restoring = loop.sustain(backend.restore)
+    kernel = loops.less(loop.sustain(restore_and_run, checked.poison), restoring)
     return {"restore": restoring} | ({"kernel": kernel} if kernel else {})
 
 
-class _Bench(NamedTuple):
-    device: Runtime
+class _MeteredLoop(NamedTuple):
+    """Keeps the device busy with some work while the meter reads its energy."""
+
+    device: TimedRuntime
     meter: Meter
     protocol: Protocol
     work: int

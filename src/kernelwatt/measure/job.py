@@ -1,87 +1,127 @@
-"""What the planner hands to a job, as JSON."""
+"""The job: the JSON in which the planner describes one cell to the process that measures it."""
 
-from typing import Any, NotRequired, TypedDict
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol, TypedDict, cast
 
-from kernelwatt.catalog.plugin import Plugin, at
-from kernelwatt.records.schema import Record
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Problem
+from kernelwatt.catalog.plugin import Plugin, plugins_at
+from kernelwatt.records.kinds import RecordKind
+from kernelwatt.records.schema import Outcome, Record
+from kernelwatt.runtimes.base import TimedRuntime
+from kernelwatt.runtimes.device import Device
+from kernelwatt.runtimes.platform import Platform, Target
 
 
 class Build(TypedDict):
+    """How to compile a backend's native source into a shared library."""
+
     name: str
     library: str
     compiler: str
     flags: list[str]
     main: str
     sources: dict[str, str]
+    """The exact SHA-256 of `main` and of each file that it includes, by name."""
     plugins: list[str]
 
 
 class PluginInfo(TypedDict):
-    """For a plugin's backend."""
+    """What a job needs to know if its backend is a plugin's."""
 
-    plugins: list[str]
-    """The folders that it needs, its own first."""
-    path: str
+    folders: list[str]
+    """The plugins that the backend needs, starting with its own."""
     place: str
-    """The file and the line of its class."""
+    """The file and line of the backend's class."""
     has_jax_only_as_reference: bool
     makes_streams: bool
 
 
 class Remote(TypedDict):
-    """For a job that goes to a cluster's node, or into a conda environment."""
+    """What a job needs to know if it runs on a cluster's node or in a conda environment."""
 
     is_queued: bool
+    """Whether it goes through Slurm."""
     is_exclusive: bool
     model: str
     modules: list[str]
     launcher: str
     nodes: int
     cores: int
-    """The most that it may use of its node's, or 0 for all that it gets."""
+    """The most cores that it may use, or 0 for all that it is given."""
     conda: str
 
 
-class Ticket(TypedDict):
-    """A cell's place in the file that counts its run's progress."""
-
-    path: str
-    slot: int
-    is_queued: bool
-
-
 class Job(TypedDict):
+    """One cell, ready to be measured."""
+
     name: str
+    """The name under which its record is stored."""
     record: Record
-    """The record so far: what the cell is, and the provenance that the planner knows."""
+    """The record so far: the cell's key, and the provenance that the planner knows."""
+    process: str
+    """The module that produces the samples. It is run as `python -m MODULE JOB.json OUT.json`,
+    and writes an `Outcome` to the second file."""
     problem_module: str
     backend_module: str
-    guest: PluginInfo | None
+    plugin: PluginInfo | None
     inputs: dict[str, str]
-    """The paths of the files that parameters name."""
+    """The path of each input file, by parameter."""
     sources: dict[str, str]
+    """The exact SHA-256 of each source file, to notice an edit during the run."""
     build: Build | None
     compile_cache: str
-    uuid: str
-    listing: dict[str, Any] | None
-    """For an OpenCL backend, the device as OpenCL lists it."""
-    cards: list[str]
-    """The UUIDs that the ranks take in turn."""
-    choices: list[str]
-    """The cards of which it takes a free one. Without any, it has the machine to itself."""
+    target: Target
+    rank_gpus: list[str]
+    """The UUIDs of the GPUs that the MPI ranks take in turn."""
+    candidate_gpus: list[str]
+    """The job takes whichever of these GPUs is free. With none, it takes the whole machine."""
     cores: int
-    """For each process."""
-    away: Remote | None
+    """The number of threads that each process may use."""
+    remote: Remote | None
     launcher: list[str]
-    """The command that starts its ranks. It is empty without MPI."""
+    """The command that starts the MPI ranks, or an empty list."""
     timeout_s: float | None
     profiler: str
-    """The path of the tool that a profile runs under, or ""."""
+    """The path of the profiler to run under, or ""."""
     timed: bool
-    """False to run once and check."""
+    """False if the backend is only to be run once and checked."""
     forced: bool
-    ticket: NotRequired[Ticket]
+    """Whether to measure even if an ok record exists."""
 
 
 def plugins_of(job: Job) -> tuple[Plugin, ...]:
-    return at(job["guest"]["plugins"]) if job["guest"] else ()
+    """Return the plugins that the job's backend needs."""
+    return plugins_at(job["plugin"]["folders"]) if job["plugin"] else ()
+
+
+class Placement(NamedTuple):
+    """Where and how a cell would run, from which a measurement can tell if it is possible."""
+
+    protocol: str
+    platform: Platform
+    device: Device
+    uses_mpi: bool
+    uses_several_gpus: bool
+
+
+class Measurement(Protocol):
+    """What the module for a kind of measurement provides: `timing`, `energy` or `profile`."""
+
+    def skip_reason(self, placement: Placement) -> str:
+        """Return why a cell cannot be measured in this way, or ""."""
+
+    def run(
+        self,
+        job: Job,
+        backend: type[Backend[Any]],
+        problem: Problem,
+        device: TimedRuntime,
+        import_s: float,
+    ) -> Outcome:
+        """Check the backend's answer and measure it. `import_s` is how long it took to import."""
+
+
+def measurement_for(kind: RecordKind) -> Measurement:
+    """Return the module that measures records of this kind."""
+    return cast(Measurement, import_module(f"{__package__}.{kind.result}"))

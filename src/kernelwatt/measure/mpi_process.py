@@ -1,4 +1,4 @@
-"""One rank of a cell. A launcher starts it with the first rank's job file and outcome file."""
+"""The process of one MPI rank. Only rank 0 reads the job's file and writes the outcome."""
 
 import json
 import os
@@ -8,69 +8,74 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from kernelwatt import logs
 from kernelwatt.measure import process
 from kernelwatt.measure.job import Job
 from kernelwatt.records.files import write_atomically
 from kernelwatt.records.schema import Outcome
+from kernelwatt.runtimes import devices, registry
 
 
-def main(request: Path, reply: Path) -> None:
+def main(job_file: Path, outcome_file: Path) -> None:
+    logs.configure()
     start = perf_counter()
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
-        write_atomically(reply, process.failure(error).encode())
+        write_atomically(outcome_file, process.failure(error).encode())
         raise SystemExit(1) from None
+
     world, job = MPI.COMM_WORLD, None
     try:
-        job = world.bcast(None if world.rank else json.loads(request.read_text()))
+        job = world.bcast(None if world.rank else json.loads(job_file.read_text()))
         if world.size != job["record"]["ranks"]:
             raise RuntimeError(
                 f"{job['record']['ranks']} ranks were asked for, but the launcher started a world"
                 f" of {world.size}: is it from another MPI than mpi4py's {MPI.get_vendor()[0]}?"
             )
-        if outcome := _take_part(job, start):
-            write_atomically(reply, json.dumps(outcome, allow_nan=False).encode())
+        if outcome := _run_rank(job, start):
+            write_atomically(outcome_file, json.dumps(outcome, allow_nan=False).encode())
     except Exception as error:
         traceback.print_exc()
-        try:  # the other ranks may be waiting for this one
-            write_atomically(reply, process.failure(error, job).encode())
+        try:  # the other ranks may be waiting for this one, so abort them
+            write_atomically(outcome_file, process.failure(error, job).encode())
         finally:
             world.Abort(1)
 
 
-def _take_part(job: Job, start: float) -> Outcome | None:
+def _run_rank(job: Job, start: float) -> Outcome | None:
+    """Measure the cell on rank 0. Every other rank follows its commands, and returns None."""
     from kernelwatt.measure import mpi_runtime
     from kernelwatt.runtimes.mpi.world import WORLD
 
-    cards = job["cards"]
-    if job["record"]["device_kind"] == "gpu" and not cards:
-        cards = WORLD.comm.allgather(_own_card(job["record"]["device"], WORLD.comm))
-    if cards:
-        job["uuid"] = os.environ["CUDA_VISIBLE_DEVICES"] = cards[WORLD.rank % len(cards)]
-    member = mpi_runtime.Member(*process.load(job))
+    gpus = job["rank_gpus"]
+    if job["record"]["device_kind"] == "gpu" and not gpus:
+        gpus = WORLD.comm.allgather(_gpu_on_this_node(job, WORLD.comm))
+    if gpus:
+        variable = registry.platforms()[job["target"]["platform"]].visible_devices_variable
+        job["target"]["uuid"] = os.environ[variable] = gpus[WORLD.rank % len(gpus)]
+    rank = mpi_runtime.Rank(*process.load(job))
     if WORLD.rank:
-        member.serve()
+        rank.serve()
         return None
-    device = mpi_runtime.Team(member, len(set(cards)))
+    device = mpi_runtime.MpiRuntime(rank, len(set(gpus)))
     device.synchronize()
-    outcome = process.carry_out(job, mpi_runtime.OnEveryRank, device, perf_counter() - start)
-    member.order("dismiss")
+    outcome = process.run_job(job, mpi_runtime.MpiBackend, device, perf_counter() - start)
+    rank.command("stop")
     return outcome
 
 
-def _own_card(model: str, world: Any) -> str:
-    """The ranks of a node take its cards in turn. A launcher may show each only its own."""
+def _gpu_on_this_node(job: Job, world: Any) -> str:
+    """Return the UUID of this rank's GPU. The ranks of a node take the visible GPUs in turn."""
     from mpi4py import MPI
 
-    from kernelwatt.runtimes import devices
-
-    host = MPI.Get_processor_name()
+    host, model = MPI.Get_processor_name(), job["record"]["device"]
     turn: int = world.allgather(host)[: world.rank].count(host)
-    for card in devices.gpus():
-        if card.name == model:
-            return card.uuids[turn % len(card.uuids)]
-    found = ", ".join(card.absent or card.name for card in devices.gpus())
+    visible = devices.gpus([registry.platforms()[job["target"]["platform"]]])
+    for gpu in visible:
+        if gpu.name == model:
+            return gpu.uuids[turn % len(gpu.uuids)]
+    found = ", ".join(gpu.absent or gpu.name for gpu in visible)
     raise RuntimeError(f"rank {world.rank} landed on a node with {found}, not {model}")
 
 

@@ -1,7 +1,7 @@
-"""Many ranks as one backend on one device.
+"""Make many MPI ranks look like one backend on one device.
 
-The first rank runs a protocol as any cell does. Whatever that asks of the backend or the device,
-it orders the other ranks to do too, so only one rank ever looks at a clock or a verdict.
+Rank 0 runs the measurement as any cell does. It broadcasts each call on the backend or the device
+as a command to the other ranks, so only rank 0 ever reads a clock or checks an answer.
 """
 
 import statistics
@@ -15,49 +15,61 @@ import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Demand, Problem
-from kernelwatt.api.runtime import Runtime
 from kernelwatt.measure.sampling import MOST_SAMPLES
 from kernelwatt.records.schema import Mpi
+from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.mpi.world import WORLD
 
 
-class Member:
-    """One rank's part. Each method in ORDERS is carried out by all ranks together."""
+class Rank:
+    """One rank's backend and device. All ranks execute each of the COMMANDS together."""
 
-    ORDERS = (
-        *("adopt", "allocate", "seed", "upload", "run", "restore", "poison", "download", "free"),
-        *("synchronize", "empty_pools", "flush_cache", "report", "dismiss"),
+    COMMANDS = (
+        *(
+            "share_problem",
+            "allocate",
+            "seed",
+            "upload",
+            "run",
+            "restore",
+            "poison",
+            "download",
+            "free",
+        ),
+        *("synchronize", "empty_pools", "flush_cache", "gather_communication", "stop"),
     )
     backend: Backend[Any]
 
-    def __init__(self, kind: type[Backend[Any]], device: Runtime) -> None:
-        self.kind, self.device = kind, device
+    def __init__(self, backend_class: type[Backend[Any]], device: TimedRuntime) -> None:
+        self.backend_class, self.device = backend_class, device
         self.problem: Any = None
         self._communication_s: deque[float] = deque(maxlen=MOST_SAMPLES)
 
-    def order(self, name: str) -> Any:
-        code = np.array([self.ORDERS.index(name)])
+    def command(self, name: str) -> Any:
+        """On rank 0: make all ranks execute a command, and return this rank's result."""
+        code = np.array([self.COMMANDS.index(name)])
         WORLD.wait(WORLD.comm.Ibcast(code))
-        return self._carry_out(name)
+        return self._execute(name)
 
     def serve(self) -> None:
+        """On the other ranks: execute rank 0's commands until it says "stop"."""
         code = np.zeros(1, int)
-        while self.ORDERS[code[0]] != "dismiss":
+        while self.COMMANDS[code[0]] != "stop":
             WORLD.wait(WORLD.comm.Ibcast(code), may_nap=True)  # a check needs the cores
-            self._carry_out(self.ORDERS[code[0]])
+            self._execute(self.COMMANDS[code[0]])
 
-    def _carry_out(self, name: str) -> Any:
+    def _execute(self, name: str) -> Any:
         if name in ("empty_pools", "flush_cache"):
             return getattr(self.device, name)()
         return (getattr(self, name, None) or getattr(self.backend, name))()
 
-    def adopt(self) -> None:
-        """Take up the first rank's problem, without what it has worked out from it."""
+    def share_problem(self) -> None:
+        """Broadcast rank 0's problem, without the inputs and references that it has cached."""
         sent = WORLD.comm.bcast(None if WORLD.rank else replace(self.problem))
         self.problem = sent if WORLD.rank else self.problem
 
     def allocate(self) -> None:
-        self.backend = self.kind(self.problem, self.device)
+        self.backend = self.backend_class(self.problem, self.device)
         self.backend.allocate()
 
     def run(self) -> None:
@@ -73,23 +85,23 @@ class Member:
         self.device.synchronize()
         WORLD.wait(WORLD.comm.Ibarrier())
 
-    def report(self) -> Any:
+    def gather_communication(self) -> Any:
         return WORLD.comm.gather(list(self._communication_s))
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         pass
 
 
-class Team(Runtime):
-    """The ranks' devices, as the first rank sees them."""
+class MpiRuntime(TimedRuntime):
+    """The devices of all ranks, as one runtime on rank 0."""
 
-    def __init__(self, member: Member, cards: int) -> None:
-        self.member, self._own, self._cards = member, member.device, cards
-        self.has_own_memory = self._own.has_own_memory
-        self.resident_threads = self._own.resident_threads
+    def __init__(self, rank: Rank, gpus: int) -> None:
+        self.rank, self._local, self._gpus = rank, rank.device, gpus
+        self.has_own_memory = self._local.has_own_memory
+        self.resident_threads = self._local.resident_threads
 
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:
-        """By the host's clock, from when all ranks are ready until the last is done."""
+        """Return the host's seconds from when all ranks are ready until the last is done."""
         self.flush_cache()
         self.synchronize()
         start = perf_counter()
@@ -97,55 +109,55 @@ class Team(Runtime):
         self.synchronize()
         return perf_counter() - start
 
-    def teamwork(self, samples: int) -> Mpi:
-        by_rank = np.array(self.member.order("report"))[:, -samples:]
+    def mpi_summary(self, samples: int) -> Mpi:
+        by_rank = np.array(self.rank.command("gather_communication"))[:, -samples:]
         return Mpi(
             communication_s=statistics.median(by_rank.mean(axis=0).tolist()),
             hosts=WORLD.hosts,
             cores=WORLD.cores,
-            cards=self._cards,
+            cards=self._gpus,
             oversubscribed=WORLD.is_oversubscribed,
             library=WORLD.library,
         )
 
     def synchronize(self) -> None:
-        self.member.order("synchronize")
+        self.rank.command("synchronize")
 
     def empty_pools(self) -> None:
-        self.member.order("empty_pools")
+        self.rank.command("empty_pools")
 
     def flush_cache(self) -> None:
-        self.member.order("flush_cache")
+        self.rank.command("flush_cache")
 
     def available_bytes(self) -> int:
-        return self._own.available_bytes()
+        return self._local.available_bytes()
 
     def view(self, array: Any) -> Any:
-        return self._own.view(array)
+        return self._local.view(array)
 
     def poison(self, array: Any) -> None:
-        self._own.poison(array)
+        self._local.poison(array)
 
     def describe(self) -> Any:
-        return self._own.describe()
+        return self._local.describe()
 
     def conditions(self) -> Any:
-        return self._own.conditions()
+        return self._local.conditions()
 
 
-class OnEveryRank(Backend[Problem]):
-    """The team's backend. What it declares is that of all ranks together."""
+class MpiBackend(Backend[Problem]):
+    """The backends of all ranks, as one backend on rank 0. Its footprint covers them all."""
 
     cpu_threads = WORLD.size
     outputs = ()
 
-    def __init__(self, problem: Problem, device: Team) -> None:
+    def __init__(self, problem: Problem, device: MpiRuntime) -> None:
         super().__init__(problem, device)
-        self._member, self._order = device.member, device.member.order
-        self._declared = device.member.kind(problem, device.member.device)
-        if self._member.problem is not problem:
-            self._member.problem = problem
-            self._order("adopt")
+        self._rank, self._command = device.rank, device.rank.command
+        self._declared = device.rank.backend_class(problem, device.rank.device)
+        if self._rank.problem is not problem:
+            self._rank.problem = problem
+            self._command("share_problem")
 
     def footprint(self) -> int:
         return self._declared.footprint()
@@ -158,26 +170,26 @@ class OnEveryRank(Backend[Problem]):
         return self._declared.must_restore
 
     def allocate(self) -> None:
-        self._order("allocate")
-        self.grid = self._member.backend.grid
+        self._command("allocate")
+        self.grid = self._rank.backend.grid
 
     def seed(self) -> None:
-        self._order("seed")
+        self._command("seed")
 
     def upload(self) -> None:
-        self._order("upload")
+        self._command("upload")
 
     def run(self) -> None:
-        self._order("run")
+        self._command("run")
 
     def restore(self) -> None:
-        self._order("restore")
+        self._command("restore")
 
     def poison(self) -> None:
-        self._order("poison")
+        self._command("poison")
 
     def download(self) -> Any:
-        return self._order("download")
+        return self._command("download")
 
     def free(self) -> None:
-        self._order("free")
+        self._command("free")

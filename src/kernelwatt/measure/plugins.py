@@ -1,10 +1,9 @@
-"""What a cell's process does besides for a plugin's backend."""
+"""The extra steps that a cell's process takes when the backend is a plugin's."""
 
 import math
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -13,75 +12,74 @@ from kernelwatt.api import estimates
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Problem, Verdict
-from kernelwatt.api.runtime import Runtime
 from kernelwatt.catalog import importer, sources, untracked_imports, validation
 from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.measure.outcomes import judged, too_large
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.smoke_test import Unsound, rehearse
 from kernelwatt.records.schema import Outcome
+from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.plugin_runtime import jax_uses_gpu
 
-_FIRST_PATH, _FIRST_MODULES = list(sys.path), set(sys.modules)
+_initial_path: list[str] = []
+_initial_modules: set[str] = set()
 
 
-def load(job: Job, device: Runtime) -> type[Backend[Any]]:
-    guest = job["guest"]
-    assert guest
+def load(job: Job, device: TimedRuntime) -> type[Backend[Any]]:
+    """Import the plugin's backend, and choose the host's clock if it uses its own streams."""
+    assert job["plugin"]
+    _initial_path[:] = sys.path
+    _initial_modules.update(sys.modules)
     for plugin in plugins_of(job):
-        importer.admit(plugin)
-    backend = validation.backend_in(job["backend_module"], Path(guest["path"]))
+        importer.register(plugin)
+    backend = validation.load_backend(job["backend_module"])
     if device.has_own_memory:
-        stated = guest["makes_streams"] if backend.own_streams is None else backend.own_streams
-        device.by_host_clock = stated or jax_uses_gpu()
+        declared = backend.own_streams
+        own_streams = job["plugin"]["makes_streams"] if declared is None else declared
+        device.by_host_clock = own_streams or jax_uses_gpu()
     return backend
 
 
-def own_problem(job: Job) -> type[Problem] | None:
-    """None if the workload is one of ours."""
-    for plugin in plugins_of(job):
-        if job["problem_module"] == f"{plugin.package}.problem":
-            return validation.problem_in(job["problem_module"], plugin.folder / "problem.py")
-    return None
-
-
-def watched(
-    job: Job, backend: Any, problem: Problem, device: Runtime, protocol: Callable[[], Outcome]
+def guarded(
+    job: Job, backend: Any, problem: Problem, device: TimedRuntime, measure: Callable[[], Outcome]
 ) -> Outcome:
-    """The protocol's outcome, as a record can hold it. Raises BadInput if it is unsound."""
-    guest, coarse = job["guest"], None
-    assert guest
+    """Call `measure` after a smoke test, and return its outcome with only JSON's types in it.
+
+    Raises:
+        BadInput: The backend fails the smoke test, or imports code that no hash covers.
+    """
+    assert job["plugin"]
+    coarse = None
     if not job["launcher"] and not too_large(backend, problem, device):
         try:
             rehearse(backend, problem, device)
         except Unsound as error:
-            raise BadInput(f"{guest['place']}: {backend.__name__} {error}") from None
+            raise BadInput(f"{job['plugin']['place']}: {backend.__name__} {error}") from None
+        # A Monte Carlo backend also runs at a smaller size, to see that its error falls with n.
         if hasattr(problem.check, "needs_seed") and (n := estimates.coarser(problem.n)):
             once = Pass(backend, replace(problem, n=n), device)
             once.run_through()
             coarse = estimates.read(once.backend.download())
             once.free()
-    outcome = protocol()
-    followed = [sources.locate(name, plugins_of(job)) for name in job["sources"]]
+    outcome = measure()
+    tracked = [sources.locate(name, plugins_of(job)) for name in job["sources"]]
     versions = job["record"]["provenance"]["versions"]
-    untracked_imports.refuse(followed, versions, _FIRST_PATH, _FIRST_MODULES)
-    is_ok = outcome["status"] == "ok"
-    if (
-        is_ok
-        and coarse
-        and (fault := estimates.not_falling(coarse, outcome["answer"]["standard_error"]))
-    ):
-        return judged(Verdict({}, [f"its {fault}"]))
-    return cast(Outcome, _plain(outcome))
+    untracked_imports.check(tracked, versions, _initial_path, _initial_modules)
+    if coarse and outcome["status"] == "ok":
+        fault = estimates.not_falling(coarse, outcome["answer"]["standard_error"])
+        if fault:
+            return judged(Verdict({}, [f"its {fault}"]))
+    return cast(Outcome, _as_json(outcome))
 
 
-def _plain(value: Any) -> Any:
+def _as_json(value: Any) -> Any:
+    """Convert whatever a plugin's check put into its answer, such as arrays, to JSON's types."""
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+        return list(map(_as_json, value))
     if isinstance(value, np.generic) or hasattr(value, "tolist"):
-        return _plain(value.tolist())
+        return _as_json(value.tolist())
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if isinstance(value, str | int | None) else str(value)

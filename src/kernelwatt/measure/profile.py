@@ -1,4 +1,4 @@
-"""One checked pass with its phases marked, for a profiler that is attached to this process."""
+"""Run one checked pass with NVTX ranges, for the profiler that this process runs under."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -7,17 +7,39 @@ from typing import Any
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
-from kernelwatt.api.runtime import Runtime
 from kernelwatt.measure import sampling
+from kernelwatt.measure.job import Job, Placement
 from kernelwatt.measure.outcomes import judged, too_large, wrong_after
 from kernelwatt.measure.passes import Pass
+from kernelwatt.measure.profilers import finding
 from kernelwatt.records.schema import PHASES, Outcome
+from kernelwatt.runtimes.base import TimedRuntime
 
-# The phases that a tool captures one by one. nsys takes one capture, which its marks divide.
-_CAPTURED_APART = {"nsys": (), "nvprof": PHASES, "ncu": ("run",)}
+# The phases that a tool captures one by one. nsys takes one capture, which the ranges divide.
+_CAPTURED_SEPARATELY = {"nsys": (), "nvprof": PHASES, "ncu": ("run",)}
 
 
-def profile(backend: type[Backend[Any]], problem: Problem, device: Runtime, tool: str) -> Outcome:
+def skip_reason(placement: Placement) -> str:
+    """Return why the cell cannot be profiled, or ""."""
+    tool, platform, device = placement.protocol, placement.platform, placement.device
+    if placement.uses_mpi and device.kind == "gpu":
+        return f"{tool} is not run on MPI ranks: profile the kernel's own backend"
+    if not platform.has_profilers:
+        return f"{tool} profiles CUDA, and this backend runs on {platform.title}"
+    return "" if device.is_remote else finding.skip_reason(tool, device.architecture)
+
+
+def run(
+    job: Job, backend: type[Backend[Any]], problem: Problem, device: TimedRuntime, import_s: float
+) -> Outcome:
+    """Run the job's cell for its profiler."""
+    return profile(backend, problem, device, job["record"]["protocol"]["name"])
+
+
+def profile(
+    backend: type[Backend[Any]], problem: Problem, device: TimedRuntime, tool: str
+) -> Outcome:
+    """Check and warm up a backend, and then run one pass inside the profiler's capture range."""
     if skip := too_large(backend, problem, device):
         return skip
     first = Pass(backend, problem, device)
@@ -32,8 +54,8 @@ def profile(backend: type[Backend[Any]], problem: Problem, device: Runtime, tool
     first.free()
 
     marked = _MarkedPass(backend, problem, device)
-    marked.captured_apart = _CAPTURED_APART[tool]
-    with nullcontext() if marked.captured_apart else device.captured():
+    marked.captured_separately = _CAPTURED_SEPARATELY[tool]
+    with nullcontext() if marked.captured_separately else device.captured():
         marked.run_through()
     if faults := marked.check().faults:
         return wrong_after("the profiled run", faults)
@@ -41,7 +63,9 @@ def profile(backend: type[Backend[Any]], problem: Problem, device: Runtime, tool
 
 
 class _MarkedPass(Pass):
-    captured_apart: tuple[str, ...]
+    """A pass whose phases are named ranges on the profiler's timeline."""
+
+    captured_separately: tuple[str, ...]
 
     def _timed(self, phase: str, work: Callable[[], Any]) -> None:
         device = self._device
@@ -50,6 +74,6 @@ class _MarkedPass(Pass):
                 self.poison()
                 device.flush_cache()
                 device.synchronize()
-        captured = device.captured() if phase in self.captured_apart else nullcontext()
+        captured = device.captured() if phase in self.captured_separately else nullcontext()
         with captured, device.marked(phase):
             super()._timed(phase, work)

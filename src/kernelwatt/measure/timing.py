@@ -1,4 +1,4 @@
-"""Measure one cell: check, sample, check again, then time whole passes."""
+"""Time one cell: check its answer, sample its run, check again, and then time whole passes."""
 
 import gc
 import resource
@@ -9,16 +9,30 @@ from typing import Any, cast
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
-from kernelwatt.api.runtime import Grid, Runtime
+from kernelwatt.api.runtime import Grid
 from kernelwatt.measure import sampling
+from kernelwatt.measure.job import Job, Placement
 from kernelwatt.measure.outcomes import judged, too_large, wrong_after
 from kernelwatt.measure.passes import Pass, UnsynchronisedPass
 from kernelwatt.records.schema import Needs, Outcome, Protocol, Timing, Usage
+from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.cuda.ptx import f64_instructions
 
 
-def solve(backend: type[Backend[Any]], problem: Problem, device: Runtime) -> Outcome:
-    """Run once and check."""
+def skip_reason(placement: Placement) -> str:
+    """Return "", because any cell that can run can be timed."""
+    return ""
+
+
+def run(
+    job: Job, backend: type[Backend[Any]], problem: Problem, device: TimedRuntime, import_s: float
+) -> Outcome:
+    """Time the job's cell."""
+    return measure(backend, problem, device, job["record"]["protocol"], import_s)
+
+
+def solve(backend: type[Backend[Any]], problem: Problem, device: TimedRuntime) -> Outcome:
+    """Run the backend once and check its answer, without timing it."""
     if skip := too_large(backend, problem, device):
         return skip
     once = Pass(backend, problem, device)
@@ -30,10 +44,11 @@ def solve(backend: type[Backend[Any]], problem: Problem, device: Runtime) -> Out
 def measure(
     backend: type[Backend[Any]],
     problem: Problem,
-    device: Runtime,
+    device: TimedRuntime,
     protocol: Protocol,
     import_s: float,
 ) -> Outcome:
+    """Check and time a backend. `import_s`, the time to import it, is recorded as a phase."""
     if skip := too_large(backend, problem, device):
         return skip
     small = Pass(backend, problem if device.compiles_for_each_size else problem.miniature(), device)
@@ -48,12 +63,12 @@ def measure(
     device.choose_clock(sampled.backend.run, sampled.prepare_sample)
     before = device.conditions()
     samples = sampling.PROTOCOLS[protocol["name"]](_subject(sampled, device), protocol["budget_s"])
-    after, teamwork = device.conditions(), device.teamwork(len(samples.seconds))
+    after, mpi = device.conditions(), device.mpi_summary(len(samples.seconds))
     if faults := sampled.check().faults:
         return wrong_after("the last sample", faults)
     if statistics.median(samples.seconds) <= 0:
         return {"status": "failed", "reason": "a run is too short for the timer: take a larger n"}
-    # A plugin's `grid` may well be its mesh.
+    # A plugin may use the name `grid` for something else, such as its mesh.
     grid = sampled.backend.grid if isinstance(sampled.backend.grid, Grid) else None
     cpu_threads = int(sampled.backend.cpu_threads)
     sampled.free()
@@ -64,7 +79,7 @@ def measure(
         _passes(backend, problem, device, 0, empty_pools=False)  # fills the pools
         warm, _ = _passes(backend, problem, device, protocol["budget_s"] / 4, empty_pools=False)
         warm_total_s = statistics.median(one.total_s for one in warm)
-        # Not from the samples: a run that waits for the card would wait out the timer's spin too.
+        # Not from the samples, where a run that synchronises also waits for the timer's spin.
         enqueue_s = statistics.median(one.enqueue_s for one in warm)
     timing = Timing(
         kernel_s=statistics.median(samples.seconds),
@@ -108,12 +123,12 @@ def measure(
         outcome["picture"] = verdict.picture
     if verdict.curves:
         outcome["curves"] = verdict.curves
-    if teamwork:
-        outcome["mpi"] = teamwork
+    if mpi:
+        outcome["mpi"] = mpi
     return outcome
 
 
-def _subject(checked: Pass, device: Runtime) -> sampling.Subject:
+def _subject(checked: Pass, device: TimedRuntime) -> sampling.Subject:
     backend = checked.backend
     restore = backend.restore if backend.must_restore else None
     first_run_s = checked.phases_s["run"]
@@ -133,20 +148,20 @@ def _needs(backend: Backend[Any]) -> Needs:
 def _passes(
     backend: type[Backend[Any]],
     problem: Problem,
-    device: Runtime,
+    device: TimedRuntime,
     budget_s: float,
     empty_pools: bool,
-    kind: type[Pass] = Pass,
+    pass_class: type[Pass] = Pass,
 ) -> tuple[list[Pass], int]:
-    """One to five passes, and the most device memory that one of them took."""
+    """Run one to five passes. Return them, and the most device memory that one of them took."""
     passes: list[Pass] = []
     peak_bytes = 0
     deadline = perf_counter() + budget_s
     while not passes or (len(passes) < sampling.MOST_PASSES and perf_counter() < deadline):
         available = device.available_bytes()
-        passes.append(kind(backend, problem, device))
+        passes.append(pass_class(backend, problem, device))
         passes[-1].run_through()
-        if kind is Pass:  # asking the card might wait for it
+        if pass_class is Pass:  # asking for the free memory could synchronise
             peak_bytes = max(peak_bytes, available - device.available_bytes())  # pools keep it
         passes[-1].free(empty_pools)
     return passes, peak_bytes

@@ -2,27 +2,28 @@
 
 from collections.abc import Iterator
 
-from kernelwatt.catalog.entries import ceilings
+from kernelwatt.catalog.discovery import ceilings
 from kernelwatt.planning.cell import Cell
-from kernelwatt.runtimes.devices import Device
+from kernelwatt.records.kinds import CEILING
+from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.host import cpu
 
 BUDGET_S = 0.3
-MOST_BYTES = 4 * 10**9
-CACHE_MULTIPLE, SMALLEST_CACHE_BYTES = 8, 2**25
+MAX_BYTES = 4 * 10**9
+CACHE_MULTIPLE, MIN_CACHE_BYTES = 8, 2**25
 GPU_REGISTERS = 2**26
-REGISTERS_A_CORE = 384 * 1024
-"""384 is a whole number of the CPU kernel's groups, whatever the width of its vectors."""
+REGISTERS_PER_CORE = 384 * 1024
+"""The CPU kernel works on groups whose size divides 384, whatever its vector width."""
 
 
 def ceilings_of(device: Device) -> Iterator[Cell]:
+    """Yield the cells for a device's write and copy bandwidth and its f32 and f64 FMA rate."""
     if device.kind == "gpu":
-        size, registers = MOST_BYTES, GPU_REGISTERS
+        size, registers = MAX_BYTES, GPU_REGISTERS
     else:  # the host takes far longer to fill its memory
-        cache_bytes = MOST_BYTES if device.pool else max(cpu.cache_bytes(), SMALLEST_CACHE_BYTES)
-        size = min(CACHE_MULTIPLE * cache_bytes, MOST_BYTES)
-        registers = REGISTERS_A_CORE * device.cores
-    platform = "host" if device.kind == "cpu" else "cuda" if device.cuda else "opencl"
+        cache_bytes = MAX_BYTES if device.pool else max(cpu.cache_bytes(), MIN_CACHE_BYTES)
+        size = min(CACHE_MULTIPLE * cache_bytes, MAX_BYTES)
+        registers = REGISTERS_PER_CORE * device.cores
     words = min(size, device.memory_bytes // 4 or size) // 32 * 8
     for name, n, precision in (
         ("write", words, "u32"),
@@ -30,8 +31,8 @@ def ceilings_of(device: Device) -> Iterator[Cell]:
         ("fma", registers, "f32"),
         ("fma", registers, "f64"),
     ):
-        limit = ceilings()[name]
-        for way in limit.backends.values():
-            if way.platform == platform:
-                problem = limit.problem(n, precision)
-                yield Cell(limit, way, problem, device, budget_s=BUDGET_S, kind="ceiling")
+        workload = ceilings()[name]
+        for backend in workload.backends.values():
+            if backend.platform.name == device.platform:
+                problem = workload.problem(n, precision)
+                yield Cell(workload, backend, problem, device, budget_s=BUDGET_S, kind=CEILING)

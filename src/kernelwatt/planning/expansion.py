@@ -1,6 +1,6 @@
-"""Expand a study to its cells."""
+"""Expand a study into its cells."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -13,40 +13,44 @@ from kernelwatt.config.study import Study, too_many_cells
 from kernelwatt.measure.power.settings import WINDOW_S
 from kernelwatt.planning.ceilings import ceilings_of
 from kernelwatt.planning.cell import Cell
+from kernelwatt.records.kinds import CELL, ENERGY, PROFILE
 from kernelwatt.runtimes import devices
-from kernelwatt.runtimes.devices import Device
+from kernelwatt.runtimes.device import Device
+from kernelwatt.runtimes.platform import Platform
+
+Select = Callable[[str, Collection[Platform]], list[Device]]
 
 
-def expand(
-    study: Study, select: Callable[[str, bool], list[Device]] = devices.select
-) -> list[Cell]:
-    """Every cell with its energy, profiles and repeats, and the ceilings of their devices."""
-    with_opencl = any(b.platform == "opencl" for e in study.experiments for b in e.backends)
-    selected = (d for wanted in study.devices for d in select(wanted, with_opencl))
-    chosen = list(dict.fromkeys(selected))
-    placed = [(e, list(_placements(e, chosen))) for e in study.experiments]
+def expand(study: Study, select: Select = devices.select) -> list[Cell]:
+    """Return the study's cells with their energy, profiles and repeats, after the ceilings.
+
+    `select` turns a word of the study's `devices` into devices. By default they are local ones.
+    """
+    platforms = {backend.platform for e in study.experiments for backend in e.backends}
+    chosen = list(dict.fromkeys(d for wanted in study.devices for d in select(wanted, platforms)))
+    paired = [(e, list(_backends_on_devices(e, chosen))) for e in study.experiments]
     count = 0
-    for experiment, placements in placed:
-        count += experiment.cells_a_backend * sum(len(_ranks(experiment, b)) for b, _ in placements)
+    for experiment, pairs in paired:
+        variants = sum(len(experiment.axes(backend, 0)) for backend, _ in pairs)
+        count += experiment.cells_a_backend * variants
         if count * study.repeats > MOST_CELLS:
             raise too_many_cells(experiment.place)
-
     unique: dict[object, Cell] = {}
-    for experiment, placements in placed:
-        for cell in _cells(experiment, placements):
-            how = cell.ranks, cell.protocol, cell.interval_s
-            key = cell.backend, cell.problem, cell.device, how
+    for experiment, pairs in paired:
+        for cell in _cells(experiment, pairs):
+            key = cell.backend, cell.problem, cell.device, cell.axes, cell.protocol, cell.interval_s
             unique[key] = max(unique[key], cell, key=_thoroughness) if key in unique else cell
     cells = list(unique.values())
     used = dict.fromkeys(cell.device for cell in cells if not cell.skip_reason)
-    timed = [cell for cell in cells if cell.kind == "cell" and not cell.skip_reason]
-    again = [replace(cell, repeat=r) for r in range(2, study.repeats + 1) for cell in timed]
-    return [ceiling for device in used for ceiling in ceilings_of(device)] + cells + again
+    timed = [cell for cell in cells if cell.kind == CELL and not cell.skip_reason]
+    repeats = [replace(cell, repeat=r) for r in range(2, study.repeats + 1) for cell in timed]
+    return [ceiling for device in used for ceiling in ceilings_of(device)] + cells + repeats
 
 
-def _placements(
+def _backends_on_devices(
     experiment: Experiment, chosen: list[Device]
 ) -> Iterator[tuple[BackendEntry, Device]]:
+    """Pair each backend with the devices that suit it. A named backend is at least skipped."""
     for backend in experiment.backends:
         suited = [device for device in chosen if device.kind in backend.device_kinds]
         if not suited and experiment.backends_named:
@@ -55,7 +59,7 @@ def _placements(
         yield from ((backend, device) for device in suited)
 
 
-def _cells(e: Experiment, placements: list[tuple[BackendEntry, Device]]) -> Iterator[Cell]:
+def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]]) -> Iterator[Cell]:
     for precision, values, n in product(e.precisions, product(*e.params.values()), e.sizes):
         given = dict(zip(e.params, values, strict=True))
         try:
@@ -63,37 +67,33 @@ def _cells(e: Experiment, placements: list[tuple[BackendEntry, Device]]) -> Iter
         except BadInput as error:
             raise BadInput(f"{e.place}: {error}") from None
         if not int(problem.work) > 0:
-            raise BadInput(
-                f"{e.place}: with no steps there is nothing to time: use `solve` for that"
-            )
-        for protocol, (backend, device) in product(e.protocols, placements):
+            advice = "use `solve` for that"
+            raise BadInput(f"{e.place}: with no steps there is nothing to time: {advice}")
+        for protocol, (backend, device) in product(e.protocols, pairs):
             max_n = e.max_n.get(backend.name, e.max_n.get(device.kind))
             limits = e.budget_s, e.timeout_s, max_n
-            cell = Cell(e.workload, backend, problem, device, protocol, *limits)
-            for ranks in _ranks(e, backend):
-                count = ranks or problem.n
-                nodes = device.pool.nodes_for(count) if device.pool else 1
-                yield (ranked := replace(cell, ranks=count, nodes=nodes))
-                yield from _beside(ranked, e, n)
+            for axes in e.axes(backend, problem.n):
+                nodes = device.pool.nodes_for(axes.ranks) if device.pool else 1
+                cell = Cell(
+                    e.workload, backend, problem, device, protocol, *limits, axes=axes, nodes=nodes
+                )
+                yield cell
+                yield from _energy_and_profiles(cell, e, n)
 
 
-def _ranks(e: Experiment, backend: BackendEntry) -> list[int | None]:
-    return e.ranks if backend.has_ranks else [1]
-
-
-def _beside(cell: Cell, e: Experiment, listed_n: int) -> Iterator[Cell]:
-    """A file may have given the problem another n than the study lists."""
+def _energy_and_profiles(cell: Cell, e: Experiment, listed_n: int) -> Iterator[Cell]:
+    """`listed_n` is the study's size, which an input file may have overridden in the problem."""
     if listed_n in e.energy:
-        yield replace(cell, kind="energy", protocol="sustained", budget_s=WINDOW_S)
+        yield replace(cell, kind=ENERGY, protocol="sustained", budget_s=WINDOW_S)
         if e.polling:
             interval_s, duration_s = e.polling
-            polled = replace(cell, kind="energy", protocol="polling", interval_s=interval_s)
+            polled = replace(cell, kind=ENERGY, protocol="polling", interval_s=interval_s)
             yield replace(polled, budget_s=duration_s, timeout_s=e.timeout_s + duration_s)
     for tool, sizes in e.profilers.items():
         if listed_n in sizes:
-            yield replace(cell, kind="profile", protocol=tool, budget_s=0)
+            yield replace(cell, kind=PROFILE, protocol=tool, budget_s=0)
 
 
 def _thoroughness(cell: Cell) -> tuple[bool, float, float | None]:
-    """Of two experiments that list one cell, the one that asks for more prevails."""
+    """If two experiments list one cell, the one that runs it with the larger budget wins."""
     return not cell.skip_reason, cell.budget_s, cell.timeout_s

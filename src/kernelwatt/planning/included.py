@@ -1,4 +1,4 @@
-"""The records of the bundles that a study includes."""
+"""Read the records of the bundles that a study includes."""
 
 from collections import Counter
 
@@ -6,11 +6,12 @@ from kernelwatt.catalog.entries import BackendEntry
 from kernelwatt.config.study import Study
 from kernelwatt.planning import identity
 from kernelwatt.records import bundle
+from kernelwatt.records.kinds import CEILING
 from kernelwatt.records.schema import Record
 
 
 def included_records(study: Study) -> list[Record]:
-    """Each is marked with a name for its bundle, and with whether its source has since changed."""
+    """Return the included records, marked with their `origin` and `source_changed`."""
     records: list[Record] = []
     seen: Counter[str] = Counter()
     for path in study.include:
@@ -20,12 +21,12 @@ def included_records(study: Study) -> list[Record]:
         for record in bundle.read(path):
             record["origin"] = f"{label} / {record['origin']}" if "origin" in record else label
             if record["status"] == "ok" and (backend := backend_of(record, study)):
-                record["source_changed"] = not identity.has_todays_source(record, backend)
+                record["source_changed"] = not identity.has_current_source(record, backend)
             records.append(record)
     return records
 
 
 def backend_of(record: Record, study: Study) -> BackendEntry | None:
-    """None for a ceiling, or for a plugin that the study does not name."""
-    workload = study.workloads.get(record["workload"]) if record["kind"] != "ceiling" else None
+    """Return a record's backend, or None for a ceiling or for a plugin that is not in the study."""
+    workload = study.workloads.get(record["workload"]) if not CEILING.matches(record) else None
     return workload.backends.get(record["backend"]) if workload else None

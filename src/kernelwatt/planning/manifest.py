@@ -1,4 +1,4 @@
-"""What a study's bundle and report are made of: written by the planner, read by their jobs."""
+"""The manifest: the file in which the planner tells the bundle and report jobs what to include."""
 
 from pathlib import Path
 from typing import TypedDict
@@ -10,30 +10,34 @@ from kernelwatt.records.schema import Record
 
 RUNS = Path("results", "runs")
 PATH = RUNS / "manifest.json"
-"""One will do, since one run at a time holds the folder."""
+"""There is only one, because only one run at a time uses the folder."""
 
 
 class Manifest(TypedDict):
+    """The contents of a study's bundle and report."""
+
     title: str
     cells: list[tuple[str | None, Record]]
-    """Each cell's record name (None if it is skipped), and its record if none is stored."""
+    """Each cell's record name (None if it is skipped), and its blank record."""
     included: list[Record]
     claims: list[Claim]
     listings: Listings
 
 
 def gather(manifest: Manifest) -> list[Record]:
+    """Return the study's records as they are stored now, followed by the included ones."""
     store.refresh()
     cells = manifest["cells"]
     pairs = [(store.load_if_valid(name) if name else None, blank) for name, blank in cells]
-    return shown(pairs) + manifest["included"]
+    return stored_or_blank(pairs) + manifest["included"]
 
 
-def shown(pairs: list[tuple[Record | None, Record]]) -> list[Record]:
-    """Of each cell's stored and blank record.
+def stored_or_blank(pairs: list[tuple[Record | None, Record]]) -> list[Record]:
+    """Return each cell's stored record if it has one, and otherwise its blank record.
 
-    An input file may have been renamed since it was measured. A blank has a site's word for its
-    device, and takes the full name if that stood for only one.
+    A stored record takes the blank's parameters, because an input file may have been renamed. On a
+    cluster, a blank has the site's word for its device, such as "A100". It takes the device's full
+    name if the stored records agree on one.
     """
     names: dict[str, set[str]] = {}
     for stored, blank in pairs:

@@ -1,4 +1,4 @@
-"""Decide what a study still needs, from the records that exist. Planning writes nothing."""
+"""Decide which of a study's cells must be measured, and group them into Snakemake jobs."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,62 +6,83 @@ from functools import cached_property
 from pathlib import Path
 
 from kernelwatt.config.study import Study
-from kernelwatt.execution.slurm.request import Request, request
 from kernelwatt.measure.job import Build, Job
 from kernelwatt.planning import identity
 from kernelwatt.planning.cell import Cell
+from kernelwatt.planning.jobs import job_for
 from kernelwatt.planning.listings import listings
-from kernelwatt.planning.manifest import Manifest, shown
+from kernelwatt.planning.manifest import Manifest, stored_or_blank
 from kernelwatt.records import bundle, store
 from kernelwatt.records.codec import UnreadableRecord
+from kernelwatt.records.kinds import CEILING, ENERGY
 from kernelwatt.records.schema import Record
 
-BUILDS = Path("results", "builds")
-MANY_JOBS, MERGED_CELLS = 200, 30
-RULE_OF_KIND = {"cell": "measure", "ceiling": "ceilings", "energy": "energy", "profile": "profile"}
+MAX_SLURM_JOBS, MAX_MERGED_CELLS = 200, 30
+"""Above that many Slurm jobs, cells are merged into jobs of up to this many."""
 
 
 @dataclass(frozen=True)
 class Task:
-    """One of Snakemake's jobs."""
+    """One Snakemake job, which measures its cells one after another."""
 
-    receipt: str
-    """Its suffix is the rule's name."""
+    flag_file: str
+    """The name of its output. The suffix is the name of the rule."""
+    cells: list[Cell]
     jobs: list[Job]
-    request: Request
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Everything that a run will do."""
+
     manifest: Manifest
     tasks: dict[str, Task]
-    """By the stem of their receipt."""
+    """The tasks, by the stem of their flag file."""
     builds: dict[str, Build]
+    """The libraries to compile, by their flag file."""
     bundle_is_current: bool
     warnings: list[str]
 
     @cached_property
-    def cards(self) -> int:
-        """How many of this machine's its timings can use at once."""
-        return len({card for task in self.tasks.values() for card in task.jobs[0]["choices"]})
+    def jobs(self) -> list[Job]:
+        """The job of each cell that will be measured."""
+        return [job for task in self.tasks.values() for job in task.jobs]
+
+    @cached_property
+    def is_queued(self) -> bool:
+        """Whether the tasks go through Slurm."""
+        return any(task.cells[0].device.pool for task in self.tasks.values())
+
+    @cached_property
+    def parallel_gpus(self) -> int:
+        """The number of local GPUs on which timings can run at the same time."""
+        return len({gpu for job in self.jobs for gpu in job["candidate_gpus"]})
 
     @cached_property
     def has_energy(self) -> bool:
+        """Whether the study has energy records, its own or included ones."""
         records = [*(blank for _, blank in self.manifest["cells"]), *self.manifest["included"]]
-        return any(record["kind"] == "energy" for record in records)
+        return any(map(ENERGY.matches, records))
 
 
 def make_plan(
     study: Study, cells: list[Cell], included: list[Record], forced: Collection[str]
 ) -> Plan:
-    """`forced` are the rules whose cells are measured again."""
-    named: list[tuple[str | None, Record]] = []
+    """Plan a run from the records that exist. This writes nothing.
+
+    Args:
+        study: The study to run.
+        cells: Its cells, from `expand`.
+        included: The records of the bundles that it includes.
+        forced: The rules whose cells are measured again even if they are current.
+    """
     store.refresh()
-    wanted: dict[str, list[Cell]] = {}
+    named: list[tuple[str | None, Record]] = []
+    stale: dict[str, list[Cell]] = {}
     pairs, warnings = [], []
     for cell in cells:
         blank = identity.blank_record(cell)
-        name = None if blank["status"] == "skipped" else identity.name_of(blank)
+        name = None if cell.skip_reason else identity.name_of(blank)
         named.append((name, blank))
         try:
             stored = store.load(name) if name else None
@@ -69,11 +90,9 @@ def make_plan(
             stored = None
             warnings.append(f"{store.path_of(str(name))} is damaged ({error}): measuring it again")
         pairs.append((stored, blank))
-        rule = RULE_OF_KIND[cell.kind]
-        if name and (rule in forced or stored is None or stored["status"] != "ok"):
-            wanted.setdefault(_stem(cell, blank, name), []).append(cell)
-
-    tasks = {stem: _task(stem, own, forced) for stem, own in _merged(wanted).items()}
+        if name and (cell.kind.rule in forced or stored is None or stored["status"] != "ok"):
+            stale.setdefault(_task_name(cell, blank, name), []).append(cell)
+    tasks = {name: _task(name, own, forced) for name, own in _merged(stale).items()}
     builds = {
         f"{build['name']}.build": build
         for task in tasks.values()
@@ -86,37 +105,39 @@ def make_plan(
     )
     path = study.folder / "records.jsonl"
     is_current = (
-        not tasks and path.is_file() and path.read_bytes() == bundle.dump(shown(pairs) + included)
+        not tasks
+        and path.is_file()
+        and path.read_bytes() == bundle.dump(stored_or_blank(pairs) + included)
     )
     return Plan(manifest, tasks, builds, is_current, warnings)
 
 
-def _stem(cell: Cell, blank: Record, name: str) -> str:
-    """Cells with one stem share a job: a device's ceilings, and on Slurm a backend's sizes."""
-    if cell.kind == "ceiling":
+def _task_name(cell: Cell, blank: Record, name: str) -> str:
+    """Cells that get the same name share a task: a device's ceilings, and on Slurm all sizes."""
+    if cell.kind == CEILING:
         return identity.fingerprint(cell.device.name)
     return identity.name_of({**blank, "n": 0}).replace("-0-", "-") if cell.device.pool else name
 
 
-def _merged(wanted: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
-    """Rather than flood a queue, let cells that differ in their parameters share a job too."""
-    if len(wanted) <= MANY_JOBS:
-        return wanted
+def _merged(stale: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
+    """Let cells that differ in their parameters share a task too, rather than flood a queue."""
+    if len(stale) <= MAX_SLURM_JOBS:
+        return stale
     merged: dict[str, list[Cell]] = {}
     latest: dict[object, list[Cell]] = {}
-    for stem, cells in wanted.items():
+    for name, cells in stale.items():
         first = cells[0]
-        key = first.backend, first.device, first.ranks, first.kind, first.repeat
-        if first.device.pool and key in latest and len(latest[key]) + len(cells) <= MERGED_CELLS:
+        key = first.backend, first.device, first.axes, first.kind, first.repeat
+        if first.device.pool and key in latest and len(latest[key] + cells) <= MAX_MERGED_CELLS:
             latest[key] += cells
         else:
-            merged[stem] = latest[key] = cells
+            merged[name] = latest[key] = cells
     return merged
 
 
-def _task(stem: str, cells: list[Cell], forced: Collection[str]) -> Task:
-    rule, pool = RULE_OF_KIND[cells[0].kind], cells[0].device.pool
-    if rule != "ceilings":  # if the time runs out, most cells are done
+def _task(name: str, cells: list[Cell], forced: Collection[str]) -> Task:
+    kind = cells[0].kind
+    if kind != CEILING:  # small sizes first, so that most are done if Slurm's time limit is hit
         cells.sort(key=lambda cell: cell.problem.n)
-    jobs = [identity.job_for(cell, BUILDS, forced=rule in forced) for cell in cells]
-    return Task(f"{stem}.{rule}", jobs, request(cells, pool) if pool else {})
+    jobs = [job_for(cell, forced=kind.rule in forced) for cell in cells]
+    return Task(f"{name}.{kind.rule}", cells, jobs)

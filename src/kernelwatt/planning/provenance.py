@@ -1,4 +1,4 @@
-"""What a record says of the code and the machine, and what it must not say."""
+"""Describe the code and the machine for a record, leaving out the user's name and folders."""
 
 import getpass
 import json
@@ -18,28 +18,30 @@ from kernelwatt.measure.job import Remote
 from kernelwatt.records.schema import Provenance
 from kernelwatt.runtimes.host import cpu
 
-LONGEST_REASON = 400
+MAX_REASON_LENGTH = 400
 
 
 @cache
 def common() -> Provenance:
+    """Return the provenance that all records of this process share."""
     system = f"{platform.system()} {platform.machine()}"
     return Provenance(kernelwatt=__version__, commit=_commit(), system=system, host_cpu=cpu.model())
 
 
-def of_place(away: Remote) -> Provenance:
+def of_remote(remote: Remote) -> Provenance:
+    """Return the provenance of the conda environment or the node that a job runs in."""
     found = Provenance()
-    if away["conda"]:
-        found["conda"] = f"envs/{away['conda']}.yaml"
-    if away["modules"]:
+    if remote["conda"]:
+        found["conda"] = f"envs/{remote['conda']}.yaml"
+    if remote["modules"]:
         found["modules"] = publishable(os.environ.get("LOADEDMODULES", "").replace(":", " "))
-    if away["is_queued"]:
-        found["slurm"] = "exclusive node" if away["is_exclusive"] else "node may be shared"
+    if remote["is_queued"]:
+        found["slurm"] = "exclusive node" if remote["is_exclusive"] else "node may be shared"
     return found
 
 
 def publishable(reason: str, plugins: Iterable[Path] = ()) -> str:
-    """One short line, without this user's folders or name."""
+    """Return the reason as one short line, without this user's folders or name."""
     folders = {plugin: plugin.name for plugin in plugins}
     folders |= {shipped.PACKAGE: "kernelwatt", Path(sys.prefix): "<python>", Path.cwd(): "."}
     with suppress(RuntimeError):
@@ -51,7 +53,7 @@ def publishable(reason: str, plugins: Iterable[Path] = ()) -> str:
     with suppress(KeyError, OSError):
         reason = re.sub(rf"(?<=/){re.escape(getpass.getuser())}\b", "<user>", reason)
     reason = " ".join(reason.split()).encode(errors="replace").decode()
-    return reason if len(reason) <= LONGEST_REASON else reason[: LONGEST_REASON - 3] + "..."
+    return reason if len(reason) <= MAX_REASON_LENGTH else reason[: MAX_REASON_LENGTH - 3] + "..."
 
 
 def _commit() -> str | None:
@@ -66,7 +68,10 @@ def _commit() -> str | None:
 
 @cache
 def commit_in(folder: Path) -> str | None:
-    """None unless git tracks something there. What a run writes is no modification."""
+    """Return the git commit of a folder, or None if git tracks nothing in it.
+
+    It ends in "-modified" if any file has changed, other than those that a run writes.
+    """
     with suppress(OSError, subprocess.CalledProcessError):
         if _git(folder, "ls-files", "."):
             paths = ".", ":!results", ":!reports", ":!.snakemake"

@@ -1,33 +1,33 @@
-"""What differs between two records of one cell, in their code and in what that ran on."""
+"""Describe what changed between two records of one cell: the code, the packages or the machine."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kernelwatt.records.schema import PLUGIN_PREFIX, Record
 
-MOST_FILES = 4
+MAX_FILES = 4
 
 
 def of_code(old: Record, new: Record) -> list[str]:
-    """All that the source hash covers."""
+    """Return the changes in what the source hash covers, such as "cups/plain.py changed"."""
     if old["source_hash"] == new["source_hash"]:
         return []
     found = list(_differences(old["protocol"], new["protocol"], "the protocol's "))
-    before, after = (record.get("provenance", {}).get("sources") for record in (old, new))
+    before, after = _file_digests(old, new)
     if not (before and after):
         return found or ["its source changed, but an older record does not say which file"]
     files = [name for name in after | before if before.get(name) != after.get(name)]
     files.sort(key=lambda name: (not name.startswith(PLUGIN_PREFIX), name))
-    for name in files[:MOST_FILES]:
+    for name in files[:MAX_FILES]:
         shown = name.removeprefix(PLUGIN_PREFIX) if PLUGIN_PREFIX in name else f"kernelwatt/{name}"
         used = "is now used" if name not in before else "is no longer used"
         found.append(f"{shown} {'changed' if name in before and name in after else used}")
-    found += [f"{len(files) - MOST_FILES} more files changed"] * (len(files) > MOST_FILES)
-    return found or ["the protocol's settings changed"]
+    found += [f"{len(files) - MAX_FILES} more files changed"] * (len(files) > MAX_FILES)
+    return found or ["the harness changed"]
 
 
 def of_packages(old: Record, new: Record) -> list[str]:
-    """And of the compiler's flags."""
+    """Return the changes in package versions and compiler flags."""
     before, after = (record.get("provenance", {}) for record in (old, new))
     found = list(_differences(before.get("versions", {}), after.get("versions", {})))
     flags = [{"flags": " ".join(own.get("flags", []))} for own in (before, after)]
@@ -35,9 +35,21 @@ def of_packages(old: Record, new: Record) -> list[str]:
 
 
 def of_provenance(old: Record, new: Record) -> list[str]:
-    """All of those, and what no hash covers."""
+    """Return all changes, including those that no hash covers, such as the commit."""
     found = [*of_code(old, new), *of_packages(old, new), *_differences(_facts(old), _facts(new))]
     return list(dict.fromkeys(found))
+
+
+def _file_digests(old: Record, new: Record) -> list[dict[str, str]]:
+    """Return, for both records, digests of their source files that can be compared."""
+    both = [record.get("provenance", {}) for record in (old, new)]
+    if all("code" in provenance for provenance in both):
+        return [provenance["code"] for provenance in both]
+    exact = [provenance.get("sources", {}) for provenance in both]
+    if any("code" in provenance for provenance in both):
+        # Records from before harness version 3 list our own files under other names.
+        return [{k: v for k, v in own.items() if k.startswith(PLUGIN_PREFIX)} for own in exact]
+    return exact
 
 
 def _facts(record: Record) -> dict[str, Any]:

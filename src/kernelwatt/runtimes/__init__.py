@@ -1,1 +1,1 @@
-"""What backends share: devices, memory, synchronising, timers and compilers."""
+"""The platforms that backends run on. Each folder with a `platform.py` is one platform."""

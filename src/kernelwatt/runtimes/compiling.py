@@ -5,17 +5,18 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-_HIDDEN_FLAGS = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")  # a record states all its flags
+_HIDDEN_FLAGS = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")  # they would bypass the record
 
 
 class NoCompiler(Exception):
-    """Says what is missing."""
+    """A compiler or a header is not installed. The message says which."""
 
 
 def build(compiler: str, options: list[str], main: str, files: dict[str, bytes]) -> bytes:
-    """Build `main`, one of `files`, and return the library. Raises CalledProcessError.
+    """Compile `main`, one of `files`, and return the library, or raise CalledProcessError.
 
-    It works on a copy under relative names, since nvcc hands paths to a shell.
+    The files are copied to a temporary folder and named by relative paths, because nvcc passes
+    paths through a shell.
     """
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

@@ -1,13 +1,14 @@
-"""Nodes of one kind on a cluster."""
+"""A group of identical nodes on a Slurm cluster."""
 
 from dataclasses import dataclass
 
 _HARMLESS = ("--mail-", "--reservation", "--nice", "--begin", "--exclude")
+"""Options of sbatch that cannot change a measurement."""
 
 
 @dataclass(frozen=True)
 class NodePool:
-    """As a site declares them, with Slurm's word for what it leaves out."""
+    """The nodes that have one device, as the site file and `sinfo` describe them."""
 
     cluster: str = ""
     partition: str = ""
@@ -21,30 +22,33 @@ class NodePool:
     model: str = ""
     """Words that the device's name must have."""
     type: str = ""
-    """Slurm's name for the card."""
+    """Slurm's name for the GPU, as in `--gres=gpu:a100:1`."""
     cards: int = 0
-    """In a node."""
+    """The number of GPUs in a node, named like the site file's key."""
     cores: int = 1
-    """Of a node, or for each of its cards."""
+    """The number of Slurm CPUs in a node or, if it has GPUs, for each GPU."""
     threads: int = 1
-    """How many of those make a physical core."""
+    """How many Slurm CPUs make one physical core."""
     memory_mb: int = 0
-    """Of a node, or 0 if unknown."""
+    """The memory of a node, or 0 if it is unknown."""
     max_minutes: int = 0
     max_nodes: int = 1
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """All of it that can change a figure."""
+        """The settings that can change a measurement. They are part of the environment hash."""
         where = self.cluster, self.partition, self.constraint, self.type
         options = [word for word in self.options if not word.startswith(_HARMLESS)]
         return *where, self.exclusive, self.modules, self.cores, options
 
     def nodes_for(self, ranks: int) -> int:
-        """The fewest that give each rank a card, or else a physical core."""
+        """Return how many nodes give each rank its own GPU or, on CPU nodes, a physical core."""
         return -(-ranks // (self.cards or max(self.cores // self.threads, 1)))
 
     def is_exclusive(self, nodes: int) -> bool:
-        """Always on several nodes: a cell locks only its first, and a launcher may show a rank
-        every card of its node."""
+        """Return whether a job on this many nodes must have them to itself.
+
+        A job on several nodes always must, because a cell locks only its first node, and a
+        launcher may show a rank every GPU of its node.
+        """
         return self.exclusive or nodes > 1

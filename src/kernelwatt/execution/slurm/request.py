@@ -1,36 +1,37 @@
-"""What one submission asks Slurm for, in the resources of Snakemake's executor plugin."""
+"""Work out what one job asks Slurm for, as the resources of Snakemake's executor plugin."""
 
 import math
 import shlex
 
 from kernelwatt.planning.cell import RANK_BYTES, Cell
-from kernelwatt.runtimes.node_pool import NodePool
+from kernelwatt.records.kinds import CEILING
 
 RESOURCES = (
     *("slurm_partition", "slurm_account", "qos", "constraint", "slurm_extra", "gres"),
     *("nodes", "tasks", "cpus_per_task", "mem_mb", "runtime"),
 )
 BASE_BYTES = {"cpu": 2 * 10**9, "gpu": 4 * 10**9}
-"""For Snakemake, Python, the libraries and a compiler."""
+"""The memory for Snakemake, Python, the libraries and a compiler."""
 MARGIN_MINUTES = 10
-"""For starting and for building."""
+"""The time that is added for starting and for building."""
 
 Request = dict[str, str | int | None]
 
 
-def request(cells: list[Cell], pool: NodePool) -> Request:
-    """For cells that run one after another, with the same ranks."""
-    ranks = cells[0].ranks
+def request(cells: list[Cell]) -> Request:
+    """Return the resources for cells that run one after another on one pool, with equal ranks."""
+    ranks, pool = cells[0].ranks, cells[0].device.pool
+    assert pool
     nodes = pool.nodes_for(ranks)
-    each = -(-ranks // nodes)
+    per_node = -(-ranks // nodes)
     options = [*pool.options, *["--exclusive"] * pool.is_exclusive(nodes)]
     if ranks > 1:  # the plugin's own resource for this refuses 1
-        options.append(f"--ntasks-per-node={each}")
-    cards = ":".join(filter(None, [pool.type, str(each)])) if pool.cards else ""
-    if "-" in cards:  # which the plugin refuses in a gres
-        options.append(f"--gpus-per-node={cards}")
-    is_wide = pool.cards or any(cell.backend.is_threaded for cell in cells)
-    memory_mb = math.ceil(max(_host_bytes(cell, each) for cell in cells) / 2**20)
+        options.append(f"--ntasks-per-node={per_node}")
+    gpus = ":".join(filter(None, [pool.type, str(per_node)])) if pool.cards else ""
+    if "-" in gpus:  # which the plugin refuses in a gres
+        options.append(f"--gpus-per-node={gpus}")
+    needs_all_cores = pool.cards or any(cell.backend.is_threaded for cell in cells)
+    memory_mb = math.ceil(max(_host_bytes(cell, per_node) for cell in cells) / 2**20)
     minutes = MARGIN_MINUTES + math.ceil(sum(cell.timeout_s or 0 for cell in cells) / 60)
     return {
         "slurm_partition": pool.partition or None,
@@ -38,10 +39,10 @@ def request(cells: list[Cell], pool: NodePool) -> Request:
         "qos": pool.qos or None,
         "constraint": pool.constraint or None,
         "slurm_extra": shlex.join(options) or None,
-        "gres": (gres := f"gpu:{cards}" if cards and "-" not in cards else None),
+        "gres": (gres := f"gpu:{gpus}" if gpus and "-" not in gpus else None),
         "nodes": nodes,
-        "tasks": None if gres else nodes * each,  # with a gres, it would mean tasks a GPU
-        "cpus_per_task": pool.cores if is_wide else min(pool.threads, pool.cores),
+        "tasks": None if gres else nodes * per_node,  # with a gres, it would mean tasks per GPU
+        "cpus_per_task": pool.cores if needs_all_cores else min(pool.threads, pool.cores),
         "mem_mb": min(memory_mb, pool.memory_mb or memory_mb),
         "runtime": min(minutes, pool.max_minutes or minutes),
     }
@@ -49,7 +50,7 @@ def request(cells: list[Cell], pool: NodePool) -> Request:
 
 def _host_bytes(cell: Cell, ranks: int) -> int:
     kind = cell.device.kind
-    if cell.kind == "ceiling":
+    if cell.kind == CEILING:
         return BASE_BYTES[kind] + 2 * cell.problem.output_bytes * (kind == "cpu")
-    where = "card" if kind == "gpu" else cell.backend.platform
+    where = "card" if kind == "gpu" else cell.backend.platform.name
     return BASE_BYTES[kind] + (ranks - 1) * RANK_BYTES[kind] + cell.problem.host_bytes(where)

@@ -1,98 +1,105 @@
-"""How long a plan will take."""
+"""Forecast how long a plan will take, and put that into a sentence."""
 
+import logging
 import math
 from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-from kernelwatt.execution.progress import roughly
 from kernelwatt.measure.job import Job
 from kernelwatt.planning.eta import timing_history
 from kernelwatt.planning.eta.estimator import Basis, Estimator, TimeEstimate, Wanted
 from kernelwatt.planning.plan import Plan
+from kernelwatt.records.kinds import KINDS
 from kernelwatt.records.schema import Record
 from kernelwatt.runtimes import devices
 
-_PLURALS = {"cell": "cells", "ceiling": "ceilings", "energy": "energies", "profile": "profiles"}
-_WORTH_A_WORD = 0.2
-"""The share of the time from which a weaker basis is named."""
+_NOTABLE_SHARE = 0.2
+"""The forecast mentions a weak basis if more than this share of the time rests on it."""
+
+logger = logging.getLogger(__name__)
 
 
 class Share(NamedTuple):
-    """What a job adds to the length of its run."""
+    """The time that one job adds to the run, and what that estimate is based on."""
 
     seconds: float
     basis: Basis
 
 
+def shares(plan: Plan) -> list[Share]:
+    """Return a share for each of `plan.jobs`, or none if the forecast fails. The run goes on."""
+    try:
+        return [
+            Share((seconds + timing_history.HAND_OVER_S) / _parallelism(job), basis)
+            for job, (seconds, basis) in zip(plan.jobs, _estimates(plan.jobs), strict=True)
+        ]
+    except Exception:
+        logger.debug("the forecast failed", exc_info=True)
+        return []
+
+
 def announcement(plan: Plan, found: list[Share]) -> str:
-    """One line from its `shares`, or "" if nothing is to be measured."""
-    if not (jobs := jobs_of(plan)):
+    """Return a line such as "To measure: 4 cells, in about 20 seconds.", or "" if there are none."""
+    if not plan.jobs:
         return ""
-    counts = Counter(job["record"]["kind"] for job in jobs)
-    *most, last = (_counted(counts[k], k, plural) for k, plural in _PLURALS.items() if counts[k])
-    line = f"To measure: {' and '.join(filter(None, [', '.join(most), last]))}"
+    counts = Counter(job["record"]["kind"] for job in plan.jobs)
+    *most, last = (_counted(counts[n], n, kind.plural) for n, kind in KINDS.items() if counts[n])
+    line = f"To measure: {', '.join(most)} and {last}" if most else f"To measure: {last}"
     if found:
         line += f", in about {roughly(sum(share.seconds for share in found))}"
-        if is_queued(plan):
+        if plan.is_queued:
             line += " of the jobs' time, without the queue"
-        elif plan.cards > 1:
-            line += f" on {plan.cards} cards"
+        elif plan.parallel_gpus > 1:
+            line += f" on {plan.parallel_gpus} GPUs"
     if plan.builds:
         line += f" (and {_counted(len(plan.builds), 'build', 'builds')})"
     return f"{line}.{_caveat(found)}"
 
 
-def shares(plan: Plan) -> list[Share]:
-    """In the order of `jobs_of`. There are none if the forecast fails, as the run must go on."""
-    with suppress(Exception):
-        jobs = jobs_of(plan)
-        found = _estimates([job["name"] for job in jobs], list(map(_wanted, jobs)))
-        return [
-            Share((seconds + timing_history.HAND_OVER_S) / _lanes(job), basis)
-            for job, (seconds, basis) in zip(jobs, found, strict=True)
-        ]
-    return []
+def roughly(seconds: float, is_short: bool = False) -> str:
+    """Return a rounded duration, such as "35 seconds", or "35 s" if `is_short`."""
+    if seconds < 92.5:
+        number, short, long = f"{max(5 * round(seconds / 5), 5)}", "s", "seconds"
+    elif seconds < 99.5 * 60:
+        number, short, long = f"{round(seconds / 60)}", "min", "minutes"
+    else:
+        number, short, long = f"{seconds / 3600:.{int(seconds < 36000)}f}", "h", "hours"
+    return f"{number} {short if is_short else long}"
 
 
-def jobs_of(plan: Plan) -> list[Job]:
-    return [job for task in plan.tasks.values() for job in task.jobs]
-
-
-def is_queued(plan: Plan) -> bool:
-    return any(task.request for task in plan.tasks.values())
-
-
-def _estimates(names: list[str], wanted: list[Wanted]) -> list[TimeEstimate]:
-    own = timing_history.stored(names)
-    estimator = Estimator(own.values(), timing_history.reference())
+def _estimates(jobs: list[Job]) -> list[TimeEstimate]:
+    stored = timing_history.stored([job["name"] for job in jobs])
+    estimator = Estimator(stored.values(), timing_history.reference())
     found = []
-    for name, one in zip(names, wanted, strict=True):
-        estimate = estimator.estimate(one)
-        found.append(_if_tried(estimate, own[name], one) if name in own else estimate)
+    for job in jobs:
+        estimate = estimator.estimate(_wanted(job))
+        earlier = stored.get(job["name"])
+        found.append(_after_failure(estimate, earlier, job) if earlier else estimate)
     return found
 
 
-def _if_tried(estimate: TimeEstimate, earlier: Record, wanted: Wanted) -> TimeEstimate:
-    """With the same code, a cell that did not end well is likely to end so again."""
+def _after_failure(estimate: TimeEstimate, earlier: Record, job: Job) -> TimeEstimate:
+    """If the cell failed with the same code, expect it to fail again after the same time."""
     with suppress(*timing_history.DAMAGED):
         if earlier["status"] != "ok" and 0 <= (seconds := earlier["wall_s"]) < math.inf:
             if earlier["status"] == "timeout":
                 seconds = max(seconds, estimate.seconds)
-            return TimeEstimate(min(seconds, wanted.timeout_s or math.inf), "here")
+            return TimeEstimate(min(seconds, job["timeout_s"] or math.inf), "here")
     return estimate
 
 
 def _wanted(job: Job) -> Wanted:
-    record, away = job["record"], job["away"]
-    if away and away["is_queued"]:
-        return Wanted(record, max(job["cores"], record["ranks"]), job["timeout_s"], away["model"])
+    record, remote = job["record"], job["remote"]
+    if remote and remote["is_queued"]:
+        return Wanted(record, max(job["cores"], record["ranks"]), job["timeout_s"], remote["model"])
     return Wanted(record, devices.host().cores, job["timeout_s"])
 
 
-def _lanes(job: Job) -> int:
-    """How many of its like run at once on this machine."""
-    return 1 if job["away"] and job["away"]["is_queued"] else max(len(job["choices"]), 1)
+def _parallelism(job: Job) -> int:
+    """Return how many jobs like this one run at the same time on this machine."""
+    is_queued = job["remote"] and job["remote"]["is_queued"]
+    return 1 if is_queued else max(len(job["candidate_gpus"]), 1)
 
 
 def _caveat(found: list[Share]) -> str:
@@ -101,11 +108,11 @@ def _caveat(found: list[Share]) -> str:
         words: sum(share.seconds for share in found if share.basis == basis)
         for basis, words in (("elsewhere", "another machine's records"), ("guess", "guesses"))
     }
-    named = [words for words, part_s in parts.items() if part_s > _WORTH_A_WORD * total_s]
+    named = [words for words, part_s in parts.items() if part_s > _NOTABLE_SHARE * total_s]
     if not named:
         return ""
-    is_partial = sum(parts[words] for words in named) < (1 - _WORTH_A_WORD) * total_s
-    return f" That rests {'partly ' * is_partial}on {' and on '.join(named)}."
+    is_partial = sum(parts[words] for words in named) < (1 - _NOTABLE_SHARE) * total_s
+    return f" That rests {'partly on' if is_partial else 'on'} {' and on '.join(named)}."
 
 
 def _counted(count: int, singular: str, plural: str) -> str:

@@ -1,1 +1,1 @@
-"""NVIDIA cards. Only `runtime` and `nvml` import a GPU library."""
+"""The CUDA platform, for NVIDIA GPUs. Only `runtime` and `nvml` import a GPU library."""

@@ -1,10 +1,12 @@
-"""Read a card's state and its meter through NVML."""
+"""Read a GPU's clocks, power and energy counter through NVML."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import pynvml
+
+from kernelwatt.runtimes.base import NoReading
 
 # Bits of nvmlClocksEventReasons. Idling (0x1) is left out: it is no throttle.
 _THROTTLES = {
@@ -18,34 +20,30 @@ _THROTTLES = {
     0x100: "display clocks",
 }
 _ERRORS = {  # by nvmlReturn_t
-    3: "the card does not support it",
+    3: "the GPU does not support it",
     4: "this user is not permitted to read it",
-    6: "NVML knows no card of this UUID",
+    6: "NVML knows no GPU of this UUID",
     9: "the NVIDIA driver is not loaded",
     12: "libnvidia-ml.so.1 is missing (a container needs the 'utility' capability)",
     13: "the driver is too old for it",
-    15: "the card has fallen off the bus",
+    15: "the GPU has fallen off the bus",
     18: "NVML and the driver are of different versions (reboot after an upgrade)",
 }
 
 
-class NoReading(Exception):
-    """Says why NVML gave no value."""
-
-
 class Monitor:
-    """One card, found by UUID: CUDA's and NVML's indices differ."""
+    """The sensors of one GPU. It is found by UUID, because CUDA's and NVML's indices differ."""
 
     def __init__(self, uuid: str) -> None:
-        self._card, self._trouble = None, ""
+        self._handle, self._error = None, ""
         try:
-            _ask(pynvml.nvmlInit)
-            self._card = _ask(pynvml.nvmlDeviceGetHandleByUUID, uuid)
+            _query(pynvml.nvmlInit)
+            self._handle = _query(pynvml.nvmlDeviceGetHandleByUUID, uuid)
         except NoReading as error:
-            self._trouble = str(error)
+            self._error = str(error)
 
     def energy_j(self) -> float:
-        """The counter. A read takes milliseconds, and holds up allocations meanwhile."""
+        """Return the energy counter. A read takes milliseconds, and blocks allocations."""
         return float(self._read(pynvml.nvmlDeviceGetTotalEnergyConsumption)) / 1e3
 
     def power_w(self) -> float:
@@ -64,10 +62,10 @@ class Monitor:
 
     def driver(self) -> Any:
         with suppress(NoReading):
-            return _ask(pynvml.nvmlSystemGetDriverVersion)
+            return _query(pynvml.nvmlSystemGetDriverVersion)
 
     def conditions(self) -> dict[str, Any]:
-        """A value that the card does not give is None."""
+        """Return an item of a record's `conditions`. A value that cannot be read is None."""
         read = self._optional
         throttles = read(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons)
         processes = read(pynvml.nvmlDeviceGetComputeRunningProcesses)
@@ -78,8 +76,8 @@ class Monitor:
             "throttle_reasons": None
             if throttles is None
             else [name for bit, name in _THROTTLES.items() if throttles & bit],
-            # In a container NVML gives the host's process ids, so ours is known only to be one of
-            # them. A list without even one is hiding processes.
+            # In a container NVML gives the host's process ids, so we cannot tell which is ours,
+            # only that one is. An empty list means that the processes are hidden.
             "other_processes": len(processes) - 1 if processes else None,
         }
 
@@ -88,12 +86,12 @@ class Monitor:
             return self._read(query, *arguments)
 
     def _read(self, query: Callable[..., Any], *arguments: Any) -> Any:
-        if self._card is None:
-            raise NoReading(self._trouble)
-        return _ask(query, self._card, *arguments)
+        if self._handle is None:
+            raise NoReading(self._error)
+        return _query(query, self._handle, *arguments)
 
 
-def _ask(query: Callable[..., Any], *arguments: Any) -> Any:
+def _query(query: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return query(*arguments)
     except pynvml.NVMLError as error:

@@ -1,4 +1,4 @@
-"""A CUDA card as a runtime. CuPy provides the events and arrays, whichever stack is measured."""
+"""A CUDA GPU as a runtime. CuPy provides the events and arrays, whichever library is measured."""
 
 import math
 import sys
@@ -9,11 +9,13 @@ from typing import Any
 
 import cupy as cp
 
-from kernelwatt.api.runtime import Runtime, hold_s
+from kernelwatt.runtimes.base import TimedRuntime, hold_s
 from kernelwatt.runtimes.cuda.nvml import Monitor
 from kernelwatt.runtimes.library import Library
+from kernelwatt.runtimes.platform import Target
 
-# A spin that waits for a flag from the host would deadlock with lazy loading and under profilers.
+# This kernel spins for a fixed time. One that waited for a flag from the host would deadlock with
+# lazy loading and under profilers.
 _hold = cp.RawKernel(
     """extern "C" __global__ void hold(long long cycles) {
         for (const long long start = clock64(); clock64() - start < cycles;) {}
@@ -22,21 +24,22 @@ _hold = cp.RawKernel(
 )
 
 
-class CudaRuntime(Runtime):
-    """The first visible card, whose UUID is `uuid`. Every stack shares its default stream."""
+class CudaRuntime(TimedRuntime):
+    """The first visible GPU, which is the target's. All libraries share its default stream."""
 
     has_own_memory = True
 
-    def __init__(self, uuid: str, library: Path | None = None) -> None:
-        self._card = cp.cuda.runtime.getDeviceProperties(0)
+    def __init__(self, target: Target, library: Path | None = None) -> None:
+        self._properties = cp.cuda.runtime.getDeviceProperties(0)
         self._cycles_per_s = cp.cuda.Device().attributes["ClockRate"] * 1e3
         self.resident_threads = (
-            self._card["multiProcessorCount"] * self._card["maxThreadsPerMultiProcessor"]
+            self._properties["multiProcessorCount"]
+            * self._properties["maxThreadsPerMultiProcessor"]
         )
-        self._cache_filler = self.malloc(2 * self._card["l2CacheSize"], "uint8")
+        self._cache_filler = self.malloc(2 * self._properties["l2CacheSize"], "uint8")
         self._start, self._end = cp.cuda.Event(), cp.cuda.Event()
         self._library = Library(library, lambda array: array.data.ptr)
-        self._monitor = Monitor(uuid)
+        self._monitor = Monitor(target["uuid"])
 
     def available_bytes(self) -> int:
         return int(cp.cuda.runtime.memGetInfo()[0])
@@ -49,7 +52,7 @@ class CudaRuntime(Runtime):
         array.data.memset_async(0xFF, array.nbytes)
 
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:
-        """Flush L2, then keep the card busy until the host has queued `work` and both events."""
+        """Flush L2, then keep the GPU busy until the host has queued `work` and both events."""
         self.flush_cache()
         _hold((1,), (1,), (cp.int64(hold_s(enqueue_s) * self._cycles_per_s),))
         self._start.record()
@@ -60,11 +63,11 @@ class CudaRuntime(Runtime):
 
     def describe(self) -> dict[str, Any]:
         return {
-            "name": self._card["name"].decode(),
-            "compute_capability": f"{self._card['major']}.{self._card['minor']}",
-            "multiprocessors": self._card["multiProcessorCount"],
-            "memory_bytes": self._card["totalGlobalMem"],
-            "cache_bytes": self._card["l2CacheSize"],
+            "name": self._properties["name"].decode(),
+            "compute_capability": f"{self._properties['major']}.{self._properties['minor']}",
+            "multiprocessors": self._properties["multiProcessorCount"],
+            "memory_bytes": self._properties["totalGlobalMem"],
+            "cache_bytes": self._properties["l2CacheSize"],
             "driver": self._monitor.driver(),
             "cuda_runtime": cp.cuda.get_local_runtime_version(),
         }
@@ -77,7 +80,7 @@ class CudaRuntime(Runtime):
 
     def empty_pools(self) -> None:
         cp.get_default_memory_pool().free_all_blocks()
-        if numba_cuda := sys.modules.get("numba.cuda"):  # Numba puts off freeing
+        if numba_cuda := sys.modules.get("numba.cuda"):  # Numba defers its frees
             numba_cuda.current_context().memory_manager.deallocations.clear()
 
     def flush_cache(self) -> None:
@@ -114,3 +117,6 @@ class CudaRuntime(Runtime):
 
     def call(self, entry: str, *arguments: Any) -> None:
         self._library.call(entry, *arguments)
+
+
+RUNTIME = CudaRuntime

@@ -2,35 +2,24 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-
-from kernelwatt.api.runtime import Runtime
+from kernelwatt.api.arrays import NumpyArrays
+from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.host import cpu
+from kernelwatt.runtimes.platform import Target
 
 
-class HostRuntime(Runtime):
-    has_own_memory = False
+class HostRuntime(NumpyArrays, TimedRuntime):
+    """The cores that this process may use. Work is timed by the wall clock."""
 
-    def __init__(self) -> None:
+    def __init__(self, target: Target | None = None, library: Path | None = None) -> None:
         self.resident_threads = cpu.usable_cores()
 
     def available_bytes(self) -> int:
         return cpu.available_bytes()
-
-    def view(self, array: Any) -> Any:
-        return array
-
-    def poison(self, array: Any) -> None:
-        array.view("uint8").fill(0xFF)
-
-    def malloc(self, shape: int | tuple[int, ...], dtype: Any) -> Any:
-        return np.empty(shape, dtype)
-
-    def copy(self, target: Any, source: Any) -> None:
-        target[...] = source
 
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:
         start = perf_counter()
@@ -46,3 +35,6 @@ class HostRuntime(Runtime):
 
     def conditions(self) -> dict[str, Any]:
         return {"load_average": round(os.getloadavg()[0], 2)}
+
+
+RUNTIME = HostRuntime

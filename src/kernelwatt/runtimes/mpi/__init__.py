@@ -1,1 +1,1 @@
-"""MPI. Only `world` imports it, and so starts it."""
+"""MPI, on top of any platform. Only `world` imports mpi4py, which initialises MPI."""

@@ -1,1 +1,1 @@
-"""OpenCL: any vendor's GPU, or the CPU."""
+"""The OpenCL platform, for the GPU of any vendor and for the CPU."""

@@ -1,4 +1,4 @@
-"""The OpenCL devices of this machine, as the planner sees them."""
+"""List this machine's OpenCL devices, without loading a driver into the planner."""
 
 import json
 import re
@@ -9,8 +9,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from kernelwatt.runtimes.device import Device
+
 
 class Listing(NamedTuple):
+    """One device, as one OpenCL driver lists it."""
+
     kind: str
     name: str
     uuid: str
@@ -18,47 +22,54 @@ class Listing(NamedTuple):
     driver: str
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
+    """The devices that OpenCL lists, or the error that kept it from listing any."""
+
     listings: list[Listing]
-    trouble: str = ""
+    error: str = ""
 
 
 @cache
-def found() -> Found:
-    """Asked in another process, since a broken driver may crash whoever loads it."""
+def search() -> SearchResult:
+    """List the devices in another process, because a broken driver may crash whoever loads it."""
     if find_spec("pyopencl") is None:
-        return Found([], "pyopencl is not installed")
+        return SearchResult([], "pyopencl is not installed")
     command = [sys.executable, "-P", str(Path(__file__).with_name("probe.py"))]
     try:
-        reply = subprocess.run(command, capture_output=True, check=True, timeout=60)
-        last_line = reply.stdout.strip().rpartition(b"\n")[2]  # drivers print too
-        return Found([Listing(**listing) for listing in json.loads(last_line)])
+        reply = subprocess.run(
+            command, capture_output=True, check=True, timeout=60, text=True, errors="replace"
+        )
+        last_line = reply.stdout.strip().rpartition("\n")[2]  # drivers print too
+        return SearchResult([Listing(**listing) for listing in json.loads(last_line)])
     except (subprocess.SubprocessError, ValueError) as error:
-        said = (getattr(error, "stderr", None) or b"").decode(errors="replace")
-        if raised := re.findall(r"^\w*Error\b", said, re.MULTILINE):
-            return Found([], f"pyopencl does not load ({raised[-1]})")
-        return Found([], "an OpenCL driver crashed or hung when asked for devices")
+        stderr = error.stderr if isinstance(error, subprocess.CalledProcessError) else ""
+        if raised := re.findall(r"^\w*Error\b", stderr, re.MULTILINE):
+            return SearchResult([], f"pyopencl does not load ({raised[-1]})")
+        return SearchResult([], "an OpenCL driver crashed or hung when asked for devices")
 
 
-def cards() -> list[Listing]:
-    """The first GPU of each model. Two platforms may list one card, and under two names."""
+def gpu_models() -> list[Listing]:
+    """Return the first GPU of each model. Two drivers may list one GPU, under different names."""
     models: list[Listing] = []
-    for listing in found().listings:
+    for listing in search().listings:
         seen = any(_model(m) == _model(listing) or m.uuid == listing.uuid != "" for m in models)
         if listing.kind == "gpu" and not seen:
             models.append(listing)
     return models
 
 
-def _model(listing: Listing) -> str:
-    """Without what Mesa adds: its own name before, and its driver's behind."""
-    return re.sub(r"^Mesa | \(.*\)$", "", listing.name)
-
-
-def listing_for(kind: str, name: str, uuid: str) -> Listing | None:
-    """Where OpenCL lists the CPU, or a card: by UUID where both sides know one."""
-    for listing in found().listings:
-        is_same = listing.uuid[4:] == uuid[4:] if uuid and listing.uuid else listing.name == name
-        if listing.kind == kind and (kind == "cpu" or is_same):
+def listing_for(device: Device) -> Listing | None:
+    """Return OpenCL's listing of a device. GPUs match by UUID if both have one, or else by name."""
+    for listing in search().listings:
+        if device.uuid and listing.uuid:
+            is_same = listing.uuid[4:] == device.uuid[4:]  # after "GPU-" or "MIG-"
+        else:
+            is_same = listing.name == device.name
+        if listing.kind == device.kind and (device.kind == "cpu" or is_same):
             return listing
     return None
+
+
+def _model(listing: Listing) -> str:
+    """Return the name without the prefix and the driver's name that Mesa adds."""
+    return re.sub(r"^Mesa | \(.*\)$", "", listing.name)

@@ -1,4 +1,4 @@
-"""An OpenCL device as a runtime. PyOpenCL provides the queue and arrays, whichever is measured."""
+"""An OpenCL device as a runtime. PyOpenCL provides the queue and the arrays for all backends."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,21 +9,25 @@ import pyopencl as cl
 import pyopencl.array
 import pyopencl.tools
 
-from kernelwatt.api.runtime import Runtime
+from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.cuda.nvml import Monitor
 from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.runtimes.library import Library
 from kernelwatt.runtimes.opencl import probe
 from kernelwatt.runtimes.opencl.timer import Timer
+from kernelwatt.runtimes.platform import Target
 
 # The cache that OpenCL reports need not be the last level: an H100 gives 4 MB, and its L2 is 50.
 CACHE_FILLER_BYTES = 2**28
 
 
-class OpenClRuntime(Runtime):
-    """The device that the planner found under `listing`. Every library shares one queue."""
+class OpenClRuntime(TimedRuntime):
+    """The device whose OpenCL listing is the target's address. All libraries share one queue."""
 
-    def __init__(self, listing: dict[str, Any], library: Path | None = None) -> None:
+    def __init__(self, target: Target, library: Path | None = None) -> None:
+        listing = target["address"]
+        if listing["uuid"] and target["uuid"]:  # the job may have got another GPU of the same model
+            listing = listing | {"uuid": listing["uuid"][:4] + target["uuid"][4:]}
         device = next((handle for own, handle in probe.listed() if own == listing), None)
         if device is None:
             raise RuntimeError(f"OpenCL no longer lists {listing['name']}")
@@ -44,12 +48,12 @@ class OpenClRuntime(Runtime):
             self.cpu_threads = min(device.max_compute_units, self._host.resident_threads)
 
     def available_bytes(self) -> int:
-        """OpenCL tells only the whole size. NVML knows what is free on an NVIDIA card."""
+        """Return the free memory if NVML knows it, or else the total, which is all OpenCL gives."""
         free = self._monitor.free_bytes() if self.has_own_memory else self._host.available_bytes()
         return int(self._device.global_mem_size if free is None else free)
 
     def view(self, array: Any) -> Any:
-        """A copy on the host: PyOpenCL's arrays have too little of NumPy's interface."""
+        """Return a copy on the host, as PyOpenCL's arrays lack most of NumPy's interface."""
         return array if isinstance(array, np.ndarray) else array.get()
 
     def poison(self, array: Any) -> None:
@@ -108,3 +112,6 @@ class OpenClRuntime(Runtime):
 
     def call(self, entry: str, *arguments: Any) -> None:
         self._library.call(entry, self.queue, *arguments)
+
+
+RUNTIME = OpenClRuntime

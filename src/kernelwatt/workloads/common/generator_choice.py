@@ -1,4 +1,4 @@
-"""The `generator` parameter of rng and slab, with which two stacks draw by the same algorithm."""
+"""The `generator` parameter of rng and slab, which makes two backends use the same generator."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,7 @@ from kernelwatt.api.problem import MonteCarlo, TextParameter
 
 GENERATORS = ("xoroshiro", "xorwow")
 OFFERED_BY = ("cuda", "numba_cuda")
-"""The shipped backends that obey it. The planner skips every other one."""
+"""The backends that can switch generators. Any other is skipped if a study names one."""
 
 
 def _read(text: str) -> str | None:
@@ -17,12 +17,12 @@ def _read(text: str) -> str | None:
     return None if word == "own" else word
 
 
-_MEANING = f"{' or '.join(GENERATORS)}, for {' and '.join(OFFERED_BY)}; own leaves each its own"
+_MEANING = f"{' or '.join(GENERATORS)}, for {' and '.join(OFFERED_BY)}; own leaves the choice to the backend"
 
 
 @dataclass(frozen=True)
 class GeneratorChoice(MonteCarlo):
-    """A problem whose generator a study may name. None leaves each backend its own."""
+    """A problem whose generator a study may name. None leaves the choice to the backend."""
 
     # By keyword only, so that a subclass's parameters follow the seed.
     generator: str | None = field(
@@ -34,3 +34,8 @@ class GeneratorChoice(MonteCarlo):
     def __post_init__(self) -> None:
         if self.generator is not None:
             self.settle(generator=_read(self.generator))
+
+    def _skip_reason(self, backend: str) -> str:
+        if not self.generator or backend in OFFERED_BY:
+            return ""
+        return f"it has only its own generator: {self.generator} is for {' and '.join(OFFERED_BY)}"

@@ -1,0 +1,147 @@
+"""Describe a cell as a job, with the build that it needs."""
+
+import platform
+from functools import cache
+from pathlib import Path
+
+from kernelwatt.catalog import params, source_hash, sources
+from kernelwatt.catalog.entries import BackendEntry
+from kernelwatt.catalog.environment import environment, flags
+from kernelwatt.measure.job import Build, Job, PluginInfo, Remote
+from kernelwatt.planning import identity, provenance
+from kernelwatt.planning.cell import Cell
+from kernelwatt.records.schema import Provenance
+from kernelwatt.runtimes.device import Device
+from kernelwatt.runtimes.node_pool import NodePool
+from kernelwatt.runtimes.platform import Target
+
+BUILDS = Path("results", "builds")
+
+
+def job_for(cell: Cell, builds: Path = BUILDS, *, timed: bool = True, forced: bool = False) -> Job:
+    """Return the job that measures a cell. `builds` is the folder for compiled code."""
+    backend, device = cell.backend, cell.device
+    record, build = identity.blank_record(cell), build_for(cell, builds)
+    record["provenance"] = _provenance(cell, build)
+    return Job(
+        name=identity.name_of(record),
+        record=record,
+        process=f"kernelwatt.measure.{'mpi_process' if backend.has_ranks else 'process'}",
+        problem_module=cell.workload.module,
+        backend_module=backend.module,
+        plugin=_plugin_info(backend),
+        inputs=params.paths(cell.problem),
+        sources=backend.sources.digests,
+        build=build,
+        compile_cache=str(builds / cache_name(cell)),
+        target=Target(
+            platform=backend.platform.name,
+            device_platform=device.platform,
+            uuid=device.uuid,
+            address={} if device.is_remote else backend.platform.address(device),
+        ),
+        rank_gpus=cell.rank_gpus,
+        candidate_gpus=cell.candidate_gpus,
+        cores=1 if backend.has_ranks else device.cores or 1,
+        remote=_remote(cell),
+        launcher=cell.launcher.command(cell.ranks) if cell.launcher else [],
+        timeout_s=cell.timeout_s,
+        profiler=cell.profiler.path if cell.profiler else "",
+        timed=timed,
+        forced=forced,
+    )
+
+
+def build_for(cell: Cell, builds: Path = BUILDS) -> Build | None:
+    """Return the build of the backend's native source, or None if there is none to do here."""
+    return _build(cell.workload.name, cell.backend, cell.device, cell.problem.precision, builds)
+
+
+def cache_name(cell: Cell) -> str:
+    """Return the name of the cell's folder for Numba's cache.
+
+    Numba does not notice a change in an imported file, so the name covers every source file's
+    exact bytes.
+    """
+    software = identity.software_hash(cell.backend, cell.device, cell.problem.precision)
+    state = identity.fingerprint(_exact_hash(cell.backend), software)
+    return f"{cell.workload.name}-{cell.backend.name}-{state}"
+
+
+def _provenance(cell: Cell, build: Build | None) -> Provenance:
+    versions, toolchain, _ = environment(cell.backend, cell.device)
+    found: Provenance = {
+        **provenance.common(),
+        "versions": {} if cell.device.is_remote else versions | identity.profiler_version(cell),
+        "flags": build["flags"] if build else [],
+        **_file_digests(cell.backend),
+    }
+    if cell.backend.plugins and (commit := provenance.commit_in(cell.backend.plugins[0].folder)):
+        found["plugin_commit"] = commit
+    if toolchain and toolchain.built_on:
+        found["built_on"] = toolchain.built_on
+    return found
+
+
+@cache
+def _file_digests(backend: BackendEntry) -> Provenance:
+    """Return enough of each file's digests to tell later which file has changed."""
+    code = source_hash.code_digests(backend)
+    return Provenance(
+        sources={name: backend.sources.digests[name][:8] for name in code},
+        code={name: digest[:8] for name, digest in code.items()},
+    )
+
+
+@cache
+def _exact_hash(backend: BackendEntry) -> str:
+    return identity.fingerprint(backend.sources.digests)
+
+
+def _plugin_info(backend: BackendEntry) -> PluginInfo | None:
+    if not backend.plugins:
+        return None
+    return PluginInfo(
+        folders=[str(plugin.folder) for plugin in backend.plugins],
+        place=backend.declaration.place,
+        has_jax_only_as_reference=backend.has_jax_only_as_reference,
+        makes_streams=backend.makes_streams,
+    )
+
+
+def _remote(cell: Cell) -> Remote | None:
+    if not cell.device.is_remote:
+        return None
+    pool = cell.device.pool or NodePool()
+    return Remote(
+        is_queued=bool(cell.device.pool),
+        is_exclusive=pool.is_exclusive(cell.nodes),
+        model=pool.model,
+        modules=list(pool.modules),
+        launcher=pool.launcher,
+        nodes=cell.nodes,
+        cores=cell.device.cores if cell.device.pool and not cell.backend.has_ranks else 0,
+        conda=cell.device.conda,
+    )
+
+
+@cache
+def _build(
+    workload: str, backend: BackendEntry, device: Device, precision: str, builds: Path
+) -> Build | None:
+    toolchain = environment(backend, device).toolchain
+    if backend.built_file is None or toolchain is None:
+        return None
+    options, main = flags(backend, device, precision), backend.file(backend.built_file)
+    digests = sources.follow([main]).digests
+    state = identity.fingerprint(digests, options, toolchain.versions, platform.machine())
+    name = f"{workload}-{backend.name}-{precision}-{state}"
+    return Build(
+        name=name,
+        library=str(builds / f"{name}.so"),
+        compiler=toolchain.compiler,
+        flags=options,
+        main=sources.name_of(*main),
+        sources=digests,
+        plugins=[str(plugin.folder) for plugin in backend.plugins],
+    )
