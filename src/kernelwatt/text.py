@@ -1,17 +1,24 @@
-"""Text files, as people's editors and shells save them."""
-
-import codecs
+"""Decode the text files that users give us, and make text safe to print."""
 
 
 def decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
+    """Return the text of a file in UTF-8, UTF-16 with a byte-order mark, or Windows-1252.
+
+    A leading byte-order mark is dropped. Raises UnicodeError if the bytes are none of these.
+    """
+    from charset_normalizer import from_bytes  # imported late: most processes read no such file
+
+    # With no text sampled (chunk_size=0), the library takes the first encoding that fits all the
+    # bytes. If it rated samples, it would take some short UTF-8 files for Windows-1252.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise UnicodeError("is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
+    return str(match)
 
 
 def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would act on."""
+    """Return the text on one line, with "?" for each character that a terminal could act on."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)

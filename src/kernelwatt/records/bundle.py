@@ -1,28 +1,33 @@
-"""A bundle: records in one .jsonl file, a line each."""
+"""Read and write bundles: .jsonl files that hold one record on each line."""
 
-import codecs
+import io
 from collections.abc import Iterable
 from pathlib import Path
 
+from kernelwatt import text
 from kernelwatt.api.errors import BadInput
 from kernelwatt.records.codec import UnreadableRecord, decode, encode
 from kernelwatt.records.schema import Record
 
 
 def dump(records: Iterable[Record]) -> bytes:
+    """Return the content of a bundle that holds these records."""
     return "".join(f"{encode(record)}\n" for record in records).encode()
 
 
 def read(path: Path) -> list[Record]:
+    """Return a bundle's records. Raises BadInput if it has none, or if any line is unreadable."""
     try:
-        content = path.read_bytes()
+        content = text.decode(path.read_bytes())
     except OSError as error:
         raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # PowerShell's `>`
-        content = content.decode("utf-16", errors="replace").encode()
+    except UnicodeError as error:
+        raise BadInput(f"{path}: {error}") from None
     records = []
-    for number, line in enumerate(content.splitlines(), start=1):
-        if line := line.removeprefix(codecs.BOM_UTF8).strip():
+    # str.splitlines() would also split at characters such as U+2028, which JSON strings may hold.
+    for number, line in enumerate(io.StringIO(content, newline=None), start=1):
+        # Bundles that were concatenated may each start with a byte-order mark.
+        if line := line.removeprefix("\ufeff").strip():
             try:
                 records.append(decode(line))
             except UnreadableRecord as error:
