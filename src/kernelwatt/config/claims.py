@@ -1,185 +1,197 @@
-"""One item of a study's `claims`."""
+"""The models of one item in a study's `claims`, and of its operands."""
 
-import math
-import re
+# ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
+
 from contextlib import suppress
-from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationInfo
 
 from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.api.inputs import InputFile
 from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.catalog.params import recorded
 from kernelwatt.config import parsers
-from kernelwatt.config.experiment import workload_named
+from kernelwatt.config.experiment import Ranks, Workload, parse_protocol, read_backends
 from kernelwatt.config.loader import Value
+from kernelwatt.config.model import Model, Scalar, Scalars, Text, one, read_with
 from kernelwatt.config.parameters import read_value
-from kernelwatt.measure import sampling
+from kernelwatt.config.published import read_points, read_published, read_published_order
 from kernelwatt.names import MAX_SLUG_LENGTH, slug
-from kernelwatt.records.claim import (
-    ANY_SIZE,
-    KINDS,
-    QUANTITIES,
-    Claim,
-    ClaimKind,
-    Operand,
-    Published,
-)
+from kernelwatt.records.claim import ANY_SIZE, KINDS, QUANTITIES, Claim, ClaimKind, Operand
+from kernelwatt.records.kinds import CELL
 
-SIDE_KEYS = ("workload", "backend", "precision", "params", "n", "ranks", "protocol", "device", "of")
-KEYS = ("name", "says", "source", "note", *KINDS, "published", "points", *SIDE_KEYS)
-_EXAMPLES = {
-    "ratio": "[numba_cuda, cuda]",
-    "order": "[cub, thrust, cupy]",
-    "crossover": "[numpy, cupy]",
-    "exponent": "cuda",
-    "value": "cuda",
-}
-_EXTREME, _ROOMY_N = 10**30, 2**20
+_LARGE_N = 2**20
+"""The size at which a problem is built to see which parameters its input file sets."""
+
+_parse_quantity = partial(parsers.choice, what="quantity", known=QUANTITIES)
 
 
-def read_claim(item: Value, workloads: dict[str, WorkloadEntry]) -> Claim:
-    keys = item.mapping(KEYS)
-    if "name" not in keys:
-        raise item.error("'name' is missing: add a line such as 'name: numba-against-cuda'")
-    if not slug(name := keys["name"].text()) or len(name) > MAX_SLUG_LENGTH:
-        raise keys["name"].error(
-            f"a name needs a Latin letter or digit, and at most {MAX_SLUG_LENGTH}"
+def _parse_name(text: str) -> str:
+    if not slug(text) or len(text) > MAX_SLUG_LENGTH:
+        raise BadInput(
+            f"a name needs a Latin letter or digit, and at most {MAX_SLUG_LENGTH} characters"
         )
-    kinds = [kind for kind in KINDS if kind in keys]
-    if len(kinds) != 1:
-        raise item.error(f"a claim takes exactly one of {', '.join(KINDS)}")
-    kind = kinds[0]
-    sides = [_side(side, keys, workloads) for side in _sides(keys[kind], kind)]
-    if kind == "crossover" and sides[0]["sizes"] != sides[1]["sizes"]:
-        raise keys[kind].error("a crossover's two sides take the same n: state it beside 'name'")
-    if len({QUANTITIES[side["of"]][1] for side in sides}) > 1:
-        raise keys[kind].error("its sides are in different units: give them the same 'of'")
-    if any(side in sides[:k] for k, side in enumerate(sides)):
-        raise keys[kind].error("two of its sides are the same cells")
-    if "points" in keys and kind not in ("crossover", "exponent"):
-        raise keys["points"].error("only a crossover or an exponent is drawn: leave it out")
-    texts = {key: keys[key].text() for key in ("says", "source", "note") if key in keys}
-    return Claim(
-        name=name,
-        says=texts.get("says", name),
-        source=texts.get("source", ""),
-        note=texts.get("note", ""),
-        kind=kind,
-        sides=sides,
-        published=_all_published(keys.get("published"), kind, item),
-        points=_points(keys["points"]) if "points" in keys else {},
-    )
+    return text
 
 
-def _sides(value: Value, kind: ClaimKind) -> list[Value]:
-    if kind in ("exponent", "value"):
-        return [value]
-    sides = value.items()
-    if len(sides) < 2 or (sides[2:] and kind != "order"):
-        count = "two or more" if kind == "order" else "two"
-        raise value.error(f"it takes {count} sides, as in '{kind}: {_EXAMPLES[kind]}'")
-    return sides
-
-
-def _side(item: Value, shared: dict[str, Value], workloads: dict[str, WorkloadEntry]) -> Operand:
-    """Its own keys replace the claim's, but for `params`, which are merged."""
-    own = item.mapping(SIDE_KEYS) if item.is_mapping else {"backend": item}
-    keys = shared | own
-    for key, example in (("workload", "slab"), ("backend", "cuda")):
-        if key not in keys:
-            raise item.error(f"'{key}' is missing: add one such as '{key}: {example}'")
-    workload = workload_named(keys["workload"], workloads)
-
-    def chosen(key: str, what: str, known: Any, default: str) -> str:
-        read = partial(parsers.choice, what=what, known=known)
-        return keys[key].parse(read) if key in keys else default
-
-    backend = partial(parsers.choice, what=f"{workload.name} backend", known=workload.backends)
-    precisions = workload.problem.precisions
-    precision = partial(parsers.precision, known=precisions)
-    backends = list(dict.fromkeys(name.parse(backend) for name in keys["backend"].items()))
-    stated = keys["ranks"].items() if "ranks" in keys else []
-    ranks = [count for counts in stated for count in counts.parse(parsers.ranks)] or [1]
-    return Operand(
-        workload=workload.name,
-        backends=backends,
-        precision=keys["precision"].parse(precision) if "precision" in keys else precisions[0],
-        params=_params([k["params"] for k in (shared, own) if "params" in k], workload),
-        ranks=ranks if any(workload.backends[name].has_ranks for name in backends) else [],
-        protocol=chosen("protocol", "protocol", sampling.PROTOCOLS, "adaptive"),
-        device=keys["device"].parse(parsers.device) if "device" in keys else "auto",
-        sizes=keys["n"].parse(_span) if "n" in keys else ANY_SIZE,
-        of=chosen("of", "quantity", QUANTITIES, "kernel_s"),
-    )
-
-
-def _params(stated: list[Value], workload: WorkloadEntry) -> dict[str, Any]:
-    declared = workload.problem.parameters()
-    given = {
-        name: value.parse(partial(read_value, declared=declared[name], folder=value.file.parent))
-        for own in stated
-        for name, value in own.mapping(declared, "parameter").items()
-    }
-    params = {name: parameter.default for name, parameter in declared.items()} | given
-    if files := {k: value.sha256 for k, value in given.items() if isinstance(value, InputFile)}:
-        with suppress(BadInput):  # as in the cells, a file may overrule the others
-            problem = workload.problem(_ROOMY_N, workload.problem.precisions[-1], **given)
-            params = recorded(problem)
-    return {name: value for name, value in (params | files).items() if value is not None}
-
-
-def _span(text: str) -> list[int]:
+def _parse_size_limits(text: str) -> list[int]:
     ends = [parsers.size(end.strip()) for end in text.split("..", 1)]
     if ends[0] > ends[-1]:
         raise BadInput(f"the range {quote(text)} runs backwards: put the smaller size first")
     return [ends[0], ends[-1]]
 
 
-def _all_published(value: Value | None, kind: ClaimKind, claim: Value) -> list[Published]:
-    if kind == "order":
-        if value and value.is_mapping:
-            raise value.error("an order has no value: give just the hardware, as 'published: A100'")
-        names = [item.text() for item in value.items()] if value else [""]
-        return [Published(hardware=", ".join(names), value=1, bound=">", parts=[])]
-    if value is None:
-        raise claim.error("'published' is missing: add a line such as 'published: {A100: 1.5}'")
-    stated = (
-        [(key.text(), own) for key, own in value.pairs()] if value.is_mapping else [("", value)]
+def _precision(value: Value, info: ValidationInfo) -> str:
+    return value.parse(partial(parsers.precision, known=info.data["workload"].problem.precisions))
+
+
+def _unread(accepts: Any) -> Any:
+    """Annotate a field that stays a YAML value, because other keys decide how to read it."""
+    return read_with(lambda value, _: value, accepts)
+
+
+class OperandModel(Model):
+    """The cells that one term of a claim uses. Keys that it leaves out come from the claim."""
+
+    workload: Workload
+    """The workload of the cells."""
+    backend: Annotated[list[str], read_with(read_backends, Scalars)] = Field(examples=["cuda"])
+    """A backend. If you list several, the claim uses the best one at each size."""
+    precision: Annotated[str, read_with(_precision)] = Field(
+        default_factory=lambda fields: fields["workload"].problem.precisions[0]
     )
-    return [own.parse(partial(_published, hardware=name, kind=kind)) for name, own in stated]
+    """A precision such as f32. By default, the workload's first."""
+    params: Annotated[Value | None, _unread(dict[str, Scalar])] = None
+    """Values for the workload's parameters. An operand's are added to the claim's."""
+    n: Annotated[list[int], one(_parse_size_limits)] = Field(default_factory=ANY_SIZE.copy)
+    """One size, or the smallest and the largest, as in 1e4..1e8. By default, any."""
+    ranks: Ranks = [1]
+    """A number of MPI ranks. If you list several, the claim uses the best one at each size."""
+    protocol: Annotated[str, one(parse_protocol)] = CELL.protocols[0]
+    """How the times were sampled: adaptive, fixed or batch."""
+    device: Annotated[str, one(parsers.device)] = "auto"
+    """cpu, gpu, or words of a model's name, such as H100. By default, any."""
+    of: Annotated[str, one(_parse_quantity)] = "kernel_s"
+    """The quantity to read from the cells, such as total_s, rate or joules_per_unit."""
 
 
-def _published(text: str, hardware: str, kind: ClaimKind) -> Published:
-    """22, 22x, 10%, < 3, or 206 / 76."""
-    found = re.fullmatch(r"([<>]=?|[≤≥]|)\s*(.*)", text, re.DOTALL)
-    assert found
-    bound = {"<=": "≤", ">=": "≥"}.get(found[1], found[1])
-    parts = [_figure(part.strip()) for part in found[2].split("/", 1)]
-    if parts[1:] and kind != "ratio":
-        raise BadInput(f"{quote(text)} is a quotient, which only a ratio takes")
-    if bound and kind == "crossover":
-        raise BadInput(f"{quote(text)} is a bound, but a crossover takes a size")
-    if kind != "exponent" and min(parts) <= 0 and (kind, bound, parts) != ("value", ">", [0]):
-        raise BadInput(f"{quote(text)} must be above zero")
-    value = parts[0] / math.prod(parts[1:])
-    return Published(hardware=hardware, value=value, bound=bound, parts=parts if parts[1:] else [])
+_OneOperand = Annotated[Value | None, _unread(Scalars | OperandModel)]
+_Operands = Annotated[Value | None, _unread(list[Scalars | OperandModel])]
 
 
-def _figure(text: str) -> float:
-    scale = Fraction(1, 100) if text.endswith("%") else 1
-    value = parsers.number(re.sub(r"(?<=\d)\s*[%x×]$", "", text)) * scale
-    if value and not Fraction(1, _EXTREME) < abs(value) < _EXTREME:
-        raise BadInput(f"{quote(text)} is out of range: write a number from 1e-30 to 1e30")
-    return float(value)
+class ClaimModel(Model):
+    """A published finding, or a target, to check against the measurements."""
+
+    name: Annotated[str, one(_parse_name)] = Field(examples=["numba-against-cuda"])
+    """The name of the claim's plot and of its LaTeX macros."""
+    says: Text = Field(default_factory=lambda fields: fields["name"])
+    """The claim as a sentence, for the report. By default, its name."""
+    source: Text = ""
+    """Where the claim was published. The report groups claims by it."""
+    note: Text = ""
+    """A remark to show beside the claim."""
+    ratio: _Operands = None
+    """Two operands. The claim is about the first divided by the second."""
+    order: _Operands = None
+    """Two or more operands, from the smallest value to the largest."""
+    crossover: _Operands = None
+    """Two operands. The claim is about the n from which the second stays below the first."""
+    exponent: _OneOperand = None
+    """One operand. The claim is about the power of n by which it grows."""
+    value: _OneOperand = None
+    """One operand. The claim is about its value at the largest n."""
+    published: Annotated[Value | None, _unread(Scalars | dict[str, Scalar])] = None
+    """The source's value, such as 22, 10%, < 3 or 206 / 76, or such values by hardware."""
+    points: Annotated[Value | None, _unread(dict[str, dict[str, Scalar]])] = None
+    """Published values to plot beside the measurements, by label and then by n."""
+
+    @classmethod
+    def yaml_keys(cls) -> list[str]:
+        """Return the claim's own keys and an operand's, which here apply to all its operands."""
+        return super().yaml_keys() + OperandModel.yaml_keys()
+
+    def resolve(self, workloads: dict[str, WorkloadEntry]) -> Claim:
+        """Read the operands and the published values, and return the claim for the report."""
+        kinds = [kind for kind in KINDS if kind in self.model_fields_set]
+        if len(kinds) != 1:
+            raise self._source.error(f"a claim takes exactly one of {', '.join(KINDS)}")
+        [kind] = kinds
+        operands = self._operands(kind, workloads)
+        if self.points and kind not in ("crossover", "exponent"):
+            raise self.points.error("only a crossover or an exponent is plotted: leave it out")
+        if kind == "order":
+            published = read_published_order(self.published)
+        elif self.published:
+            published = read_published(self.published, kind)
+        else:
+            raise self._source.error(
+                "'published' is missing: add it, as in 'published: {A100: 1.5}'"
+            )
+        return Claim(
+            name=self.name,
+            says=self.says,
+            source=self.source,
+            note=self.note,
+            kind=kind,
+            operands=operands,
+            published=published,
+            points=read_points(self.points) if self.points else {},
+        )
+
+    def _operands(self, kind: ClaimKind, workloads: dict[str, WorkloadEntry]) -> list[Operand]:
+        value = self._values[kind]
+        if kind in ("exponent", "value"):
+            return [_operand(value, self._values, workloads)]
+        items = value.items()
+        if len(items) < 2 or (len(items) > 2 and kind != "order"):
+            count = "two or more" if kind == "order" else "two"
+            raise value.error(f"it takes {count} operands, as in '{kind}: [cupy, cuda]'")
+        operands = [_operand(item, self._values, workloads) for item in items]
+        if kind == "crossover" and operands[0]["sizes"] != operands[1]["sizes"]:
+            raise value.error("a crossover's two operands take the same n: state it beside 'name'")
+        if len({QUANTITIES[operand["of"]][1] for operand in operands}) > 1:
+            raise value.error("its operands are in different units: give them the same 'of'")
+        if any(operand in operands[:k] for k, operand in enumerate(operands)):
+            raise value.error("two of its operands are the same cells: change or remove one")
+        return operands
 
 
-def _points(value: Value) -> dict[str, list[tuple[int, float]]]:
-    def positive(text: str) -> float:
-        return _published(text, "", "crossover")["value"]
+def _operand(
+    item: Value, inherited: dict[str, Value], workloads: dict[str, WorkloadEntry]
+) -> Operand:
+    """Read a backend's name or a mapping. Its keys replace the claim's, but `params` are merged."""
+    own = item.mapping(OperandModel.yaml_keys()) if item.is_mapping else {"backend": item}
+    model = OperandModel.read(item, inherited | own, workloads)
+    uses_mpi = any(model.workload.backends[name].has_ranks for name in model.backend)
+    return Operand(
+        workload=model.workload.name,
+        backends=model.backend,
+        precision=model.precision,
+        params=_params(
+            [keys["params"] for keys in (inherited, own) if "params" in keys], model.workload
+        ),
+        ranks=model.ranks if uses_mpi else [],
+        protocol=model.protocol,
+        device=model.device,
+        sizes=model.n,
+        of=model.of,
+    )
 
-    return {
-        label.text(): sorted((n.parse(parsers.size), y.parse(positive)) for n, y in own.pairs())
-        for label, own in value.pairs()
+
+def _params(mappings: list[Value], workload: WorkloadEntry) -> dict[str, Any]:
+    """Return all of the workload's parameters as a matching record would hold them."""
+    declared = workload.problem.parameters()
+    given = {
+        name: value.parse(partial(read_value, declared=declared[name], folder=value.file.parent))
+        for mapping in mappings
+        for name, value in mapping.mapping(declared, "parameter").items()
     }
+    params = {name: parameter.default for name, parameter in declared.items()} | given
+    if files := {k: value.sha256 for k, value in given.items() if isinstance(value, InputFile)}:
+        with suppress(
+            BadInput
+        ):  # an input file may override other parameters, as it does in a cell
+            params = recorded(workload.problem(_LARGE_N, workload.problem.precisions[-1], **given))
+    return {name: value for name, value in (params | files).items() if value is not None}

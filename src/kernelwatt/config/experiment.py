@@ -1,169 +1,188 @@
-"""One item of a study's `experiments`."""
+"""The model of one item in a study's `experiments`."""
+
+# ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
 import math
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import product
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationInfo, model_validator
 
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
 from kernelwatt.config import parsers
 from kernelwatt.config.loader import Value, canonical
+from kernelwatt.config.model import Model, Scalar, Scalars, one, one_or_list, read_with
 from kernelwatt.config.parameters import read_value
-from kernelwatt.measure import sampling
-from kernelwatt.measure.profilers import finding
 from kernelwatt.names import identifier
+from kernelwatt.records.key import Axes
+from kernelwatt.records.kinds import CELL, PROFILE
 
-KEYS = (
-    "workload",
-    "backends",
-    "precisions",
-    "sizes",
-    "params",
-    "ranks",
-    "max_n",
-    "protocol",
-    "budget_s",
-    "timeout_s",
-    "energy",
-    "energy_polling",
-    "profilers",
-)
-BUDGET_S, TIMEOUT_S = 1.0, 120.0
+DEFAULT_BUDGET_S, DEFAULT_TIMEOUT_S = 1.0, 120.0
+
+parse_protocol = partial(parsers.choice, what="protocol", known=CELL.protocols)
 
 
-class Polling(NamedTuple):
-    interval_s: float
-    duration_s: float
+def read_backends(value: Value, info: ValidationInfo) -> list[str]:
+    """Read the names of one or more of the workload's backends."""
+    workload = info.data["workload"]
+    what = f"{workload.name} backend"
+    return value.parse_each(partial(parsers.choice, what=what, known=workload.backends))
 
 
-@dataclass(frozen=True)
-class Experiment:
-    place: str
-    workload: WorkloadEntry
-    backends: list[BackendEntry]
-    backends_named: bool
-    precisions: list[str]
-    sizes: list[int]
-    """Those of `energy` and `profilers` too, whose figures stand beside a time."""
-    params: dict[str, list[Any]]
-    """The values of the parameters that it sets."""
-    ranks: list[int | None]
-    """For the MPI backends. None stands for n."""
-    max_n: dict[str, int]
-    protocols: list[str]
-    budget_s: float
-    timeout_s: float
-    energy: frozenset[int]
-    polling: Polling | None
-    profilers: dict[str, frozenset[int]]
-
-    @property
-    def cells_a_backend(self) -> int:
-        axes = [self.precisions, self.sizes, self.protocols, *self.params.values()]
-        return math.prod(map(len, axes))  # type: ignore[arg-type]
+def _workload(value: Value, info: ValidationInfo) -> WorkloadEntry:
+    assert info.context
+    workloads: dict[str, WorkloadEntry] = info.context
+    # A plugin's workload may be written like its folder: "My Études" for my_etudes.
+    if (name := identifier(value.text())) not in workloads:
+        name = value.parse(partial(parsers.choice, what="workload", known=workloads))
+    return workloads[name]
 
 
-def read_experiment(item: Value, workloads: dict[str, WorkloadEntry]) -> Experiment:
-    keys = item.mapping(KEYS)
-    for key, example in (("workload", "slab"), ("sizes", "[1e4, 1e6]")):
-        if key not in keys:
-            raise item.error(f"'{key}' is missing: add a line such as '{key}: {example}'")
-    workload = workload_named(keys["workload"], workloads)
-    backends = _named_backends(keys.get("backends"), workload)
-    chosen = [workload.backends[name] for name in backends or workload.backends]
-
-    precisions = [workload.problem.precisions[0]]
-    if "precisions" in keys:
-        read = partial(parsers.precision, known=workload.problem.precisions)
-        precisions = [value.parse(read) for value in keys["precisions"].items()]
-    protocols = ["adaptive"]
-    if "protocol" in keys:
-        known = list(sampling.PROTOCOLS)
-        protocols = [_choice(value, "protocol", known) for value in keys["protocol"].items()]
-    budget_s = keys["budget_s"].parse(parsers.seconds) if "budget_s" in keys else BUDGET_S
-    timeout_s = max(TIMEOUT_S, 10 * budget_s)
-    if "timeout_s" in keys:
-        timeout_s = keys["timeout_s"].parse(parsers.seconds)
-
-    energy = frozenset(_sizes(keys["energy"]) if "energy" in keys else ())
-    if "energy_polling" in keys and not energy:
-        raise keys["energy_polling"].error("it needs sizes: add a line such as 'energy: [1e9]'")
-    tools = keys["profilers"].mapping(finding.NAMES, "profiler") if "profilers" in keys else {}
-    profilers = {name: frozenset(_sizes(value)) for name, value in tools.items()}
-    return Experiment(
-        place=item.place,
-        workload=workload,
-        backends=chosen,
-        backends_named=bool(backends),
-        precisions=list(dict.fromkeys(precisions)),
-        sizes=sorted(energy.union(_sizes(keys["sizes"]), *profilers.values())),
-        params=_params(keys.get("params"), workload),
-        ranks=_ranks(keys["ranks"], chosen) if "ranks" in keys else [1],
-        max_n=_max_n(keys.get("max_n"), workload),
-        protocols=list(dict.fromkeys(protocols)),
-        budget_s=budget_s,
-        timeout_s=timeout_s,
-        energy=energy,
-        polling=_polling(keys["energy_polling"]) if "energy_polling" in keys else None,
-        profilers=profilers,
-    )
+def _named_backends(value: Value, info: ValidationInfo) -> list[str]:
+    is_all = [canonical(item.text()) for item in value.items()] == ["all"]
+    return [] if is_all else read_backends(value, info)
 
 
-def _polling(value: Value) -> Polling:
-    keys = value.mapping(Polling._fields)
-    if len(keys) < len(Polling._fields):
-        raise value.error("give both keys, as in {interval_s: 5, duration_s: 1200}")
-    polling = Polling(*(keys[name].parse(parsers.seconds) for name in Polling._fields))
-    if not 0.01 <= polling.interval_s <= polling.duration_s / 2:
-        raise keys["interval_s"].error("it must be from 0.01 to half of duration_s")
-    return polling
+def _precisions(value: Value, info: ValidationInfo) -> list[str]:
+    known = info.data["workload"].problem.precisions
+    return value.parse_each(partial(parsers.precision, known=known))
 
 
-def workload_named(value: Value, workloads: dict[str, WorkloadEntry]) -> WorkloadEntry:
-    """A plugin's may be written as its folder is."""
-    name = identifier(value.text())
-    return workloads[name if name in workloads else _choice(value, "workload", list(workloads))]
-
-
-def _choice(value: Value, what: str, known: list[str]) -> str:
-    return value.parse(partial(parsers.choice, what=what, known=known))
-
-
-def _named_backends(value: Value | None, workload: WorkloadEntry) -> list[str]:
-    """Empty for all of them."""
-    items = value.items() if value else []
-    if [canonical(item.text()) for item in items] == ["all"]:
-        return []
-    what, known = f"{workload.name} backend", list(workload.backends)
-    return list(dict.fromkeys(_choice(item, what, known) for item in items))
-
-
-def _sizes(value: Value) -> list[int]:
+def _sizes(value: Value, _: ValidationInfo) -> frozenset[int]:
     sizes: list[int] = []
     for item in value.items():
         if item.is_mapping:
             raise item.error("expected a size, or a range such as 1e4..1e8")
         sizes += item.parse(parsers.sizes)
-        if len(sizes) > parsers.MOST_CELLS:
-            raise value.error(f"more than {parsers.MOST_CELLS:,} cells: list fewer sizes")
-    return sorted(set(sizes))
+        if len(sizes) > parsers.MAX_CELLS:
+            raise value.error(f"more than {parsers.MAX_CELLS:,} cells: list fewer sizes")
+    return frozenset(sizes)
 
 
-def _params(value: Value | None, workload: WorkloadEntry) -> dict[str, list[Any]]:
-    declared, params = workload.problem.parameters(), {}
-    for name, given in (value.mapping(declared, "parameter") if value else {}).items():
-        read = partial(read_value, declared=declared[name], folder=given.file.parent)
-        params[name] = list(dict.fromkeys(item.parse(read) for item in given.items()))
-    return params
+def _params(value: Value, info: ValidationInfo) -> dict[str, list[Any]]:
+    declared = info.data["workload"].problem.parameters()
+    return {
+        name: given.parse_each(
+            partial(read_value, declared=declared[name], folder=given.file.parent)
+        )
+        for name, given in value.mapping(declared, "parameter").items()
+    }
 
 
-def _ranks(value: Value, backends: list[BackendEntry]) -> list[int | None]:
-    if not any(backend.has_ranks for backend in backends):
-        raise value.error("none of these backends uses MPI: add one, or leave 'ranks' out")
+def _ranks(value: Value, _: ValidationInfo) -> list[int | None]:
     return list(dict.fromkeys(r for item in value.items() for r in item.parse(parsers.ranks)))
 
 
-def _max_n(value: Value | None, workload: WorkloadEntry) -> dict[str, int]:
-    known = [*workload.backends, "cpu", "gpu"]
-    limits = value.mapping(known, f"{workload.name} backend") if value else {}
+def _max_n(value: Value, info: ValidationInfo) -> dict[str, int]:
+    workload = info.data["workload"]
+    limits = value.mapping([*workload.backends, "cpu", "gpu"], f"{workload.name} backend")
     return {name: limit.parse(parsers.size) for name, limit in limits.items()}
+
+
+def _profilers(value: Value, info: ValidationInfo) -> dict[str, frozenset[int]]:
+    profilers = value.mapping(PROFILE.protocols, "profiler")
+    return {name: _sizes(sizes, info) for name, sizes in profilers.items()}
+
+
+Workload = Annotated[WorkloadEntry, read_with(_workload), Field(examples=["slab"])]
+"""A workload's name. The validation context must be the workloads by name."""
+Ranks = Annotated[list[int | None], read_with(_ranks, Scalars)]
+"""Numbers of MPI ranks. None means as many ranks as the size n."""
+Sizes = Annotated[frozenset[int], read_with(_sizes, Scalars)]
+Seconds = Annotated[float, one(parsers.seconds)]
+
+
+class Polling(Model):
+    """How to sample a GPU's power at fixed intervals."""
+
+    interval_s: Seconds = Field(examples=[5])
+    """Seconds between two readings."""
+    duration_s: Seconds = Field(examples=[1200])
+    """Seconds for which to keep reading. They are added to timeout_s."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not 0.01 <= self.interval_s <= self.duration_s / 2:
+            raise self.error("interval_s", "it must be from 0.01 to half of duration_s")
+        return self
+
+
+class Experiment(Model):
+    """One workload, measured at every combination of the backends, sizes and values listed."""
+
+    workload: Workload
+    """A workload from `kernelwatt list`, or one from a plugin."""
+    named_backends: Annotated[list[str], read_with(_named_backends, Scalars)] = Field(
+        [], alias="backends"
+    )
+    """The backends to measure. By default, all that suit the study's devices."""
+    precisions: Annotated[list[str], read_with(_precisions, Scalars)] = Field(
+        default_factory=lambda fields: [fields["workload"].problem.precisions[0]]
+    )
+    """Precisions such as f32 and f64. By default, the workload's first."""
+    listed_sizes: Sizes = Field(alias="sizes", examples=["1e4..1e6"])
+    """Values of n, such as 1e6, 2^20 or 10_000, and ranges such as 1e4..1e8."""
+    params: Annotated[dict[str, list[Any]], read_with(_params, dict[str, Scalars])] = {}
+    """Values for the workload's parameters. Each value in a list is measured."""
+    ranks: Ranks = [1]
+    """Numbers of ranks for the MPI backends: counts, ranges, or n for as many as the size."""
+    max_n: Annotated[dict[str, int], read_with(_max_n, dict[str, Scalar])] = {}
+    """The largest n for a backend, or for cpu or gpu. Larger cells are skipped."""
+    protocols: Annotated[list[str], one_or_list(parse_protocol)] = Field(
+        [CELL.protocols[0]], alias="protocol"
+    )
+    """How to sample the times: any of adaptive, fixed and batch."""
+    budget_s: Seconds = DEFAULT_BUDGET_S
+    """Seconds to spend on sampling each cell."""
+    timeout_s: Seconds = Field(
+        default_factory=lambda fields: max(DEFAULT_TIMEOUT_S, 10 * fields["budget_s"])
+    )
+    """Seconds allowed for a cell's whole process. By default 120, or 10 times budget_s if more."""
+    energy: Sizes = frozenset()
+    """Sizes at which to measure energy too."""
+    polling: Polling | None = Field(None, alias="energy_polling")
+    """Also poll the power at the sizes of `energy`."""
+    profilers: Annotated[dict[str, frozenset[int]], read_with(_profilers, dict[str, Scalars])] = {}
+    """Sizes at which to run nsys, nvprof or ncu too, as in {nsys: [1e6]}."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if "ranks" in self.model_fields_set and not any(b.has_ranks for b in self.backends):
+            raise self.error(
+                "ranks", "none of these backends uses MPI: add one, or leave 'ranks' out"
+            )
+        if self.polling and not self.energy:
+            raise self.error("energy_polling", "it needs sizes: add a line such as 'energy: [1e9]'")
+        return self
+
+    @property
+    def backends(self) -> list[BackendEntry]:
+        """The backends that the experiment names, or else all of the workload's."""
+        known = self.workload.backends
+        return [known[name] for name in self.named_backends or known]
+
+    @property
+    def sizes(self) -> list[int]:
+        """Every size to time, in order. A size under `energy` or `profilers` is timed too."""
+        return sorted(self.listed_sizes.union(self.energy, *self.profilers.values()))
+
+    @property
+    def cells_per_backend(self) -> int:
+        """The number of cells for one backend on one device, before `axes` multiplies it."""
+        lists: list[list[Any]] = [
+            self.precisions,
+            self.sizes,
+            self.protocols,
+            *self.params.values(),
+        ]
+        return math.prod(map(len, lists))
+
+    def axes(self, backend: BackendEntry, n: int) -> list[Axes]:
+        """Return every combination of the fields that `Axes` names, for one backend and size.
+
+        The list's length does not depend on n. It may hold duplicates: `ranks: [8, n]` at n = 8.
+        """
+        values = {name: getattr(self, name) for name in Axes._fields}
+        values["ranks"] = [count or n for count in self.ranks] if backend.has_ranks else [1]
+        return [Axes._make(combination) for combination in product(*values.values())]

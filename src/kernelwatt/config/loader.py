@@ -1,10 +1,10 @@
-"""Read a YAML file into values that know their place in it.
+"""Read a YAML file into values that remember their file, line and column, for error messages.
 
-Every scalar stays text, so YAML's own guesses (010 is eight, 1e9 is a word) never apply.
+Every scalar stays text. YAML's own typing, in which 010 is eight and 1e9 is a string, is not used.
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,34 +14,38 @@ from kernelwatt.api.errors import BadInput, quote, unknown
 from kernelwatt.text import decode
 
 T = TypeVar("T")
-LARGEST_BYTES = 1_000_000
-DEEPEST = 32
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 32
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
-class Empty(BadInput):
-    """A file with nothing but comments."""
+class EmptyFile(BadInput):
+    """Raised for a file that is empty or holds only comments."""
 
 
 def canonical(word: str) -> str:
-    """A key or a name, whatever its letter case and hyphens."""
+    """Return the form in which keys and names are compared: "Numba-CPU" becomes "numba_cpu"."""
     return word.strip().casefold().replace("-", "_")
 
 
 @dataclass(frozen=True)
 class Value:
+    """A scalar, list or mapping in a YAML file."""
+
     node: yaml.Node
     file: Path
-    trail: str = ""
+    key_path: str = ""
 
     @property
     def place(self) -> str:
+        """Where the value is, as in "study.yaml:7:12: experiments[0].sizes"."""
         mark = self.node.start_mark
         place = f"{self.file}:{mark.line + 1}:{mark.column + 1}"
-        return f"{place}: {self.trail}" if self.trail else place
+        return f"{place}: {self.key_path}" if self.key_path else place
 
     def error(self, message: object) -> BadInput:
+        """Return an error, for the caller to raise, that starts with this value's place."""
         return BadInput(f"{self.place}: {message}")
 
     @property
@@ -55,6 +59,7 @@ class Value:
         return isinstance(self.node, yaml.MappingNode)
 
     def text(self) -> str:
+        """Return a scalar's text. A list, a mapping or an empty value is an error."""
         if not isinstance(self.node, yaml.ScalarNode):
             raise self.error("expected one value here, not a list or a mapping")
         if self.is_empty or not self.node.value.strip():
@@ -62,6 +67,7 @@ class Value:
         return str(self.node.value).strip()
 
     def parse(self, parser: Callable[[str], T]) -> T:
+        """Return `parser(text)`. If the parser raises BadInput, add this value's place to it."""
         text = self.text()
         try:
             return parser(text)
@@ -69,65 +75,76 @@ class Value:
             raise self.error(error) from None
 
     def items(self) -> list["Value"]:
-        """A list's items. Anything else counts as a list of one."""
+        """Return a list's items. A scalar or a mapping counts as a list of one item."""
         if not isinstance(self.node, yaml.SequenceNode):
             return [self]
         if not self.node.value:
             raise self.error("the list is empty: add an item, or leave the key out")
         nodes = self.node.value
-        return [Value(node, self.file, f"{self.trail}[{i}]") for i, node in enumerate(nodes)]
+        return [Value(node, self.file, f"{self.key_path}[{i}]") for i, node in enumerate(nodes)]
+
+    def parse_each(self, parser: Callable[[str], T]) -> list[T]:
+        """Parse one value or each item of a list, and return the distinct results in order."""
+        return list(dict.fromkeys(item.parse(parser) for item in self.items()))
 
     def pairs(self) -> list[tuple["Value", "Value"]]:
-        """Of a mapping whose keys are the user's own words."""
-        if not self.is_mapping or not self.node.value:
-            raise self.error("expected 'key: value' pairs")
+        """Return the keys and values of a mapping whose keys are free text, such as labels."""
+        return list(self._entries(None, "key").values())
+
+    def mapping(self, known: Collection[str], what: str = "key") -> dict[str, "Value"]:
+        """Return a mapping's values by canonical key, without those that were left empty.
+
+        A key that is not in `known` is an error, which calls it a `what`, such as "parameter".
+        """
+        return {name: value for name, (_, value) in self._entries(known, what).items()}
+
+    def _entries(
+        self, known: Collection[str] | None, what: str
+    ) -> dict[str, tuple["Value", "Value"]]:
+        """Return (key, value) by name, with YAML's `<<` merges applied. None allows any key."""
+        if not self.is_mapping or (known is None and not self.node.value):
+            choices = f", with keys from {', '.join(known)}" if known else ""
+            raise self.error(f"expected 'key: value' pairs{choices}")
         merged: dict[str, tuple[Value, Value]] = {}
         own: dict[str, tuple[Value, Value]] = {}
         for nodes in self.node.value:
-            key, value = (Value(node, self.file, self.trail) for node in nodes)
-            if key.text() == "<<":
-                for other in value.items():
-                    merged = {pair[0].text(): pair for pair in other.pairs()} | merged
-            elif key.text() in own:
-                raise key.error(f"duplicate key {quote(key.text())}: tell the two apart")
-            else:
-                own[key.text()] = key, value
-        return list((merged | own).values())
-
-    def mapping(self, known: Collection[str], what: str = "key") -> dict[str, "Value"]:
-        """A mapping's values by canonical key, less those left empty."""
-        if not self.is_mapping:
-            raise self.error(f"expected 'key: value' pairs, with keys from {', '.join(known)}")
-        merged: dict[str, Value] = {}
-        own: dict[str, Value] = {}
-        for key_node, node in self.node.value:
-            key = Value(key_node, self.file, self.trail)
-            name = canonical(key.text())
+            key, value = (replace(self, node=node) for node in nodes)
+            name = key.text() if known is None else canonical(key.text())
             if name == "<<":
-                for other in Value(node, self.file, self.trail).items():
-                    merged = other.mapping(known, what) | merged
-            elif name not in known:
-                raise key.error(unknown(what, key.text(), known))
+                for other in value.items():
+                    merged = other._entries(known, what) | merged
             elif name in own:
-                line = own[name].node.start_mark.line + 1
-                raise key.error(f"duplicate {what} {quote(name)}: join it with that of line {line}")
+                line = own[name][0].node.start_mark.line + 1
+                raise key.error(
+                    f"duplicate {what} {quote(name)}: it is also on line {line}; keep one"
+                )
+            elif known is None:
+                own[name] = key, value
+            elif name in known:
+                own[name] = key, replace(value, key_path=f"{self.key_path}.{name}".lstrip("."))
             else:
-                own[name] = Value(node, self.file, f"{self.trail}.{name}".lstrip("."))
-        return {name: value for name, value in (merged | own).items() if not value.is_empty}
+                raise key.error(unknown(what, key.text(), known))
+        entries = (merged | own).items()
+        return {name: pair for name, pair in entries if known is None or not pair[1].is_empty}
 
 
 def read(path: Path) -> Value:
+    """Read a YAML file of up to 1 MB and return its top-level value."""
     try:
         with path.open("rb") as file:
-            content = file.read(LARGEST_BYTES + 1)
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
-    if len(content) > LARGEST_BYTES:
+    if len(content) > MAX_BYTES:
         raise BadInput(f"{path}: over 1 MB, which is too large for a study; use ranges of sizes")
-    return parse(decode(content), path)
+    try:
+        return parse(decode(content), path)
+    except UnicodeError as error:
+        raise BadInput(f"{path}: {error}") from None
 
 
 def parse(text: str, file: Path) -> Value:
+    """Parse YAML text and return its top-level value. Error messages name `file`."""
     text = text.replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     try:
         _check_size(text, file)
@@ -138,14 +155,14 @@ def parse(text: str, file: Path) -> Value:
         raise BadInput(f"{file}: holds control characters; is it a text file?") from None
     roots = [root for root in roots if not root.is_empty]
     if not roots:
-        raise Empty(f"{file}: is empty; a study needs 'name' and 'experiments'")
+        raise EmptyFile(f"{file}: is empty; a study needs 'name' and 'experiments'")
     if len(roots) > 1:
         raise roots[1].error("a second YAML document starts here: keep one in a file")
     return roots[0]
 
 
 def _check_size(text: str, file: Path) -> None:
-    """Add up what the document would expand to, from its events, before any of it is built."""
+    """Before it is built, refuse a document that is too deep or that its aliases make too large."""
     size = 0
     anchored: dict[str, int] = {}
     opened: list[tuple[str, int]] = []
@@ -153,7 +170,7 @@ def _check_size(text: str, file: Path) -> None:
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.AliasEvent):
             inside_itself = any(anchor == event.anchor for anchor, _ in opened)
-            size += LARGEST_BYTES + 1 if inside_itself else anchored.get(event.anchor or "", 0)
+            size += MAX_BYTES + 1 if inside_itself else anchored.get(event.anchor or "", 0)
         elif isinstance(event, yaml.ScalarEvent):
             anchored[event.anchor or ""] = length = len(event.value.encode(errors="replace")) + 1
             size += length
@@ -164,10 +181,10 @@ def _check_size(text: str, file: Path) -> None:
             anchor, start = opened.pop()
             anchored[anchor] = size - start
         place = f"{file}:{event.start_mark.line + 1}"
-        if size > LARGEST_BYTES:
+        if size > MAX_BYTES:
             raise BadInput(f"{place}: over 1 MB once its aliases are expanded; use fewer aliases")
-        if len(opened) > DEEPEST:
-            raise BadInput(f"{place}: nested more than {DEEPEST} deep; is a bracket left open?")
+        if len(opened) > MAX_DEPTH:
+            raise BadInput(f"{place}: nested more than {MAX_DEPTH} deep; is a bracket left open?")
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path) -> BadInput:

@@ -1,6 +1,6 @@
-"""A workload's parameters, from what a study or the command line gives."""
+"""Read a workload's parameters from a study or the command line, and build its problem."""
 
-import sys
+import logging
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from kernelwatt.config import parsers
 
 
 def read_value(text: str, declared: Parameter | TextParameter, folder: Path = Path()) -> Any:
+    """Parse one value of a parameter. An input file is looked for as in `existing_file`."""
     if isinstance(declared, Parameter):
         return parsers.parameter(text, declared)
     if not declared.is_file:
@@ -22,7 +23,7 @@ def read_value(text: str, declared: Parameter | TextParameter, folder: Path = Pa
 
 
 def existing_file(name: str, folder: Path) -> Path | None:
-    """A path from `folder`, or else from the working folder."""
+    """Look for a file relative to `folder`, and then relative to the working folder."""
     try:
         path = Path(name).expanduser()
         return next((found for found in (folder / path, path) if found.is_file()), None)
@@ -31,14 +32,14 @@ def existing_file(name: str, folder: Path) -> Path | None:
 
 
 def make_problem(kind: type[Problem], n: int, precision: str, given: dict[str, Any]) -> Problem:
-    """The problem, with a warning for whatever was given and a file has overruled."""
+    """Build the problem, and warn if an input file overrides n or a parameter that was given."""
     problem = kind(n, precision, **given)
     for name, value in {"n": n, **given}.items():
-        if (settled := getattr(problem, name)) != value:
-            _warn_once(f"warning: {name} is {settled}, as the input says, and not {value}")
+        if (actual := getattr(problem, name)) != value:
+            _warn_once(f"{name} is {actual}, as the input says, and not {value}")
     return problem
 
 
 @cache
 def _warn_once(text: str) -> None:
-    print(text, file=sys.stderr)
+    logging.getLogger(__name__).warning(text)

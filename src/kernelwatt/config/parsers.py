@@ -1,4 +1,7 @@
-"""Numbers, sizes, ranges and names as people write them, in a study or on the command line."""
+"""Parse numbers, sizes, ranges and names as people write them in a study or on the command line.
+
+Each parser takes text, and raises BadInput with the likely fix if it cannot read it.
+"""
 
 import difflib
 import re
@@ -10,9 +13,9 @@ from kernelwatt.api.errors import BadInput, quote, unknown
 from kernelwatt.api.problem import Parameter
 from kernelwatt.config.loader import canonical
 
-LARGEST_SIZE = 2**62
-MOST_CELLS = 100_000
-MOST_RANKS = 2**16
+MAX_SIZE = 2**62
+MAX_CELLS = 100_000
+MAX_RANKS = 2**16
 DEVICE_WORDS = ("auto", "cpu", "gpu")
 
 _GROUPED = re.compile(r"\d{1,3}(?:[ \u202f\u2009']\d{3})+|\d{1,3}(?:,\d{3}){2,}", re.ASCII)
@@ -29,7 +32,7 @@ _PRECISIONS = {
 
 
 def number(text: str) -> Fraction:
-    """Exactly what was written: 1e9, 1_000_000, 10 000, 0.5, 2^20, 2**20-1, 2*10^9."""
+    """Parse a number without rounding: 1e9, 1_000_000, 10 000, 0.5, 2^20, 2**20-1 or 2*10^9."""
     plain = re.sub(r"(?<=\d)_(?=\d)", "", text.strip().casefold()).replace("**", "^")
     if len(plain) <= 60:
         if _GROUPED.fullmatch(plain):
@@ -41,16 +44,16 @@ def number(text: str) -> Fraction:
             return Fraction(plain)
         power = _POWER.fullmatch(plain.replace(" ", ""))
         if power and int(power[2]) > 0 and _DECIMAL.fullmatch(power[1] or "1"):
-            return Fraction(power[1] or 1) * Fraction(power[2]) ** int(power[3]) + int(
-                power[4] or 0
-            )
+            factor, base, exponent, offset = power.groups()
+            return Fraction(factor or 1) * Fraction(base) ** int(exponent) + int(offset or 0)
     if "," in text:
         fix = "write decimals with a point, thousands as 10_000, and a list in brackets"
         raise BadInput(f"the comma in {quote(text)} is ambiguous: {fix}")
     raise BadInput(f"{quote(text)} is not a number: write it like 1000, 1e6 or 2^20")
 
 
-def whole(text: str) -> int:
+def integer(text: str) -> int:
+    """Parse a whole number. 1.000 is refused, because it means a thousand in some countries."""
     if re.fullmatch(r"[1-9]\d{0,2}\.000", text.strip()):
         raise BadInput(f"{quote(text)} is ambiguous: write it without the point")
     value = number(text)
@@ -60,17 +63,21 @@ def whole(text: str) -> int:
 
 
 def size(text: str) -> int:
-    if re.fullmatch(r"0\d\d", text.strip()):  # what is left of [10,000] or [1,050]
-        fix = "commas part a list's items, so write thousands as 10_000"
+    """Parse a problem size n, from 1 to 2^62."""
+    if re.fullmatch(r"0\d\d", text.strip()):  # YAML splits [10,000] into 10 and 000
+        fix = "commas separate a list's items, so write thousands as 10_000"
         raise BadInput(f"{quote(text)} is not a size: {fix}")
-    value = whole(text)
-    if not 1 <= value <= LARGEST_SIZE:
+    value = integer(text)
+    if not 1 <= value <= MAX_SIZE:
         raise BadInput(f"{quote(text)} is not a size: write a whole number from 1 to 2^62")
     return value
 
 
 def sizes(text: str) -> list[int]:
-    """One size, or a range: 1e4..1e8, 2^10..2^20, 1e4..1e8 x100, 100..500 +100."""
+    """Parse one size, or a range such as 1e4..1e8, 1e4..1e8 x100 or 100..500 +100.
+
+    Without a step, a range multiplies by 10, or by 2 if it starts with a power such as 2^10.
+    """
     if ".." not in text:
         return [size(text)]
     parts = _RANGE.fullmatch(text) if len(text) <= 200 else None
@@ -81,8 +88,8 @@ def sizes(text: str) -> list[int]:
         raise BadInput(f"the range {quote(text)} runs backwards: put the smaller size first")
     step = size(parts[4]) if parts[4] else 2 if re.match(r"2\s*(\^|\*\*)", text) else 10
     if parts[3] == "+":
-        if (last - first) // step >= MOST_CELLS:
-            raise BadInput(f"{quote(text)} is more than {MOST_CELLS:,} cells: take larger steps")
+        if (last - first) // step >= MAX_CELLS:
+            raise BadInput(f"{quote(text)} is more than {MAX_CELLS:,} cells: take larger steps")
         found = list(range(first, last + 1, step))
     elif step == 1:
         raise BadInput(f"the range {quote(text)} never ends: use a factor of 2 or more")
@@ -95,31 +102,33 @@ def sizes(text: str) -> list[int]:
 
 
 def ranks(text: str) -> list[int | None]:
-    """Counts as `sizes` takes them, or [None] for "n": as many ranks as the size."""
+    """Parse a number of MPI ranks, or a range. "n" gives [None]: as many ranks as the size."""
     if canonical(text) == "n":
         return [None]
-    fix = f"write a number from 1 to {MOST_RANKS:,}, a range such as 1..16 x2, or n"
+    fix = f"write a number from 1 to {MAX_RANKS:,}, a range such as 1..16 x2, or n"
     try:
         counts = sizes(text)
     except BadInput:
         if ".." in text:
             raise
         counts = []
-    if not counts or counts[-1] > MOST_RANKS:
+    if not counts or counts[-1] > MAX_RANKS:
         raise BadInput(f"{quote(text)} is not a number of ranks: {fix}")
     return list(counts)
 
 
 def seconds(text: str) -> float:
+    """Parse a duration in seconds, such as 0.5 or 30 s."""
     value = number(re.sub(r"(?<=\d) ?s$", "", text))
     if not 1e-6 <= value <= 1e6:
-        raise BadInput(f"{quote(text)} is not a duration: write seconds, above 0 and up to 1e6")
+        raise BadInput(f"{quote(text)} is not a duration: write seconds, from 1e-6 to 1e6")
     return float(value)
 
 
 def parameter(text: str, declared: Parameter) -> float:
+    """Parse a workload's numeric parameter, and check it against its declared bounds."""
     is_whole = isinstance(declared.default, int)
-    value = whole(text) if is_whole else number(text)
+    value = integer(text) if is_whole else number(text)
     if not Fraction(str(declared.low)) <= value <= Fraction(str(declared.high)):
         bounds = f"from {declared.low:g} to {declared.high:g}"
         raise BadInput(f"{quote(text)} is out of range: write a number {bounds}")
@@ -127,23 +136,28 @@ def parameter(text: str, declared: Parameter) -> float:
 
 
 def choice(text: str, what: str, known: Collection[str]) -> str:
+    """Return the name in `known` that the text spells. An error calls it a `what`."""
     if canonical(text) not in known:
         raise unknown(what, text, known)
     return canonical(text)
 
 
 def precision(text: str, known: Collection[str]) -> str:
+    """Return the precision in `known` that the text names, such as "f64" for "double"."""
     short = next((name for name, others in _PRECISIONS.items() if canonical(text) in others), text)
     return choice(short, "precision", known)
 
 
 def device(text: str) -> str:
-    """A model may be absent from this machine, so only what is surely a slip is refused."""
+    """Parse auto, cpu, gpu or words of a model's name.
+
+    A study may name a model that this machine lacks, so only evident typos are refused.
+    """
     name = unicodedata.normalize("NFKC", text)
     word = name.casefold()
     if word in _DEVICE_SYNONYMS:
         return _DEVICE_SYNONYMS[word]
-    slip = "," in word or difflib.get_close_matches(word[:100], DEVICE_WORDS, cutoff=0.65)
-    if slip and word not in DEVICE_WORDS:
+    is_typo = "," in word or difflib.get_close_matches(word[:100], DEVICE_WORDS, cutoff=0.65)
+    if is_typo and word not in DEVICE_WORDS:
         raise unknown("device", text, [*DEVICE_WORDS, "or a model's name such as H100"])
     return name

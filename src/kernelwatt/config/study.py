@@ -1,55 +1,45 @@
-"""A study: its file, the files that it extends, and the bundles that it includes."""
+"""The model of a study, and how it is loaded from its file and the files that it extends."""
+
+# ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Annotated, Self
 from urllib.parse import quote as percent_encode
+
+from pydantic import Field, ValidationInfo, model_validator
 
 from kernelwatt import shipped
 from kernelwatt.api.errors import BadInput, quote, unknown
 from kernelwatt.catalog.discovery import catalog
 from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.catalog.plugin import Plugin
-from kernelwatt.config import loader
-from kernelwatt.config.claims import read_claim
-from kernelwatt.config.experiment import Experiment, read_experiment
+from kernelwatt.config import loader, parsers
+from kernelwatt.config.claims import ClaimModel
+from kernelwatt.config.experiment import Experiment
 from kernelwatt.config.loader import Value
+from kernelwatt.config.model import Model, Scalar, Scalars, Text, one, one_or_list, read_with
 from kernelwatt.config.parameters import existing_file
-from kernelwatt.config.parsers import MOST_CELLS, device, whole
 from kernelwatt.names import slug
 from kernelwatt.records.claim import Claim
 
-KEYS = ("name", "extends", "devices", "include", "plugins", "repeats", "experiments", "claims")
-MOST_REPEATS = 100
-
-
-@dataclass(frozen=True)
-class Study:
-    name: str
-    devices: list[str]
-    include: list[Path]
-    experiments: list[Experiment]
-    repeats: int = 1
-    claims: list[Claim] = field(default_factory=list)
-    workloads: dict[str, WorkloadEntry] = field(default_factory=dict)
-    """Ours, and its plugins'."""
-
-    @property
-    def folder(self) -> Path:
-        return report_folder(self.name)
+MAX_REPEATS = 100
 
 
 def report_folder(name: str) -> Path:
-    """reports/NAME, with what a path or a Snakemake pattern would act on percent-encoded."""
+    """Return reports/NAME, percent-encoding what is special in a path or a Snakemake pattern."""
     safe = re.sub(r"[/\\{}<>\x00-\x1f\x7f]", lambda found: percent_encode(found[0], safe=""), name)
     return Path("reports", re.sub(r"^\.", "%2E", safe))
 
 
 def find(name: str, folder: Path = Path()) -> Path:
-    """A path from `folder` or the working folder, a shipped study, or a plugin's folder."""
+    """Return a study's file, given its path, a shipped study's name or a folder with a study.yaml.
+
+    A relative path is tried from `folder`, and then from the working folder.
+    """
     if path := existing_file(name, folder):
         return path
     if path := shipped.studies().get(loader.canonical(name)):
@@ -61,49 +51,8 @@ def find(name: str, folder: Path = Path()) -> Path:
     )
 
 
-def documents(paths: Sequence[Path], overrides: str = "") -> list[Value]:
-    """`overrides` is the JSON of Snakemake's --config."""
-    read = [loader.read(path) for path in paths]
-    return [*read, loader.parse(overrides, Path("--config"))] if overrides else read
-
-
-def name_in(root: Value) -> str:
-    """Without reading its experiments, which may no longer be valid."""
-    return _name(_with_inherited(root, ()), root)
-
-
-def load(documents: Sequence[Value]) -> Study:
-    """The study that the documents make together. A later one's keys replace an earlier one's."""
-    keys: dict[str, Value] = {}
-    for root in documents:
-        keys |= _with_inherited(root, ())
-    name = _name(keys, documents[0])
-    if "experiments" not in keys and "include" not in keys:
-        raise documents[0].error("there is nothing to show: add 'experiments' or 'include'")
-
-    folders = keys["plugins"].items() if "plugins" in keys else []
-    plugins = (item.parse(partial(plugin_at, folder=item.file.parent)) for item in folders)
-    workloads = catalog(tuple(dict.fromkeys(plugins)))
-    repeats = keys["repeats"].parse(_repeats) if "repeats" in keys else 1
-    experiments, cells = [], 0
-    for item in keys["experiments"].items() if "experiments" in keys else []:
-        experiments.append(read_experiment(item, workloads))
-        cells += experiments[-1].cells_a_backend  # `expand` counts exactly, by the devices
-        if cells > MOST_CELLS:
-            raise too_many_cells(item.place)
-    include = [
-        path
-        for item in (keys["include"].items() if "include" in keys else [])
-        for path in _bundles(item, report_folder(name))
-    ]
-    devices = [item.parse(device) for item in keys["devices"].items()] if "devices" in keys else []
-    claims = _distinct(_claims(keys.get("claims"), workloads, set()))
-    include = list(dict.fromkeys(include))
-    return Study(name, devices or ["auto"], include, experiments, repeats, claims, workloads)
-
-
 def plugin_at(name: str, folder: Path = Path()) -> Plugin:
-    """A path from `folder`, or else from the working folder."""
+    """Return the plugin at a path, which is tried from `folder` and then the working folder."""
     with suppress(OSError, RuntimeError, ValueError):  # too long for a path, or no such user
         for path in (folder / Path(name).expanduser(), Path(name).expanduser()):
             if path.is_dir():
@@ -114,64 +63,46 @@ def plugin_at(name: str, folder: Path = Path()) -> Plugin:
 
 
 def workloads_with(folders: list[str] | None) -> dict[str, WorkloadEntry]:
-    """For the command line."""
+    """Return the built-in workloads, and those of the plugin folders on a command line."""
     return catalog(tuple(dict.fromkeys(map(plugin_at, folders or []))))
 
 
-def _name(keys: dict[str, Value], root: Value) -> str:
-    if "name" not in keys:
-        raise root.error("'name' is missing: add a line such as 'name: mine'")
-    name = keys["name"].text()
-    if len(report_folder(name).name.encode()) > 150:
-        raise keys["name"].error("the name is too long for a folder: keep it under 150 bytes")
-    return name
+def too_many_cells(place: str) -> BadInput:
+    """Return the error for the experiment at `place`, which takes a study past MAX_CELLS."""
+    fix = "list fewer sizes or parameter values, or split the study"
+    return BadInput(f"{place}: this takes the study past {parsers.MAX_CELLS:,} cells: {fix}")
 
 
-def _repeats(text: str) -> int:
-    if not 1 <= (count := whole(text)) <= MOST_REPEATS:
-        raise BadInput(f"{quote(text)} is out of range: write a number from 1 to {MOST_REPEATS}")
+def _parse_name(text: str) -> str:
+    if len(report_folder(text).name.encode()) > 150:
+        raise BadInput("the name is too long for a folder: keep it under 150 bytes")
+    return text
+
+
+def _parse_repeats(text: str) -> int:
+    if not 1 <= (count := parsers.integer(text)) <= MAX_REPEATS:
+        raise BadInput(f"{quote(text)} is out of range: write a number from 1 to {MAX_REPEATS}")
     return count
 
 
-def too_many_cells(place: str) -> BadInput:
-    fix = "list fewer sizes or parameter values, or split the study"
-    return BadInput(f"{place}: this takes the study past {MOST_CELLS:,} cells: {fix}")
+def _workloads(value: Value, _: ValidationInfo) -> dict[str, WorkloadEntry]:
+    return catalog(tuple(value.parse_each(partial(plugin_at, folder=value.file.parent))))
 
 
-def _claims(
-    value: Value | None, workloads: dict[str, WorkloadEntry], seen: set[Path]
-) -> Iterator[tuple[Value, Claim]]:
-    """An item that is one word names a study, whose claims are taken once."""
-    for item in value.items() if value else []:
-        if item.is_mapping:
-            yield item, read_claim(item, workloads)
-            continue
-        path = item.parse(partial(find, folder=item.file.parent))
-        if path.resolve() not in seen:
-            seen.add(path.resolve())
-            if not (theirs := _with_inherited(loader.read(path), ()).get("claims")):
-                raise item.error(f"{path} states no claims")
-            yield from _claims(theirs, workloads, seen)
+def _experiments(value: Value, info: ValidationInfo) -> list[Experiment]:
+    experiments, cells = [], 0
+    for item in value.items():
+        experiments.append(Experiment.read(item, context=info.data["workloads"]))
+        # Stop a huge study early. The planner counts exactly, with the backends and devices.
+        cells += experiments[-1].cells_per_backend
+        if cells > parsers.MAX_CELLS:
+            raise too_many_cells(item.place)
+    return experiments
 
 
-def _distinct(claims: Iterable[tuple[Value, Claim]]) -> list[Claim]:
-    """A name becomes a file's and a macro's."""
-    found: dict[str, Claim] = {}
-    for item, claim in claims:
-        if found.setdefault(slug(claim["name"]), claim) != claim:
-            raise item.error(f"another claim is named {quote(claim['name'])}: rename one")
-    return list(found.values())
-
-
-def _with_inherited(root: Value, heirs: tuple[Path, ...]) -> dict[str, Value]:
-    keys = root.mapping(KEYS)
-    if "extends" not in keys:
-        return keys
-    heirs = (*heirs, root.file.resolve())
-    parent = keys["extends"].parse(lambda name: find(name, root.file.parent))
-    if parent.resolve() in heirs:
-        raise keys["extends"].error(f"{parent} ends up extending itself: remove one 'extends'")
-    return _with_inherited(loader.read(parent), heirs) | keys
+def _include(value: Value, info: ValidationInfo) -> list[Path]:
+    own_folder = report_folder(info.data["name"])
+    return list(dict.fromkeys(p for item in value.items() for p in _bundles(item, own_folder)))
 
 
 def _bundles(item: Value, own_folder: Path) -> list[Path]:
@@ -187,3 +118,98 @@ def _bundles(item: Value, own_folder: Path) -> list[Path]:
     if not known.get(name.casefold()):
         raise item.error(f"no file {quote(name)}, and {unknown('shipped bundle', name, known)}")
     return known[name.casefold()]
+
+
+def _claims(value: Value, info: ValidationInfo) -> list[Claim]:
+    claims: dict[str, Claim] = {}
+    for item in _claim_items(value, set()):
+        claim = ClaimModel.read(item).resolve(info.data["workloads"])
+        if claims.setdefault(slug(claim["name"]), claim) != claim:  # it names files and macros
+            raise item.error(f"another claim is named {quote(claim['name'])}: rename one")
+    return list(claims.values())
+
+
+def _claim_items(value: Value, seen: set[Path]) -> Iterator[Value]:
+    """Yield each claim's mapping. An item that names a study yields that study's claims, once."""
+    for item in value.items():
+        if item.is_mapping:
+            yield item
+            continue
+        path = item.parse(partial(find, folder=item.file.parent))
+        if path.resolve() not in seen:
+            seen.add(path.resolve())
+            if not (claims := _with_inherited(loader.read(path)).get("claims")):
+                raise item.error(f"{path} states no claims")
+            yield from _claim_items(claims, seen)
+
+
+class _Named(Model):
+    name: Annotated[str, one(_parse_name)] = Field(examples=["mine"])
+    """The study's name. Its report goes to reports/NAME/."""
+
+
+class Study(_Named):
+    """What to measure, on which devices, and which claims to check against the results."""
+
+    extends: Text = ""
+    """A file or a shipped study, whose keys apply where this study has none."""
+    workloads: Annotated[dict[str, WorkloadEntry], read_with(_workloads, Scalars)] = Field(
+        default_factory=lambda: catalog(()), alias="plugins"
+    )
+    """Folders whose workloads and backends are added to the built-in ones."""
+    devices: Annotated[list[str], one_or_list(parsers.device)] = ["auto"]
+    """Any of auto, cpu, gpu, or words of a model's name, such as H100."""
+    repeats: Annotated[int, one(_parse_repeats)] = 1
+    """Time each cell in this many fresh processes."""
+    experiments: Annotated[
+        list[Experiment], read_with(_experiments, Experiment | list[Experiment])
+    ] = []
+    """The workloads, backends and sizes to measure."""
+    include: Annotated[list[Path], read_with(_include, Scalars)] = []
+    """Bundles to show beside this study's cells: paths, shipped names, or `reference` for all."""
+    claims: Annotated[
+        list[Claim], read_with(_claims, Scalar | ClaimModel | list[Scalar | ClaimModel])
+    ] = []
+    """Claims to check against the cells, and names of studies whose claims to check too."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.experiments and not self.include:
+            raise self._source.error("there is nothing to show: add 'experiments' or 'include'")
+        return self
+
+    @property
+    def folder(self) -> Path:
+        """The folder that the study's report goes to."""
+        return report_folder(self.name)
+
+
+def documents(paths: Sequence[Path], overrides: str = "") -> list[Value]:
+    """Read the files for `load`, followed by `overrides`: Snakemake's --config values as JSON."""
+    roots = [loader.read(path) for path in paths]
+    return [*roots, loader.parse(overrides, Path("--config"))] if overrides else roots
+
+
+def load(documents: Sequence[Value]) -> Study:
+    """Validate the study that the documents make together. Later keys replace earlier ones."""
+    values: dict[str, Value] = {}
+    for root in documents:
+        values |= _with_inherited(root)
+    return Study.read(documents[0], values)
+
+
+def name_in(root: Value) -> str:
+    """Return a study's name without validating its other keys, which may be out of date."""
+    return _Named.read(root, _with_inherited(root)).name
+
+
+def _with_inherited(root: Value, children: tuple[Path, ...] = ()) -> dict[str, Value]:
+    """Return a study's values by key, with those that it inherits through `extends`."""
+    values = root.mapping(Study.yaml_keys())
+    if "extends" not in values:
+        return values
+    children = (*children, root.file.resolve())
+    parent = values["extends"].parse(partial(find, folder=root.file.parent))
+    if parent.resolve() in children:
+        raise values["extends"].error(f"{parent} ends up extending itself: remove one 'extends'")
+    return _with_inherited(loader.read(parent), children) | values

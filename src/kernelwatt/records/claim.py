@@ -1,4 +1,4 @@
-"""A claim, as the planner hands it to the report. docs/claims.md describes every key."""
+"""A claim from a study, with every default filled in, as the planner passes it to the report."""
 
 from typing import Any, Literal, TypedDict
 
@@ -6,6 +6,7 @@ ClaimKind = Literal["ratio", "order", "crossover", "exponent", "value"]
 KINDS: tuple[ClaimKind, ...] = ("ratio", "order", "crossover", "exponent", "value")
 
 ANY_SIZE = [1, 2**62]
+"""The `sizes` of an operand that does not restrict n."""
 
 QUANTITIES = {
     "kernel_s": ("kernel time", "s"),
@@ -22,42 +23,51 @@ QUANTITIES = {
     "accesses": ("most memory accesses", ""),
     "f64_instructions": ("f64 instructions", ""),
 }
-"""What a claim can be about: each one's name in the report, and its unit."""
+"""The quantities that a claim can be about, each with its label in the report and its unit."""
 
 
 class Operand(TypedDict):
-    """Some cells, of which the best counts at each size, and what is read from them."""
+    """One term of a claim, such as a ratio's numerator: which cells to use, and which quantity.
+
+    If it lists several backends or numbers of ranks, the best one at each size is used.
+    """
 
     workload: str
     backends: list[str]
     precision: str
     params: dict[str, Any]
-    """All of them, with files by their content."""
+    """Every parameter of the workload that has a value. An input file is given by its SHA-256."""
     ranks: list[int | None]
-    """None stands for n. Empty unless a backend uses MPI."""
+    """None means as many ranks as the size n. The list is empty unless a backend uses MPI."""
     protocol: str
     device: str
-    """auto, cpu, gpu or words of a model's name."""
+    """One of auto, cpu and gpu, or words of a model's name, such as H100."""
     sizes: list[int]
-    """The least and the greatest n."""
+    """The smallest and the largest n to use."""
     of: str
+    """The quantity to read from the cells: a key of QUANTITIES."""
 
 
 class Published(TypedDict):
+    """The value that a claim's source reports for one kind of hardware."""
+
     hardware: str
     value: float
     bound: str
-    """<, ≤, > or ≥, if the value is only a bound."""
+    """One of <, ≤, > and ≥ if the value is only a bound, and otherwise empty."""
     parts: list[float]
-    """The two figures whose quotient it is, if it was given as one."""
+    """The numerator and the denominator if the value was written as 206 / 76, otherwise empty."""
 
 
 class Claim(TypedDict):
+    """A published finding, or a target, to check against the measurements."""
+
     name: str
     says: str
     source: str
     note: str
     kind: ClaimKind
-    sides: list[Operand]
+    operands: list[Operand]
     published: list[Published]
     points: dict[str, list[tuple[int, float]]]
+    """Published (n, value) pairs to plot beside the measurements, by their label."""

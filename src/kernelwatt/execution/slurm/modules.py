@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Sequence
 
-# `module` is a shell function, which does not survive every shell on the way to a job.
+# `module` is a shell function. A job may not inherit it, so the script defines it if it is missing.
 _SCRIPT = r"""
 {
   type module || . "${MODULESHOME-}/init/bash" || . /etc/profile
@@ -13,18 +13,22 @@ module load "$@" >&2 && env -0
 """
 
 
-class Unloaded(Exception):
-    """Says what the module system said."""
+class ModuleLoadError(Exception):
+    """Raised when `module load` fails. The message includes that command's own."""
 
 
 def load(names: Sequence[str]) -> None:
-    """They bring compilers, MPI and profilers. Python's packages stay those that were planned."""
+    """Load the modules and copy the resulting environment into os.environ.
+
+    Modules provide compilers, MPI and profilers. Variables that start with PYTHON are left alone,
+    so that cells run with the Python packages for which they were planned.
+    """
     if not names:
         return
     reply = subprocess.run(["bash", "-c", _SCRIPT, "bash", *names], capture_output=True)
     if reply.returncode:
-        said = " ".join(reply.stderr.decode(errors="replace").split())
-        raise Unloaded(f"could not load the modules {' '.join(names)}: {said}")
+        reason = " ".join(reply.stderr.decode(errors="replace").split())
+        raise ModuleLoadError(f"could not load the modules {' '.join(names)}: {reason}")
     loaded = dict(os.fsdecode(pair).partition("=")[::2] for pair in reply.stdout.split(b"\0")[:-1])
     for name in {*loaded, *os.environ}:
         if name.startswith("PYTHON"):

@@ -1,7 +1,10 @@
-"""Slurm jobs outlive a driver that is killed. The next waits for them, and keeps their cells."""
+"""Handle the Slurm jobs that keep running after the run that submitted them was killed.
 
+The next run waits for them to end, and keeps the records that they wrote.
+"""
+
+import logging
 import shutil
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,42 +12,49 @@ from pathlib import Path
 from kernelwatt.execution.slurm import client
 
 POLL_S = 10
-_MARK = "submitted"
+_FLAG_FILE = "submitted"
 
 
 def mark(run: Path) -> str:
-    """Note that this run submits jobs. Returns what their names must hold."""
-    (run / _MARK).touch()
+    """Flag this run's folder as having Slurm jobs, and return the label for the jobs' names."""
+    (run / _FLAG_FILE).touch()
     return _label(run)
 
 
 def unmark(run: Path) -> None:
-    (run / _MARK).unlink(missing_ok=True)
+    """Remove the flag, once none of this run's jobs is left."""
+    (run / _FLAG_FILE).unlink(missing_ok=True)
 
 
 def wait(runs: Path) -> None:
-    """Raises `slurm.Silent` rather than run a cell twice at once."""
-    labels = [_label(mark.parent) for mark in runs.glob(f"*/{_MARK}")]
-    has_told = False
+    """Wait until the jobs of every flagged run in the folder `runs` have ended.
+
+    Raises SlurmUnavailable if squeue fails, because going on could run a cell twice at once.
+    """
+    labels = [_label(flag.parent) for flag in runs.glob(f"*/{_FLAG_FILE}")]
+    has_logged = False
     while labels and shutil.which("squeue"):
-        if not (ids := _live(labels)):
+        if not (ids := _active_ids(labels)):
             return
-        if not has_told:
-            has_told = True
-            advice = f"to go on without them: scancel {' '.join(ids)}"
-            print(f"Waiting for the Slurm jobs of an earlier run; {advice}", file=sys.stderr)
+        if not has_logged:
+            has_logged = True
+            logging.getLogger(__name__).info(
+                "Waiting for the Slurm jobs of an earlier run; to go on without them: scancel %s",
+                " ".join(ids),
+            )
         time.sleep(POLL_S)
 
 
 def cancel(run: Path) -> None:
-    """On Ctrl-C, the plugin misses the jobs that it was just submitting."""
+    """Cancel this run's jobs. On Ctrl-C, Snakemake's plugin misses those that it was submitting."""
     with suppress(client.SlurmUnavailable):  # the next run will wait for them
-        if (run / _MARK).exists() and (ids := _live([_label(run)])):
-            client.ask("scancel", *ids)
+        if (run / _FLAG_FILE).exists() and (ids := _active_ids([_label(run)])):
+            client.run_command("scancel", *ids)
 
 
-def _live(labels: list[str]) -> list[str]:
-    return [job for job, name in client.live_jobs().items() if any(own in name for own in labels)]
+def _active_ids(labels: list[str]) -> list[str]:
+    jobs = client.active_jobs()
+    return [job for job, name in jobs.items() if any(label in name for label in labels)]
 
 
 def _label(run: Path) -> str:

@@ -1,4 +1,4 @@
-"""Mend what snakemake-executor-plugin-slurm 2.8 and its job-step plugin get wrong for us."""
+"""Patch snakemake-executor-plugin-slurm 2.8 and its job-step plugin where they break our runs."""
 
 import json
 import os
@@ -6,13 +6,14 @@ import shlex
 import sys
 from typing import Any
 
-_KEPT = "KERNELWATT_ALLOCATION"
+_SAVED_VARIABLES = "KERNELWATT_ALLOCATION"
 
 
-class _States(dict[str, str]):
-    """squeue lists a job from its submission, so one that it lacks has ended and been forgotten.
+class _SqueueStates(dict[str, str]):
+    """Job states by job id, in which a job that squeue does not list has the state UNKNOWN.
 
-    The plugin takes UNKNOWN for a success, and Snakemake then looks for the receipt.
+    squeue lists a job from its submission, so a missing job has ended and been forgotten. The
+    plugin treats UNKNOWN as a success, and Snakemake then checks for the job's flag file.
     """
 
     def __contains__(self, job: object) -> bool:
@@ -22,36 +23,41 @@ class _States(dict[str, str]):
         return "UNKNOWN"
 
 
-def mend_on_login_node() -> None:
-    """Or it waits for ever on a job that was pre-empted, or that it did not see end."""
+def patch_on_login_node() -> None:
+    """Stop the plugin from waiting for ever on a job that was pre-empted or that ended unseen."""
     import snakemake_executor_plugin_slurm as plugin
 
     query = plugin.query_job_status
 
     async def query_states(command: str, logger: Any) -> Any:
         is_squeue = command.startswith("squeue")
-        states, seconds = await query(command + " --all" * is_squeue, logger)
+        states, seconds = await query(f"{command} --all" if is_squeue else command, logger)
         if states is None:
             return states, seconds
         ended = [job for job, state in states.items() if state.startswith(("PREEMPTED", "CANC"))]
-        states |= dict.fromkeys(ended, "CANCELLED")  # sacct adds by whom
-        return _States(states) if is_squeue else states, seconds
+        states |= dict.fromkeys(ended, "CANCELLED")  # sacct writes "CANCELLED by UID"
+        return _SqueueStates(states) if is_squeue else states, seconds
 
     plugin.query_job_status = query_states
     _quote_python(plugin.Executor)
     for name in [name for name in os.environ if name.startswith("SQUEUE_")]:
         del os.environ[name]
-    os.environ.pop(_KEPT, None)
+    os.environ.pop(_SAVED_VARIABLES, None)
 
 
-def mend_in_job() -> None:
-    """The job-step plugin drops the variables by which a launcher knows the allocation."""
+def patch_in_job() -> None:
+    """Keep the SLURM_ variables from which an MPI launcher learns the job's allocation.
+
+    The job-step plugin drops them. So the job's first Snakemake process saves them in another
+    variable, and the processes that it starts restore them from there.
+    """
     import snakemake_executor_plugin_slurm_jobstep as plugin
 
     _quote_python(plugin.Executor)
-    own = {name: value for name, value in os.environ.items() if name.startswith("SLURM_")}
-    os.environ |= json.loads(os.environ.setdefault(_KEPT, json.dumps(own)))
+    current = {name: value for name, value in os.environ.items() if name.startswith("SLURM_")}
+    os.environ |= json.loads(os.environ.setdefault(_SAVED_VARIABLES, json.dumps(current)))
 
 
 def _quote_python(executor: Any) -> None:
+    """Quote Python's path in the executor's shell commands, as it may contain spaces."""
     executor.get_python_executable = lambda _: shlex.quote(sys.executable)
