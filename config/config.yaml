@@ -1,4 +1,4 @@
-# The default study: a quick look at each kind of workload, beside our reference results.
+# The default study: a quick run of each kind of workload, shown beside the reference results.
 # README.md in this folder explains each key.
 name: default
 devices: auto

@@ -1,5 +1,6 @@
-# The thesis "Portability of irregular randomized simulations to GPUs", rebuilt from its abstract:
-# cost against n, and what each of its ideas gains. dsmc_ladder profiles every rung.
+# Checks the thesis "Portability of irregular randomized simulations to GPUs", working from its
+# abstract: how the time grows with n, and what each of its optimisations gains. The study
+# dsmc_ladder profiles each optimisation.
 name: dsmc
 devices: auto
 experiments:
@@ -25,14 +26,14 @@ claims:
     n: 1e6..1e8
     ratio: [serial, cuda_tuned]
     published: {hardware not stated: 1e4}
-    note: Only the abstract was at hand, so both sides are our own code, and its figure is a maximum.
+    note: Only the abstract was available, so both backends are our own code. The abstract's value is a maximum.
   - <<: *dsmc
     name: dsmc-over-naive
     says: The optimised port is much faster than a naive one.
     n: 1e6..1e8
     ratio: [cuda, cuda_tuned]
     published: &more {hardware not stated: "> 1"}
-    note: The abstract gives no figure. cuda_tuned has ideas of its own.
+    note: The abstract gives no value. cuda_tuned also has optimisations of our own.
   - <<: *dsmc
     name: dsmc-three-ideas
     says: Coalescing, sorting and Metropolis-Hastings together beat a naive port on a complex gas.

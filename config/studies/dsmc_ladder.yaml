@@ -1,4 +1,5 @@
-# Why each rung of dsmc's ladder gains or loses, by ncu, and how the gases relax.
+# Profiles each optimisation of the DSMC workload with ncu, to show why it gains or loses time. Also
+# shows how the gases relax to equilibrium.
 name: dsmc_ladder
 devices: auto
 experiments:
@@ -10,7 +11,7 @@ experiments:
     precisions: [f32, f64]
     sizes: [1e6]
     params: &hot {gas: nitrogen, temperature: 10_000}
-  - workload: dsmc  # long enough for equipartition
+  - workload: dsmc  # runs long enough for the gas to reach equipartition
     backends: *some
     sizes: [1e5]
     params: {<<: *hot, dt: 1e-7, steps: 100}

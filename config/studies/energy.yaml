@@ -1,4 +1,4 @@
-# What each GPU backend of rng and slab costs in joules.
+# Measures the energy, in joules, that each GPU backend of rng and slab uses.
 name: energy
 devices: gpu
 experiments:

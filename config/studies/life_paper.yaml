@@ -1,4 +1,4 @@
-# The Life post's two programs on all of its grids, up to 20,000² cells.
+# Runs the two programs of the Life post (see life.yaml) on all of its grids, up to 20,000².
 name: life_paper
 extends: life
 experiments:

@@ -1,5 +1,6 @@
-# A write-up of N-body on an MPI ring against one card, and the ring's strong scaling. It suits 16
-# cores. nbody_paper has all of the write-up's sizes, with up to 256 ranks.
+# Checks a write-up that compares N-body on a ring of MPI ranks with one GPU, and measures the
+# ring's strong scaling. It is sized for 16 cores. The study nbody_paper has all of the write-up's
+# sizes, with up to 256 ranks.
 name: nbody
 devices: auto
 experiments:
@@ -18,31 +19,31 @@ experiments:
 claims:
   - <<: &nbody {source: A write-up of N-body on an MPI ring against one GPU, workload: nbody}
     name: nbody-crossover
-    says: With a rank for each body, MPI is faster than the card only for a few dozen bodies.
+    says: With a rank for each body, MPI is faster than the GPU only for a few dozen bodies.
     of: with_transfers_s
     crossover: &ring [{backend: mpi, ranks: n}, cuda]
     published: {A cluster and a card of 480 cores: 38}
-    note: The published size is where its timings cross, between 32 and 64. Ranks beyond our cores share them.
+    note: The published size is where its timings cross, between 32 and 64. Where we run more ranks than we have cores, the ranks share cores.
     points:
       MPI: &mpi {2: 0.004904, 4: 0.010492, 8: 0.024313, 16: 0.07607, 32: 0.261535, 64: 1.516904, 128: 7.077777, 256: 33.671758}
       GPU with transfers: &gpu {2: 0.093234, 4: 0.118949, 8: 0.115853, 16: 0.218249, 32: 0.342299, 64: 0.630782, 128: 1.171649, 256: 2.293604}
   - <<: *nbody
     name: nbody-crossover-best-ranks
-    says: With the ranks that suit it best, MPI is faster than the card only for a few dozen bodies.
+    says: With the ranks that suit it best, MPI is faster than the GPU only for a few dozen bodies.
     of: with_transfers_s
     crossover: [{backend: mpi, ranks: [1..16 x2, n]}, cuda]
     published: {A cluster and a card of 480 cores: 38}
     note: The write-up tried only a rank for each body.
   - <<: *nbody
     name: nbody-speed-up
-    says: At 256 bodies, with a rank for each, the card is many times faster.
+    says: At 256 bodies, with a rank for each, the GPU is many times faster.
     of: with_transfers_s
     n: 256
     ratio: *ring
     published: {A cluster and a card of 480 cores: 33.671758 / 2.293604}
     note: >-
       The study nbody_paper has these cells. For an efficiency, the write-up's text divides this by
-      the card's cores (0.031) and its code by n (0.057); nbody's section draws both.
+      the GPU's cores (0.031) and its code by n (0.057); nbody's section draws both.
   - <<: *nbody
     name: nbody-mpi-quadratic
     says: With a rank for each body, MPI's time is quadratic in n.
@@ -52,11 +53,11 @@ claims:
     points: {MPI: *mpi}
   - <<: *nbody
     name: nbody-gpu-linear
-    says: While the card has cores to spare, its time is linear in n.
+    says: While the GPU has cores to spare, its time is linear in n.
     n: 32..3000
     exponent: cuda
     published: {A card of 480 cores: 1}
-    note: A newer card hides the work of few bodies behind its launches.
+    note: With few bodies, a newer GPU spends its time on launches, which hides the work.
     points: &long
       GPU kernel: {2: 0.013802, 4: 0.033688, 8: 0.065721, 16: 0.133908, 32: 0.273182, 64: 0.545879, 128: 1.095429, 256: 2.200763,
         1000: 8.589575, 2000: 17.795616, 3000: 28.092732, 4000: 69.168606, 5000: 88.002472, 6000: 107.423032, 7000: 129.736739, 10_000: 269.238308}
@@ -64,9 +65,9 @@ claims:
         7000: 129.80779, 10_000: 269.304295}
   - <<: *nbody
     name: nbody-gpu-quadratic
-    says: From about six bodies a core, the card's time is quadratic in n.
+    says: From about six bodies a core, the GPU's time is quadratic in n.
     n: 1e5..1e6
     exponent: cuda
     published: {A card of 480 cores: 2}
-    note: That was from n = 3,000. On an H100, six bodies a core are 1e5.
+    note: In the write-up, that was from n = 3,000. On an H100, six bodies for each core make n = 1e5.
     points: *long

@@ -1,4 +1,5 @@
-# The N-body write-up at all of its sizes. 256 ranks need about 64 GB, and a cluster to be fair to MPI.
+# Runs all the sizes of the N-body write-up (see nbody.yaml). Its 256 ranks need about 64 GB of
+# memory, and the comparison is only fair to MPI on a cluster.
 name: nbody_paper
 extends: nbody
 experiments:

@@ -1,4 +1,5 @@
-# Where the time goes, and our kernel times against nsys's, from microseconds to 50 ms.
+# Profiles where the time goes, and checks kernelwatt's kernel times against those from nsys, for
+# kernels that take from microseconds to 50 ms.
 name: profilers
 devices: gpu
 experiments:

@@ -1,5 +1,6 @@
-# How far two runs of the same code differ on a card: 50 cells, from microseconds to 60 ms.
-# Run it, run it again with `-R measure`, and then `kernelwatt compare --previous repeatability`.
+# Shows how much two runs of the same code differ on a GPU: 50 cells, from microseconds to 60 ms.
+# Run it, run it again with `-R measure`, and then run `kernelwatt compare --previous
+# repeatability`.
 name: repeatability
 devices: gpu
 repeats: 3

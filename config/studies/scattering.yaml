@@ -1,4 +1,5 @@
-# Photons in a scattering slab: each stack's cost, and the Monte Carlo error against n.
+# Photons in a scattering slab: the cost of each backend, and how the Monte Carlo error falls with
+# n.
 name: scattering
 devices: auto
 experiments:

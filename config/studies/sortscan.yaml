@@ -1,5 +1,6 @@
-# "A Performance Comparison of Sort and Scan Libraries for GPUs". 1e6 lies just below 2^20, and 16e6
-# below 2^24, to show a cliff there. sortscan_paper has the paper's protocol and all of its sizes.
+# Checks the paper "A Performance Comparison of Sort and Scan Libraries for GPUs". The size 1e6 is
+# just below 2^20, and 16e6 just below 2^24, to reveal a drop in throughput at a power of two. The
+# study sortscan_paper uses the paper's timing protocol and all of its sizes.
 name: sortscan
 devices: gpu
 experiments:
@@ -11,7 +12,7 @@ experiments:
     timeout_s: 600
   - {<<: *sweep, workload: sort}
   - {<<: *sweep, workload: sort_by_key}
-  # Those that the paper lacks
+  # Backends that the paper does not cover
   - &others {<<: *sweep, backends: [pyopencl, cuda_tuned], sizes: [1e4, 2^20, 2^24]}
   - {<<: *others, workload: sort}
   - {<<: *others, workload: sort_by_key, backends: pyopencl, sizes: [1e4, 2^20, 16e6, 2^24]}
@@ -27,7 +28,7 @@ claims:
       n: 1e8
       order: [cub, {backend: [thrust, boost_compute]}]
       published: [GTX 480, K40]
-      note: Of the paper's seven libraries we have these three. Today's Thrust calls CUB.
+      note: We have these three of the paper's seven libraries. Today's Thrust calls CUB.
     name: scan-cub-fastest
     says: CUB scans many keys fastest.
     workload: scan
@@ -60,7 +61,7 @@ claims:
       of: rate
       ratio: [{n: 2^24}, {n: 16e6}]
       published: {"CLOGS and Bolt on an R9 270, at worst": 25%}
-      note: We have neither of those libraries, and no AMD card. The paper reports no such cliff in this library.
+      note: We have neither of those libraries, and no AMD GPU. The paper reports no such cliff in this library.
     name: cliff-boost
     says: Sorting pairs with Boost.Compute, throughput drops at a power of two.
     backend: boost_compute

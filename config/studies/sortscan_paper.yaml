@@ -1,4 +1,5 @@
-# The sort and scan paper's protocol beside ours, at all 50 of its sizes: over 1,800 cells a card.
+# Times all 50 sizes of the sort and scan paper (see sortscan.yaml), with both its protocol and
+# kernelwatt's own. That is over 1,800 cells for each GPU.
 name: sortscan_paper
 extends: sortscan
 experiments:
@@ -10,7 +11,7 @@ experiments:
       - 1e5..9e5 +1e5
       - 1e6..9e6 +1e6
       - 1e7..1e8 +1e7
-      - 16e6  # for the claims of a cliff
+      - 16e6  # for the cliff-* claims, which compare it with 2^24
     protocol: [batch, adaptive]
     budget_s: 0.3
     timeout_s: 600

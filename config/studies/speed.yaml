@@ -1,4 +1,5 @@
-# Each tuned backend beside its peers, at the sizes of its targets.
+# Compares each tuned backend with the other backends of its workload, at the sizes for which it has
+# a speed target. The targets are the claims below.
 name: speed
 devices: auto
 experiments:

@@ -1,5 +1,6 @@
-# Askar et al., "Exploring Numba and CuPy for GPU-Accelerated Monte Carlo Radiation Transport".
-# Their 100 repeats and 20 minutes of polling a cell are in transport_paper.
+# Checks Askar et al., "Exploring Numba and CuPy for GPU-Accelerated Monte Carlo Radiation
+# Transport". The study transport_paper adds the paper's slow protocol: 100 timed runs, and 20
+# minutes of power polling for each cell.
 name: transport
 devices: gpu
 experiments:
@@ -13,7 +14,7 @@ experiments:
   - {<<: *sweep, precisions: f32, sizes: 1e9, energy: 1e9}
   - {<<: *sweep, precisions: f32, sizes: 1e9, energy: 1e9, workload: slab}
   - {<<: *sweep, workload: slab, backends: cupy, precisions: f64, sizes: 1e9}
-  - &alike  # both stacks with each one's generator
+  - &alike  # CUDA C and Numba, each with both random number generators
     <<: *sweep
     workload: slab
     backends: [cuda, numba_cuda]
@@ -134,7 +135,7 @@ claims:
       <<: *slab
       ratio: *numba
       published: {A100: < 1.1}
-      note: The paper gives no figure for the gap that remained; we take negligible to mean under 10%.
+      note: The paper gives no value for the gap that remained; we take negligible to mean under 10%.
     name: slab-same-generator
     says: With xoroshiro128+ in both, Numba no longer trails CUDA C.
     params: {generator: xoroshiro}
@@ -261,25 +262,25 @@ claims:
     note: *tables
   - <<: &busy {<<: *energy, of: utilisation}
     name: rng-utilisation-numba
-    says: Generating numbers, Numba keeps the card as busy as CUDA C does.
+    says: Generating numbers, Numba keeps the GPU as busy as CUDA C does.
     workload: rng
     ratio: *numba
     published: {A100: 100% / 100%}
   - <<: *busy
     name: rng-utilisation-cupy
-    says: Generating numbers, CuPy keeps the card as busy as CUDA C does.
+    says: Generating numbers, CuPy keeps the GPU as busy as CUDA C does.
     workload: rng
     ratio: *cupy
     published: {A100: 100% / 100%}
   - <<: *busy
     name: slab-utilisation-numba
-    says: In transport, Numba's seeding on the host leaves the card idle.
+    says: In transport, Numba's seeding on the host leaves the GPU idle.
     workload: slab
     ratio: *numba
     published: {A100: 10% / 46%}
   - <<: *busy
     name: slab-utilisation-cupy
-    says: In transport, CuPy keeps the card busier than CUDA C does.
+    says: In transport, CuPy keeps the GPU busier than CUDA C does.
     workload: slab
     ratio: *cupy
     published: {A100: 100% / 46%}
@@ -287,26 +288,26 @@ claims:
   # Figure 3
   - <<: *slab
     name: cards-cupy-bandwidth
-    says: CuPy's transport is slower on the card with less bandwidth.
+    says: CuPy's transport is slower on the GPU with less bandwidth.
     backend: cupy
     ratio: [{device: H100}, {device: H200}]
     published: {V100 over A100 at 1e8: 1.49, RTX 3080 over A100 at 1e8: 1.72}
     note: >-
-      Our two cards stand in for the paper's, whose bandwidths differ by factors of 1.73 and 2.05.
+      Our two GPUs stand in for the paper's, whose bandwidths differ by factors of 1.73 and 2.05.
       We take a larger n, where the hosts' speeds count for less. Our CuPy waits on the host
       after each layer, which may still hide the bandwidth.
   - <<: *slab
     name: cards-numba-f64-rate
-    says: Numba's transport is far slower on a card that is slow in f64.
+    says: Numba's transport is far slower on a GPU that is slow in f64.
     backend: numba_cuda
     ratio: [{device: "3080"}, {device: A100}]
     published: {RTX 3080 over A100: 6.7}
-    note: To test it, include a bundle of this study from each of these cards.
+    note: To test it, include a bundle of this study from each of these GPUs.
   - <<: *power
     name: cards-power
-    says: The older card draws more power for CUDA C's transport.
+    says: The older GPU draws more power for CUDA C's transport.
     workload: slab
     backend: cuda
     ratio: [{device: V100}, {device: A100}]
     published: {Table 3: 200 / 141, Table 3 over Table 2: 200 / 125}
-    note: To test it, include a bundle of this study from each of these cards.
+    note: To test it, include a bundle of this study from each of these GPUs.

@@ -1,5 +1,6 @@
-# The transport paper's own protocol beside ours: 100 repeats at every power of ten, and the power
-# polled every 5 s for 20 minutes a cell. It takes over two hours a card.
+# Uses the transport paper's protocol (see transport.yaml) as well as kernelwatt's own: 100 timed
+# runs at every power of ten, and the power polled every 5 s for 20 minutes for each cell. It takes
+# over two hours for each GPU.
 name: transport_paper
 extends: transport
 experiments:
