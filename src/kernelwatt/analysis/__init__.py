@@ -1,1 +1,1 @@
-"""Tables computed from records."""
+"""Statistics, rankings, verdicts and CSV tables, all computed from records."""

@@ -1,45 +1,54 @@
-"""A device's measured limits, and where a cell stands against them."""
+"""A device's measured limits (its ceilings), and how close each cell comes to them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from kernelwatt.analysis.groups import machine, rate
 from kernelwatt.records.key import group_by
+from kernelwatt.records.kinds import CEILING
 from kernelwatt.records.schema import Needs, Record
 
 TIMING_ERROR = 0.01
-"""Both a cell's time and a ceiling's are known to about this."""
+"""The relative error of a cell's time, and of a ceiling's."""
 
 
-class Standing(NamedTuple):
+class LimitShare(NamedTuple):
+    """How close a cell comes to the hardware limit that bounds it."""
+
     limit: str | None
-    """The one that binds the cell, if a measured one does."""
+    """The limit's name, such as "copy bandwidth", or None if no measured limit applies."""
     share: float | None
     why_none: str
+    """Why there is no share, or "" if there is one."""
     in_cache: bool | None
-    """None if the size of the cache is unknown."""
+    """Whether the cell's data fit in the cache, or None if the cache's size is unknown."""
     warnings: list[str]
-    is_of_another_day: bool
+    is_from_another_day: bool
+    """Whether the cell and its ceiling were measured on different dates."""
 
     @property
-    def may_pass_its_limit(self) -> bool:
-        """The cache helps against a bandwidth, but not against a rate of arithmetic."""
+    def may_exceed_limit(self) -> bool:
+        """Whether a share above 100% is expected: the cache beats a bandwidth, but no FLOP rate."""
         return bool(self.in_cache and self.limit and self.limit.endswith("bandwidth"))
 
 
 class Ceilings:
+    """The measured limits of each machine. `best[machine][limit]` is the fastest record."""
+
     def __init__(self, records: Iterable[Record]) -> None:
-        measured = [r for r in records if (r["kind"], r["status"]) == ("ceiling", "ok")]
+        measured = [record for record in CEILING.select(records) if record["status"] == "ok"]
         self.best = {
-            key: {limit: max(ways, key=rate) for limit, ways in group_by(own, _limit).items()}
+            key: {
+                limit: max(backends, key=rate) for limit, backends in group_by(own, _limit).items()
+            }
             for key, own in group_by(measured, machine).items()
         }
 
-    def standing(self, record: Record) -> Standing:
-        """Of an ok cell. The limit that binds it is the one of which it takes the most."""
+    def share_of(self, record: Record) -> LimitShare:
+        """Compare an ok cell with its machine's limits, and pick the one that it uses most of."""
         need, ceilings = needs(record), self.best.get(machine(record), {})
         if (mpi := record.get("mpi")) and max(mpi["hosts"], mpi["cards"]) > 1:
-            return Standing(None, None, "it ran on several devices", None, [], False)
+            return LimitShare(None, None, "it ran on several devices", None, [], False)
         cache_bytes = record.get("provenance", {}).get("hardware", {}).get("cache_bytes")
         cached = min(cache_bytes / max(need["data_bytes"], 1), 1) if cache_bytes else 0
         traffic = need["read_bytes"] + need["written_bytes"]
@@ -66,17 +75,17 @@ class Ceilings:
         elif unmeasured := [limit for limit in amounts if limit not in shares]:
             why_none = f"the {unmeasured[0]} was not measured"
         if why_none:
-            return Standing(None, None, why_none, in_cache, warnings, False)
+            return LimitShare(None, None, why_none, in_cache, warnings, False)
         limit = max(shares, key=shares.__getitem__)
         dates = {r.get("measured_at", "")[:10] for r in (record, ceilings[limit])}
-        return Standing(limit, shares[limit], "", in_cache, warnings, len(dates) > 1)
+        return LimitShare(limit, shares[limit], "", in_cache, warnings, len(dates) > 1)
 
 
 def needs(record: Record) -> Needs:
-    """Records that state none tell at least their output."""
+    """Return the cell's declared traffic and arithmetic, or just its output if it has none."""
     output = record["output_bytes"]
-    least = Needs(read_bytes=0, written_bytes=output, flops=0, bound_by="", data_bytes=output)
-    return record.get("needs", least)
+    output_only = Needs(read_bytes=0, written_bytes=output, flops=0, bound_by="", data_bytes=output)
+    return record.get("needs", output_only)
 
 
 def _limit(ceiling: Record) -> str:
@@ -86,6 +95,7 @@ def _limit(ceiling: Record) -> str:
 
 
 def _warning(limit: str, share: float, cached: float) -> str:
+    """Explain a share above 100%. `cached` is the fraction of the data that fits in the cache."""
     if share <= 1 + TIMING_ERROR:
         cause = "that is within the error of the two times"
     elif share * (1 - cached) <= 1:

@@ -1,17 +1,20 @@
-"""Our kernel time against nsys's."""
+"""Check our kernel times against those that Nsight Systems (nsys) measured."""
 
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import Companions
+from kernelwatt.analysis.groups import RecordsByCell
+from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record
 
-RELATIVE, ABSOLUTE_S = 0.03, 3e-6
+RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE_S = 0.03, 3e-6
 
 
 class CrossCheck(NamedTuple):
+    """One cell's kernel time beside nsys's."""
+
     cell: Record
     nsys_s: float
-    """The sum of the marked run's kernels."""
+    """The summed time of the kernels in the profile's `run` phase."""
     launches: int
 
     @property
@@ -20,17 +23,17 @@ class CrossCheck(NamedTuple):
 
     @property
     def agrees(self) -> bool | None:
-        """None for several kernels: our time includes the gaps between them."""
+        """Whether the times agree. None for several kernels, as ours includes the gaps between."""
         if self.launches != 1:
             return None
-        return abs(self.difference_s) <= max(RELATIVE * self.nsys_s, ABSOLUTE_S)
+        return abs(self.difference_s) <= max(RELATIVE_TOLERANCE * self.nsys_s, ABSOLUTE_TOLERANCE_S)
 
 
 def cross_checks(records: list[Record]) -> list[CrossCheck]:
-    """The batch protocol is left out, as it times the launches too."""
-    profiles, checks = Companions(records, "nsys"), []
-    for cell in records:
-        if cell["kind"] == "cell" and "timing" in cell and cell["protocol"]["name"] != "batch":
+    """Check each cell that nsys profiled. Batch cells are left out: they time launches too."""
+    profiles, checks = RecordsByCell(records, "nsys"), []
+    for cell in CELL.select(records):
+        if "timing" in cell and cell["protocol"]["name"] != "batch":
             found = profiles.of(cell)
             run = found and "profile" in found and found["profile"].get("phases", {}).get("run")
             if run and run["kernels_s"] > 0:

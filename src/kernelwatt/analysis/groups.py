@@ -1,84 +1,104 @@
-"""Which cells solve the same problem in the same way of measuring, and so may be compared."""
+"""Group records that may be compared, label them, and derive simple values from their times."""
 
 import json
 from collections.abc import Callable, Hashable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from kernelwatt.records.key import group_by
-from kernelwatt.records.schema import Record, Timing, by_content
+from kernelwatt.records.key import Axes, CellKey, group_by
+from kernelwatt.records.kinds import CELL, ENERGY
+from kernelwatt.records.schema import Record, Timing
 
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
+DEFAULT_PROTOCOL, DEFAULT_ENERGY_PROTOCOL = CELL.protocols[0], ENERGY.protocols[0]
 
 
 class Setting(NamedTuple):
-    """All that two comparable cells share, but for their size."""
+    """One problem, measured in one way, in one bundle. The report has a section for each.
+
+    The cells of a setting differ in backend, device, axes and size, and may be compared.
+    """
 
     origin: str
+    """The included bundle that the cells come from, or "" for the study's own."""
     workload: str
     precision: str
     params: str
+    """The parameters as a reader sees them, such as "gas = argon, steps = 100"."""
     protocol: str
 
 
 def setting(record: Record) -> Setting:
+    """Return the setting that the record belongs to."""
+    params = sorted(record["params"].items())
     return Setting(
         record.get("origin", ""),
         record["workload"],
         record["precision"],
-        ", ".join(
-            f"{k} = {shown(v)}" for k, v in sorted(record["params"].items()) if v is not None
-        ),
+        ", ".join(f"{name} = {param_text(value)}" for name, value in params if value is not None),
         record["protocol"]["name"],
     )
 
 
-def set_params(record: Record) -> dict[str, object]:
-    """With files by their content. A null is left out, as in a record from before its parameter."""
-    return {k: v for k, v in by_content(record["params"]).items() if v is not None}
-
-
-def shown(value: object) -> str:
+def param_text(value: object) -> str:
+    """Format a parameter's value. An input file shows its name and the start of its SHA-256."""
     match value:
         case {"file": str(name), "sha256": str(digest)}:
             return f"{name} (SHA-256 {digest[:12]})"
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def label(record: Record) -> str:
-    """Its backend, and its ranks if it has several."""
-    return record["backend"] + f" ({record['ranks']} ranks)" * (record["ranks"] > 1)
+def label(record: Record, **axes: Any) -> str:
+    """Return the backend with each axis that is not at its default, such as "mpi (4 ranks)".
+
+    Keyword arguments replace the record's own values of those axes.
+    """
+    values = Axes.of(record)._replace(**axes).non_default()
+    details = ", ".join(f"{value} {name}" for name, value in values.items())
+    return f"{record['backend']} ({details})" if details else record["backend"]
 
 
-def contender(record: Record) -> tuple[str, str]:
+def label_with_device(record: Record) -> str:
+    """Return a name such as "cuda on NVIDIA H100", to start a sentence about the record."""
+    return f"{label(record)} on {record['device']}"
+
+
+def series_key(record: Record) -> tuple[str, str]:
+    """Return the label and the device, which identify one line in a plot against n."""
     return label(record), record["device"]
 
 
-def latest(records: Iterable[Record], key: Callable[[Record], Hashable]) -> list[Record]:
-    """One for each key, since bundles that were joined may repeat a cell."""
-    return list({key(record): record for record in sorted(records, key=_date)}.values())
-
-
 def machine(record: Record) -> tuple[str, str]:
+    """Return the origin and the device. One model in two bundles counts as two machines."""
     return record.get("origin", ""), record["device"]
 
 
-class Companions:
-    """Energy records or profiles, by the cell that they belong to."""
+def key_in_bundle(record: Record, *ignored: str) -> tuple[str, CellKey]:
+    """Return the record's origin, and its key without the `ignored` fields."""
+    return record.get("origin", ""), CellKey.of(record).without(*ignored)
+
+
+def latest(records: Iterable[Record], key: Callable[[Record], Hashable]) -> list[Record]:
+    """Return the newest record for each key. Concatenated bundles may hold a cell twice."""
+    return list({key(record): record for record in sorted(records, key=_date)}.values())
+
+
+class RecordsByCell:
+    """The energy records or the profiles of one protocol, indexed by the cell they belong to."""
 
     def __init__(self, records: Iterable[Record], protocol: str) -> None:
         own = [record for record in records if record["protocol"]["name"] == protocol]
-        self._by_cell = group_by(sorted(own, key=_date), _cell_key)
+        self._by_cell = group_by(sorted(own, key=_date), self._key)
 
     def of(self, cell: Record) -> Record | None:
-        """Bundles that were joined may hold several: a cell's own is measured next after it."""
-        found = self._by_cell.get(_cell_key(cell), [])
+        """Return the cell's record, or None.
+
+        Concatenated bundles may hold several. The cell's own is the first one measured after it.
+        """
+        found = self._by_cell.get(self._key(cell), [])
         return next((r for r in found if _date(r) >= _date(cell)), found[-1] if found else None)
 
-
-def _cell_key(record: Record) -> Hashable:
-    size = record["n"], record["repeat"]
-    return setting(record)._replace(protocol=""), contender(record), size
+    @staticmethod
+    def _key(record: Record) -> Hashable:
+        return key_in_bundle(record, "kind", "protocol")
 
 
 def _date(record: Record) -> str:
@@ -86,10 +106,22 @@ def _date(record: Record) -> str:
 
 
 def rate(record: Record) -> float:
-    """Units of work a second of `kernel_s`."""
+    """Return the units of work done per second of kernel time."""
     return record["work"] / record["timing"]["kernel_s"]
 
 
-def span_s(timing: Timing) -> tuple[float, float]:
-    """The interval of `kernel_s`, which is a point where there were too few samples."""
+def with_transfers_s(cell: Record) -> float:
+    """Return the kernel time plus the times to upload and to download."""
+    phases = cell["timing"]["phases_s"]
+    return cell["timing"]["kernel_s"] + phases.get("upload", 0) + phases.get("download", 0)
+
+
+def kernel_interval_s(timing: Timing) -> tuple[float, float]:
+    """Return the interval of `kernel_s`, which is a single point if there were too few samples."""
     return timing["interval_s"] or (timing["kernel_s"], timing["kernel_s"])
+
+
+def intervals_overlap(faster: Record, slower: Record) -> bool:
+    """Return whether two kernel times are tied. A time without an interval ties with nothing."""
+    first, second = faster["timing"]["interval_s"], slower["timing"]["interval_s"]
+    return first is not None and second is not None and second[0] <= first[1]

@@ -1,141 +1,158 @@
-"""For each workload and device: who is fastest, who is cheapest, by how much, and from what n."""
+"""The report's first table: the fastest and the most efficient backend by workload and device."""
 
 from collections.abc import Container, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from kernelwatt.analysis.ceilings import Ceilings, Standing
-from kernelwatt.analysis.groups import setting, shown
-from kernelwatt.analysis.readings import Reading, Readings
+from kernelwatt.analysis.ceilings import Ceilings, LimitShare
+from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, param_text, setting
+from kernelwatt.analysis.measurements import Measurement, Measurements
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 
-Race = list[Reading]
-"""Each backend's best cell of one setting, size and device. The winner comes first."""
+Ranked = list[Measurement]
+"""Each backend's best measurement for one setting, size and device, with the winner first."""
 
 
-class Reign(NamedTuple):
+class WinningRange(NamedTuple):
+    """A range of sizes over which one backend wins."""
+
     backend: str
     first_n: int
     last_n: int
     is_cut_short: bool = False
-    """Whether it ends because its backend was not measured at the next size."""
+    """Whether the range ends because its backend was not measured at the next size."""
 
 
 class Win(NamedTuple):
-    race: Race
-    reigns: list[Reign]
-    """Over the sizes at which the winner had a rival, if there are several."""
+    """The ranking of one quantity at one size, and who wins at the other sizes."""
+
+    ranking: Ranked
+    ranges: list[WinningRange]
+    """The winners over the sizes at which this winner had a rival. Empty if there is only one."""
 
     @property
-    def best(self) -> Reading:
-        return self.race[0]
+    def best(self) -> Measurement:
+        return self.ranking[0]
 
     @property
-    def tied(self) -> Race:
-        """The others whose difference from the best is within its interval."""
-        return _tied(self.race)
+    def tied(self) -> Ranked:
+        """The other backends that do not differ significantly from the best."""
+        return _tied(self.ranking)
 
     @property
-    def runner_up(self) -> Reading | None:
-        return next((reading for reading in self.race[1:] if reading not in self.tied), None)
+    def runner_up(self) -> Measurement | None:
+        """The best backend that is not tied with the winner."""
+        return next((other for other in self.ranking[1:] if other not in self.tied), None)
 
 
 class Headline(NamedTuple):
+    """One row of the table: the winners by kernel time, total time and energy."""
+
     kernel: Win
-    standing: Standing
+    limit_share: LimitShare
     total: Win
     energy: Win | None
     total_energy: Win | None
     variant: str
-    """The parameters that tell its problem from the workload's others."""
+    """The parameters that distinguish this row's problem from the workload's other problems."""
 
 
-def headlines(readings: Readings, ceilings: Ceilings) -> list[Headline]:
-    """The study's own first, and cards before hosts. Included bundles share a device's line."""
+def headlines(measurements: Measurements, ceilings: Ceilings) -> list[Headline]:
+    """Return a row for each workload and device: the study's own first, and GPUs before CPUs.
+
+    Included bundles share one row for each device.
+    """
 
     def line(cell: Record) -> tuple[bool, bool, str, str]:
         return "origin" in cell, cell["device_kind"] != "gpu", cell["workload"], cell["device"]
 
-    found, by_workload = [], group_by(readings.cells, lambda cell: cell["workload"])
+    found, by_workload = [], group_by(measurements.cells, lambda cell: cell["workload"])
     scopes = "joules_per_unit", "total_joules_per_unit"
-    for _, cells in sorted(group_by(readings.cells, line).items()):
-        metered = {setting(c)[1:] for c in cells if any(readings.read(c, of) for of in scopes)}
-        kernel = _win(_races(cells, "kernel_s", readings), metered=metered)
+    for _, cells in sorted(group_by(measurements.cells, line).items()):
+        metered = {setting(c)[1:] for c in cells if any(measurements.read(c, of) for of in scopes)}
+        kernel = _win(_rankings(cells, "kernel_s", measurements), metered=metered)
         assert kernel
         best = kernel.best.cell
         own = [cell for cell in cells if setting(cell) == setting(best)]
-        total = _win(_races(own, "total_s", readings), best["n"])
+        total = _win(_rankings(own, "total_s", measurements), best["n"])
         assert total
         alike = [cell for cell in cells if setting(cell)[1:] == setting(best)[1:]]
-        energy, total_energy = (_win(_races(alike, scope, readings)) for scope in scopes)
+        energy, total_energy = (_win(_rankings(alike, scope, measurements)) for scope in scopes)
         variant = _variant(best, by_workload[best["workload"]])
         found.append(
-            Headline(kernel, ceilings.standing(best), total, energy, total_energy, variant)
+            Headline(kernel, ceilings.share_of(best), total, energy, total_energy, variant)
         )
     return found
 
 
 def _variant(cell: Record, others: list[Record]) -> str:
     return ", ".join(
-        f"{name} = {shown(value)}"
+        f"{name} = {param_text(value)}"
         for name, value in sorted(cell["params"].items())
         if value is not None and any(other["params"].get(name) != value for other in others)
     )
 
 
-def _races(cells: Iterable[Record], quantity: str, readings: Readings) -> list[Race]:
-    read = (reading for cell in cells if (reading := readings.read(cell, quantity)))
-    ordered = sorted(read, key=lambda reading: reading.value)
-    races = group_by(ordered, lambda reading: (setting(reading.cell), reading.cell["n"])).values()
-    return [[own[0] for own in group_by(race, _backend).values()] for race in races]
+def _rankings(cells: Iterable[Record], quantity: str, measurements: Measurements) -> list[Ranked]:
+    read = (measurement for cell in cells if (measurement := measurements.read(cell, quantity)))
+    ordered = sorted(read, key=lambda measurement: measurement.value)
+    rankings = group_by(ordered, lambda one: (setting(one.cell), one.cell["n"])).values()
+    return [[own[0] for own in group_by(ranking, _backend).values()] for ranking in rankings]
 
 
-def _win(races: list[Race], n: int | None = None, metered: Container[object] = ()) -> Win | None:
-    """At the largest n that more than half of the fullest field reached.
+def _win(
+    rankings: list[Ranked], n: int | None = None, metered: Container[object] = ()
+) -> Win | None:
+    """Choose the ranking to show: at `n`, or else at the largest size that most backends reached.
 
-    Of the problems that the same backend wins there, one that is `metered` comes first.
+    "Most" means more than half as many as in the fullest ranking. If one backend wins several
+    problems at that size, a problem in `metered` (one whose energy was measured) is preferred.
     """
-    adaptive = [race for race in races if race[0].cell["protocol"]["name"] == "adaptive"]
-    if not (races := adaptive or races):
+    adaptive = [r for r in rankings if r[0].cell["protocol"]["name"] == DEFAULT_PROTOCOL]
+    if not (rankings := adaptive or rankings):
         return None
-    by_setting = group_by(races, lambda race: setting(race[0].cell))
-    fullest = max(map(len, races))
+    by_setting = group_by(rankings, lambda ranking: setting(ranking[0].cell))
+    max_backends = max(map(len, rankings))
 
-    def merit(race: Race) -> tuple[object, ...]:
-        cell = race[0].cell
-        is_wanted = cell["n"] == n if n else 2 * len(race) > fullest
-        is_first = cell["precision"] != "f64"
+    def preference(ranking: Ranked) -> tuple[object, ...]:
+        cell = ranking[0].cell
+        is_wanted = cell["n"] == n if n else 2 * len(ranking) > max_backends
+        is_not_f64 = cell["precision"] != "f64"
         sizes = len(by_setting[setting(cell)])
-        return is_wanted, cell["n"], is_first, len(race), sizes, cell.get("measured_at", "")
+        return is_wanted, cell["n"], is_not_f64, len(ranking), sizes, cell.get("measured_at", "")
 
-    first = max(races, key=merit)
-    alike = (r for r in races if merit(r)[:3] == merit(first)[:3])
+    first = max(rankings, key=preference)
+    alike = (r for r in rankings if preference(r)[:3] == preference(first)[:3])
     alike = (r for r in alike if _backend(r[0]) == _backend(first[0]))
-    chosen = max(alike, key=lambda race: (setting(race[0].cell)[1:] in metered, merit(race)))
-    return Win(chosen, _reigns(by_setting[setting(chosen[0].cell)], _backend(chosen[0])))
+    chosen = max(alike, key=lambda r: (setting(r[0].cell)[1:] in metered, preference(r)))
+    return Win(chosen, _winning_ranges(by_setting[setting(chosen[0].cell)], _backend(chosen[0])))
 
 
-def _reigns(races: list[Race], winner: str) -> list[Reign]:
-    """With as few changes of winner as the ties allow."""
-    contested = [race for race in races if race[1:] and winner in map(_backend, race)]
+def _winning_ranges(rankings: list[Ranked], winner: str) -> list[WinningRange]:
+    """Split the sizes into ranges by winner, with as few changes of winner as ties allow."""
+    contested = [r for r in rankings if len(r) > 1 and winner in map(_backend, r)]
     spans: list[tuple[list[str], int, int]] = []
-    for race in sorted(contested, key=lambda race: -race[0].cell["n"]):
-        n, leaders = race[0].cell["n"], [_backend(r) for r in (race[0], *_tied(race))]
+    for ranking in sorted(contested, key=lambda ranking: -ranking[0].cell["n"]):
+        n, leaders = ranking[0].cell["n"], [_backend(r) for r in (ranking[0], *_tied(ranking))]
         if spans and (still := [name for name in spans[0][0] if name in leaders]):
             spans[0] = still, n, spans[0][2]
         else:
             spans.insert(0, (leaders, n, n))
-    reigns = [Reign(winner if winner in own else own[0], low, high) for own, low, high in spans]
-    fields = {race[0].cell["n"]: set(map(_backend, race)) for race in contested}
-    for k, (reign, following) in enumerate(pairwise(reigns.copy())):
-        reigns[k] = reign._replace(is_cut_short=reign.backend not in fields[following.first_n])
-    return reigns if contested[1:] else []
+    ranges = [
+        WinningRange(winner if winner in own else own[0], low, high) for own, low, high in spans
+    ]
+    backends_at = {ranking[0].cell["n"]: set(map(_backend, ranking)) for ranking in contested}
+    for k, (current, following) in enumerate(pairwise(ranges.copy())):
+        ranges[k] = current._replace(
+            is_cut_short=current.backend not in backends_at[following.first_n]
+        )
+    return ranges if contested[1:] else []
 
 
-def _tied(race: Race) -> Race:
-    return [reading for reading in race[1:] if not reading.differs_from(race[0])]
+def _tied(ranking: Ranked) -> Ranked:
+    return [measurement for measurement in ranking[1:] if not measurement.differs_from(ranking[0])]
 
 
-def _backend(reading: Reading) -> str:
-    return reading.cell["backend"]
+def _backend(measurement: Measurement) -> str:
+    return measurement.cell["backend"]

@@ -1,72 +1,73 @@
-"""A cell that was timed in several processes, as one record with an interval over them."""
+"""Pool the repeats of a cell, each timed in its own process, into one record."""
 
 import math
 import statistics
 from collections.abc import Hashable
-from typing import NamedTuple
 
-from kernelwatt.analysis.groups import contender, latest, setting
+from kernelwatt.analysis.groups import key_in_bundle, latest
+from kernelwatt.analysis.uncertainty import between_processes, t_quantile
 from kernelwatt.records.key import group_by
+from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record, Timing
-
-NORMAL_95 = 1.96
-
-
-class Spread(NamedTuple):
-    """Of the logarithm of a kernel time."""
-
-    mean: float
-    variance: float
-    """Of that mean."""
-    freedom: float
 
 
 def pooled(records: list[Record]) -> list[Record]:
-    """The ok repeats of each cell become one, in the first's place. None does if one was wrong."""
+    """Return the records with each cell's ok repeats pooled into one, in place of the first.
+
+    If any repeat of a cell gave a wrong answer, its ok repeats are dropped.
+    """
     merged = {key: pool(own) for key, own in repeated(records).items()}
     together = set(merged)
-    shown = []
+    result = []
     for record in records:
-        if not together or "timing" not in record or (key := cell_key(record)) not in together:
-            shown.append(record)
+        if not together or "timing" not in record or (key := pooling_key(record)) not in together:
+            result.append(record)
         elif whole := merged.pop(key, None):
-            shown.append(whole)
-    return shown
+            result.append(whole)
+    return result
 
 
 def repeated(records: list[Record]) -> dict[Hashable, list[Record]]:
-    """The records of each cell that has several repeats."""
-    cells = [record for record in records if record["kind"] == "cell"]
+    """Return the records of each cell that has several repeats, by `pooling_key`."""
+    cells = CELL.select(records)
     if all(cell["repeat"] == 1 for cell in cells):
         return {}
-    groups = {k: latest(own, lambda r: r["repeat"]) for k, own in group_by(cells, cell_key).items()}
+    groups = {
+        k: latest(own, lambda r: r["repeat"]) for k, own in group_by(cells, pooling_key).items()
+    }
     return {key: own for key, own in groups.items() if own[1:]}
 
 
-def cell_key(record: Record) -> Hashable:
-    return any_code_key(record), record["source_hash"], record["environment_hash"]
+def pooling_key(record: Record) -> Hashable:
+    """Return a key that is equal for repeats of one cell with the same code and packages."""
+    return key_of_any_repeat(record), record["source_hash"], record["environment_hash"]
 
 
-def any_code_key(record: Record) -> Hashable:
-    return record["kind"], setting(record), contender(record), record["n"]
+def key_of_any_repeat(record: Record) -> Hashable:
+    """Return a key that is equal for all repeats of one cell, whatever their code."""
+    return key_in_bundle(record, "repeat")
 
 
 def trusted(repeats: list[Record]) -> list[Record]:
-    """Those with a time. An answer that is right only sometimes earns none."""
+    """Return the repeats that have a time, or none at all if any repeat gave a wrong answer."""
     is_wrong = any(record["status"] == "wrong" for record in repeats)
     return [] if is_wrong else [record for record in repeats if "timing" in record]
 
 
 def pool(repeats: list[Record]) -> Record | None:
+    """Merge a cell's trusted repeats into one record, or return None if it has none.
+
+    The kernel time is the geometric mean of the repeats', with a 95% t interval over them.
+    """
     if not (own := trusted(repeats))[1:]:
         return next(iter(own), None)
     timings = [record["timing"] for record in own]
-    mean, variance, freedom = between(timings)
-    reach = quantile(freedom, 0.95) * math.sqrt(variance)
+    mean, variance, degrees_of_freedom = between_processes(timings)
+    half_width = t_quantile(degrees_of_freedom, 0.95) * math.sqrt(variance)
     timing: Timing = {
         **timings[0],
         "kernel_s": math.exp(mean),
-        "interval_s": (math.exp(mean - reach), math.exp(mean + reach)),
+        "interval_s": (math.exp(mean - half_width), math.exp(mean + half_width)),
         "samples_s": [sample for timing in timings for sample in timing["samples_s"]],
         "stopped": f"{len(own)} repeats",
         "enqueue_s": _median([timing["enqueue_s"] for timing in timings]),
@@ -94,24 +95,3 @@ def pool(repeats: list[Record]) -> Record | None:
 def _median(times: list[float | None]) -> float | None:
     known = [time for time in times if time is not None]
     return statistics.median(known) if known else None
-
-
-def between(timings: list[Timing]) -> Spread:
-    """Of two or more processes. Medians that agree by luck count as no surer than each is."""
-    logs = [math.log(timing["kernel_s"]) for timing in timings]
-    inner = statistics.fmean(within(timing) or 0 for timing in timings)
-    variance = max(statistics.variance(logs), inner) / len(logs)
-    return Spread(statistics.fmean(logs), variance, len(logs) - 1)
-
-
-def within(timing: Timing) -> float | None:
-    """The variance of the logarithm of one process's median, from its interval."""
-    low, high = timing["interval_s"] or (0, 0)
-    return (math.log(high / low) / 2 / NORMAL_95) ** 2 if 0 < low <= high else None
-
-
-def quantile(freedom: float, confidence: float) -> float:
-    """Of Student's t, for a two-sided interval."""
-    from scipy.special import stdtrit  # slow to import, and most studies repeat nothing
-
-    return float(stdtrit(min(freedom, 1e9), (1 + confidence) / 2))

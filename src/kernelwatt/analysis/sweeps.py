@@ -1,40 +1,43 @@
-"""One setting on one device over many sizes: who wins where, and whose throughput drops."""
+"""Analyse one setting on one device over many sizes: who wins where, and whose rate drops.
+
+Backends are named by their labels, so each value of an axis counts as a backend of its own.
+"""
 
 import statistics
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import latest, rate, span_s
-from kernelwatt.analysis.ranking import overlap
+from kernelwatt.analysis.groups import intervals_overlap, kernel_interval_s, label, latest, rate
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 
-FEWEST_SIZES = 3
+MIN_SIZES = 3
 DROP = 0.25
-NEAR = 2
-"""Only a size within this factor is a neighbour. A fall over a longer way is no cliff."""
+"""A loss of throughput of more than this fraction counts as sharp."""
+MAX_NEIGHBOUR_RATIO = 2
+"""Only sizes within this factor are neighbours. A fall over a wider step is not sharp."""
 
-Race = list[Record]
+Ranked = list[Record]
 """The cells of one size, fastest first."""
 
 
-class Reign(NamedTuple):
-    """Consecutive sizes at which the same backends are fastest."""
+class SweepRange(NamedTuple):
+    """A range of consecutive sizes at which the same backends are fastest."""
 
     first_n: int
     last_n: int
     winners: list[str]
-    """Several, if their intervals overlap the fastest one's."""
+    """The fastest backend, and any whose interval overlaps its interval."""
     runners_up: list[str]
     leads: list[float]
-    """The runner-up's time over the fastest, at each size that has one."""
+    """The runner-up's time divided by the winner's, at each size that has a runner-up."""
     is_certain: bool
-    """False if some lead is both narrow and without intervals."""
+    """False if some lead is narrow and has no intervals to rule out a tie."""
 
 
 class Shares(NamedTuple):
-    """A backend's throughput over the best one's, at each size where it had a rival."""
+    """A backend's throughput as a fraction of the best, at each size where it had a rival."""
 
     backend: str
     by_size: dict[int, float]
@@ -44,12 +47,14 @@ class Shares(NamedTuple):
         return statistics.geometric_mean(self.by_size.values())
 
 
-class Cliff(NamedTuple):
+class SharpDrop(NamedTuple):
+    """A cell whose throughput is far below that of the same backend at a neighbouring size."""
+
     cell: Record
     neighbour: Record
 
     @property
-    def drop(self) -> float:
+    def loss(self) -> float:
         return 1 - rate(self.cell) / rate(self.neighbour)
 
     @property
@@ -58,78 +63,87 @@ class Cliff(NamedTuple):
 
 
 class Sweep(NamedTuple):
+    """The analysis of one setting on one device."""
+
     device: str
     sizes: list[int]
     series: dict[str, list[Record]]
-    reigns: list[Reign]
+    ranges: list[SweepRange]
     shares: list[Shares]
-    cliffs: list[Cliff]
+    drops: list[SharpDrop]
     has_neighbours: bool
     gaps: dict[int, str]
-    """The sizes that have no winner and no shares, each with the leader that it lacks."""
+    """The sizes left out of `ranges` and `shares`, each with the leading backend that it lacks."""
 
 
 def sweeps(cells: list[Record]) -> list[Sweep]:
-    """Of one setting's ok cells, cards first. MPI has its own comparisons."""
+    """Analyse one setting's ok cells on each device, GPUs first. MPI cells are left out."""
     alone = [cell for cell in cells if "mpi" not in cell]
     alone.sort(key=lambda cell: (cell["device_kind"] != "gpu", cell.get("measured_at", "")))
     found = [_sweep(own) for own in group_by(alone, lambda cell: cell["device"]).values()]
-    return [sweep for sweep in found if len(sweep.sizes) >= FEWEST_SIZES]
+    return [sweep for sweep in found if len(sweep.sizes) >= MIN_SIZES]
 
 
 def _sweep(cells: list[Record]) -> Sweep:
-    once = latest(cells, lambda cell: (cell["n"], cell["backend"]))
+    once = latest(cells, lambda cell: (cell["n"], label(cell)))
     ordered = sorted(once, key=lambda cell: (cell["n"], cell["timing"]["kernel_s"]))
-    races = group_by(ordered, lambda cell: cell["n"])
-    series = group_by(ordered, lambda cell: cell["backend"])
-    gaps = dict(sorted(_gaps(series, races)))
-    whole = [race for n, race in races.items() if n not in gaps]
-    by_winners = groupby(whole, key=lambda race: (_winners(race), len(race) > 1))
+    rankings = group_by(ordered, lambda cell: cell["n"])
+    series = group_by(ordered, label)
+    gaps = dict(sorted(_gaps(series, rankings)))
+    whole = [ranking for n, ranking in rankings.items() if n not in gaps]
+    by_winners = groupby(whole, key=lambda ranking: (_winners(ranking), len(ranking) > 1))
     neighbours = [pair for own in series.values() for pair in _neighbours(own)]
-    cliffs = {(c.cell["backend"], c.cell["n"]): c for pair in neighbours if (c := _cliff(*pair))}
+    drops = {(label(c.cell), c.cell["n"]): c for pair in neighbours if (c := _sharp_drop(*pair))}
     return Sweep(
         cells[0]["device"],
-        list(races),
+        list(rankings),
         series,
-        [_reign(winners, list(won)) for (winners, _), won in by_winners],
+        [_range(winners, list(won)) for (winners, _), won in by_winners],
         _shares(whole),
-        list(cliffs.values()),
+        list(drops.values()),
         bool(neighbours),
         gaps,
     )
 
 
-def _gaps(series: dict[str, list[Record]], races: dict[int, Race]) -> Iterator[tuple[int, str]]:
-    """Between two sizes of a backend that leads at either, its absence would flatter the rest."""
+def _gaps(
+    series: dict[str, list[Record]], rankings: dict[int, Ranked]
+) -> Iterator[tuple[int, str]]:
+    """Yield each size that a backend skipped while it leads at a measured size next to it.
+
+    Its absence there would flatter the other backends.
+    """
     for backend, own in series.items():
         for ends in pairwise(own):
-            if any(races[end["n"]][0] is end and races[end["n"]][1:] for end in ends):
-                yield from ((n, backend) for n in races if ends[0]["n"] < n < ends[1]["n"])
+            if any(rankings[end["n"]][0] is end and rankings[end["n"]][1:] for end in ends):
+                yield from ((n, backend) for n in rankings if ends[0]["n"] < n < ends[1]["n"])
 
 
-def _winners(race: Race) -> list[str]:
-    return sorted(cell["backend"] for cell in race if cell is race[0] or overlap(race[0], cell))
-
-
-def _reign(winners: list[str], races: list[Race]) -> Reign:
-    losers = [[cell for cell in race if cell["backend"] not in winners] for race in races]
-    duels = [(race[0], rest[0]) for race, rest in zip(races, losers, strict=True) if rest]
-    return Reign(
-        races[0][0]["n"],
-        races[-1][0]["n"],
-        winners,
-        list(dict.fromkeys(second["backend"] for _, second in duels)),
-        [rate(best) / rate(second) for best, second in duels],
-        all(_have_intervals(duel) or rate(duel[1]) < (1 - DROP) * rate(duel[0]) for duel in duels),
+def _winners(ranking: Ranked) -> list[str]:
+    return sorted(
+        label(cell) for cell in ranking if cell is ranking[0] or intervals_overlap(ranking[0], cell)
     )
 
 
-def _shares(races: Iterable[Race]) -> list[Shares]:
-    """Those that missed some sizes come last, as their means are of other sizes."""
+def _range(winners: list[str], rankings: list[Ranked]) -> SweepRange:
+    losers = [[cell for cell in ranking if label(cell) not in winners] for ranking in rankings]
+    pairs = [(ranking[0], rest[0]) for ranking, rest in zip(rankings, losers, strict=True) if rest]
+    return SweepRange(
+        rankings[0][0]["n"],
+        rankings[-1][0]["n"],
+        winners,
+        list(dict.fromkeys(label(second) for _, second in pairs)),
+        [rate(best) / rate(second) for best, second in pairs],
+        all(_have_intervals(pair) or rate(pair[1]) < (1 - DROP) * rate(pair[0]) for pair in pairs),
+    )
+
+
+def _shares(rankings: Iterable[Ranked]) -> list[Shares]:
+    """Return the shares, best first. Backends that missed sizes come last: their means differ."""
     found: dict[str, dict[int, float]] = {}
-    for race in (race for race in races if race[1:]):
-        for cell in race:
-            found.setdefault(cell["backend"], {})[cell["n"]] = rate(cell) / rate(race[0])
+    for ranking in (ranking for ranking in rankings if ranking[1:]):
+        for cell in ranking:
+            found.setdefault(label(cell), {})[cell["n"]] = rate(cell) / rate(ranking[0])
     shares = [Shares(*item) for item in found.items()]
     return sorted(shares, key=lambda own: (-len(own.by_size), -own.typical))
 
@@ -140,16 +154,20 @@ def _have_intervals(cells: Iterable[Record]) -> bool:
 
 def _neighbours(series: list[Record]) -> Iterator[tuple[Record, Record]]:
     for smaller, larger in pairwise(series):
-        if larger["n"] <= NEAR * smaller["n"]:
+        if larger["n"] <= MAX_NEIGHBOUR_RATIO * smaller["n"]:
             yield smaller, larger
 
 
-def _cliff(smaller: Record, larger: Record) -> Cliff | None:
-    """Throughput grows with n until the device is full, so only time can accuse the smaller."""
-    small_low, small_high = span_s(smaller["timing"])
-    large_low, large_high = span_s(larger["timing"])
+def _sharp_drop(smaller: Record, larger: Record) -> SharpDrop | None:
+    """Return the sharp drop between two neighbouring sizes, or None.
+
+    Throughput grows with n until the device is full, so a low rate at the smaller size is normal.
+    The smaller size counts as a drop only if it takes longer than the larger one.
+    """
+    small_low, small_high = kernel_interval_s(smaller["timing"])
+    large_low, large_high = kernel_interval_s(larger["timing"])
     growth = larger["work"] / smaller["work"]
     if rate(larger) < (1 - DROP) * rate(smaller) and large_low > growth * small_high:
-        return Cliff(larger, smaller)
+        return SharpDrop(larger, smaller)
     is_quicker = larger["timing"]["kernel_s"] < (1 - DROP) * smaller["timing"]["kernel_s"]
-    return Cliff(smaller, larger) if is_quicker and large_high < small_low else None
+    return SharpDrop(smaller, larger) if is_quicker and large_high < small_low else None

@@ -1,14 +1,15 @@
-"""`kernelwatt compare`: find the two sides, and give the exit status."""
+"""`kernelwatt compare`: find the two bundles, print their comparison, and set the exit status."""
 
 import re
 from pathlib import Path
 
 from kernelwatt import shipped
-from kernelwatt.analysis.comparison import compare, own_cells
+from kernelwatt.analysis.compare.matching import compare, own_cells
 from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.cli import compare_output
 from kernelwatt.config import loader, parsers, study
 from kernelwatt.records import bundle, history
+from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record
 from kernelwatt.runtimes.devices import Device, named
 
@@ -20,15 +21,16 @@ def compare_bundles(
     threshold_text: str,
     form: str,
 ) -> int:
+    """Print the comparison in the given form. Return 1 if a cell regressed or broke, else 0."""
     threshold = _threshold(threshold_text)
     if len(names) not in ((0, 1) if is_previous else (2,)):
         raise BadInput("give two bundles, OLD and NEW, or --previous and one study")
     paths = _with_previous(next(iter(names), "default")) if is_previous else list(map(_file, names))
-    sides = [bundle.read(path) for path in paths]
+    bundles = [bundle.read(path) for path in paths]
     if devices:
-        old, new = map(_on_device, sides, devices, paths)
+        old, new = map(_on_device, bundles, devices, paths)
     else:
-        old, new = map(own_cells, sides)
+        old, new = map(own_cells, bundles)
     found = compare(old, new, across_devices=bool(devices))
     if not found.pairs and not found.is_broken:
         for cell in found.no_longer_ok[:1]:
@@ -39,6 +41,7 @@ def compare_bundles(
 
 
 def _threshold(text: str) -> float:
+    """Parse a percentage such as "5%" into a fraction."""
     try:
         percent = parsers.number(re.sub(r"\s*%\s*$", "", text))
     except BadInput as error:
@@ -52,6 +55,7 @@ def _threshold(text: str) -> float:
 
 
 def _file(name: str) -> Path:
+    """Return the path of a bundle, given as a path or as the name of a shipped one."""
     path = Path(name)
     if not path.exists():
         return shipped.bundles().get(name, path)
@@ -63,7 +67,7 @@ def _file(name: str) -> Path:
 
 
 def _with_previous(name: str) -> list[Path]:
-    """`name` is a study's file, or the name that it states."""
+    """Return the bundles of a study's previous and current runs, given its file or its name."""
     try:
         folder = study.report_folder(study.name_in(loader.read(study.find(name))))
     except BadInput:
@@ -81,7 +85,8 @@ def _with_previous(name: str) -> list[Path]:
 
 
 def _on_device(records: list[Record], wanted: str, path: Path) -> list[Record]:
-    cells = [record for record in records if record["kind"] == "cell"]
+    """Return the cells of the one device that `wanted` names, by kind or by model."""
+    cells = CELL.select(records)
     kinds = {cell["device"]: cell["device_kind"] for cell in cells if cell["status"] == "ok"}
     there = [Device("gpu", name) for name in kinds]
     found = [name for name, kind in kinds.items() if kind == wanted.casefold()]
@@ -94,6 +99,7 @@ def _on_device(records: list[Record], wanted: str, path: Path) -> list[Record]:
 
 
 def _hint(old: list[Record], new: list[Record], is_across: bool) -> str:
+    """Return the end of the message that explains why two bundles have no cell in common."""
     if is_across or not (across := compare(old, new, across_devices=True).pairs):
         return ": a cell must have the same workload, backend, precision, n and parameters"
     names = " ".join(repr(cell["device"]) for cell in across[0][:2])

@@ -1,4 +1,4 @@
-"""A comparison as a table, as Markdown, or as JSON."""
+"""Format a comparison as a table, as Markdown or as JSON."""
 
 import json
 import re
@@ -8,10 +8,9 @@ from typing import Any
 
 from tabulate import tabulate
 
-from kernelwatt.analysis.comparison import Comparison, Pair
-from kernelwatt.cli import cells
+from kernelwatt.analysis import cell_names, units
+from kernelwatt.analysis.compare.matching import Comparison, Pair
 from kernelwatt.records.schema import Record
-from kernelwatt.report import units
 from kernelwatt.text import printable
 
 HEADINGS = ("cell", "device", "old", "new", "new / old", "99% interval", "verdict")
@@ -39,9 +38,9 @@ def _markdown(found: Comparison, threshold: float, paths: list[str]) -> str:
 
 
 def _json(found: Comparison, threshold: float, paths: list[str]) -> str:
-    def stated(pair: Pair) -> dict[str, Any]:
+    def with_ratio(pair: Pair) -> dict[str, Any]:
         ratio = pair.ratio
-        return cells.as_json(pair.new) | {
+        return cell_names.as_json(pair.new) | {
             "old_device": pair.old["device"],
             "old_s": ratio.old_s,
             "new_s": ratio.new_s,
@@ -52,19 +51,19 @@ def _json(found: Comparison, threshold: float, paths: list[str]) -> str:
             "regression": ratio.is_regression(threshold),
         }
 
-    def unwell(cell: Record) -> dict[str, Any]:
-        return cells.as_json(cell) | {"status": cell["status"], "reason": cell["reason"]}
+    def with_reason(cell: Record) -> dict[str, Any]:
+        return cell_names.as_json(cell) | {"status": cell["status"], "reason": cell["reason"]}
 
     return json.dumps(
         {
             "old": paths[0],
             "new": paths[1],
             "threshold": threshold,
-            "cells": list(map(stated, found.pairs)),
-            "no_longer_ok": list(map(unwell, found.no_longer_ok)),
-            "missing": list(map(cells.as_json, found.missing)),
-            "added": list(map(cells.as_json, found.added)),
-            "never_ok": list(map(unwell, found.never_ok)),
+            "cells": list(map(with_ratio, found.pairs)),
+            "no_longer_ok": list(map(with_reason, found.no_longer_ok)),
+            "missing": list(map(cell_names.as_json, found.missing)),
+            "added": list(map(cell_names.as_json, found.added)),
+            "never_ok": list(map(with_reason, found.never_ok)),
             "changes": [{"change": text, "cells": n} for text, n in found.changes.items()],
             "failed": found.fails(threshold),
         }
@@ -83,28 +82,33 @@ def _rows(found: Comparison, threshold: float) -> Iterator[list[str]]:
     for old, new, ratio in found.pairs:
         interval = "not measured again"
         if ratio.interval:
-            interval = "{:.3f} to {:.3f}".format(*ratio.interval) + " *" * ratio.is_assumed
-        verdict = ratio.verdict(threshold) + ": REGRESSION" * ratio.is_regression(threshold)
+            interval = "{:.3f} to {:.3f}".format(*ratio.interval)
+            if ratio.is_assumed:
+                interval += " *"
+        verdict = ratio.verdict(threshold)
+        if ratio.is_regression(threshold):
+            verdict += ": REGRESSION"
         times = units.seconds(ratio.old_s), units.seconds(ratio.new_s)
         device = " to ".join(dict.fromkeys([old["device"], new["device"]]))
         yield [title(new), device, *times, f"{ratio.value:.3f}", interval, verdict]
 
 
 def _lists(found: Comparison) -> Iterator[tuple[str, list[str]]]:
+    """Yield the heading and the lines of each list below the table that is not empty."""
     title = _titles(found)
 
-    def placed(cell: Record) -> str:
+    def with_device(cell: Record) -> str:
         return f"{title(cell)} on {cell['device']}"
 
-    def unwell(cell: Record) -> str:
-        return f"{placed(cell)}: {cell['status']}: {cell['reason']}"
+    def with_reason(cell: Record) -> str:
+        return f"{with_device(cell)}: {cell['status']}: {cell['reason']}"
 
     total = len(found.pairs)
     lists = {
-        "No longer ok": list(map(unwell, found.no_longer_ok)),
-        "Missing from the new bundle": list(map(placed, found.missing)),
-        "Ok only in the new bundle": list(map(placed, found.added)),
-        "Ok in neither bundle": list(map(unwell, found.never_ok)),
+        "No longer ok": list(map(with_reason, found.no_longer_ok)),
+        "Missing from the new bundle": list(map(with_device, found.missing)),
+        "Ok only in the new bundle": list(map(with_device, found.added)),
+        "Ok in neither bundle": list(map(with_reason, found.never_ok)),
         "What changed": [f"{text} ({n} of {total} cells)" for text, n in found.changes.items()],
     }
     return ((heading, lines) for heading, lines in lists.items() if lines)
@@ -118,17 +122,22 @@ def _conclusion(found: Comparison, threshold: float) -> list[str]:
     regressions = sum(pair.ratio.is_regression(threshold) for pair in found.pairs)
     summary = f"Cells: {counts}. Regressions beyond {100 * threshold:g}%: {regressions or 'none'}."
     ratios = [pair.ratio for pair in found.pairs]
-    if open_ := sum(r.verdict(threshold) == "unclear" and r.value > 1 + threshold for r in ratios):
-        summary += f" Beyond it too, but unclear: {open_}. More `repeats` would tell."
-    return [_ASSUMED] * any(pair.ratio.is_assumed for pair in found.pairs) + [summary]
+    if unclear := sum(
+        r.verdict(threshold) == "unclear" and r.value > 1 + threshold for r in ratios
+    ):
+        summary += f" Beyond it too, but unclear: {unclear}. More `repeats` would tell."
+    return [_ASSUMED, summary] if any(ratio.is_assumed for ratio in ratios) else [summary]
 
 
 def _titles(found: Comparison) -> Callable[[Record], str]:
     listed = found.no_longer_ok + found.missing + found.added + found.never_ok
-    return cells.titles([pair.new for pair in found.pairs] + listed)
+    return cell_names.titles([pair.new for pair in found.pairs] + listed)
 
 
 def _escaped(text: str) -> str:
-    """Also from GitHub's links, mentions and formulas. A _ inside a word means nothing there."""
+    """Escape text for Markdown, and for GitHub's links, mentions and formulas.
+
+    An underscore inside a word has no meaning there, so it is left alone.
+    """
     special = r"[\\`*\[\]<>|&~#@$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+]|(?<=www)\."
     return re.sub(special, r"\\\g<0>", printable(text))

@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""The HTML report, with its plots, CSV tables and LaTeX files."""

@@ -1,23 +1,24 @@
-"""Names of files and anchors. Each follows from its own subject alone, so it is stable."""
+"""Name the report's files and anchors. A name depends only on its subject, so it is stable."""
 
 import hashlib
 import re
 
-from kernelwatt.analysis.groups import Setting
+from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, Setting
 from kernelwatt.names import slug
 
 _WORD = re.compile(r"= ([a-z_]+)(?:,|$)")
 
 
 def of_setting(setting: Setting) -> str:
-    """Such as sort-u32-uniform-4f0c21. The digits stand for all that the words lose."""
+    """Return a name such as sort-u32-uniform-4f0c21. The hash covers what the words leave out."""
     lossy = [name for name in setting[:2] if slug(name) != name.replace("_", "-")]
     rest = "\n".join([setting.params, *lossy])
-    digest = hashlib.sha256(rest.encode(errors="replace")).hexdigest()[:6] * bool(rest)
+    digest = hashlib.sha256(rest.encode(errors="replace")).hexdigest()[:6] if rest else ""
     words = slug(" ".join(_WORD.findall(setting.params)))[:30].rstrip("-")
-    protocol = "" if setting.protocol == "adaptive" else setting.protocol
+    protocol = "" if setting.protocol == DEFAULT_PROTOCOL else setting.protocol
     return joined(setting.workload, setting.precision, words, protocol, digest, setting.origin)
 
 
 def joined(*parts: object) -> str:
+    """Join the parts into one name that is safe in a path or a link."""
     return "-".join(filter(None, (slug(str(part)) for part in parts)))[:160].rstrip("-") or "x"

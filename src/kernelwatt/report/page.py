@@ -1,40 +1,50 @@
-"""Turn records into one HTML file that needs no network."""
+"""Render records as one HTML page that needs no network."""
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kernelwatt.analysis import cards
-from kernelwatt.analysis.ceilings import Ceilings, Standing
-from kernelwatt.analysis.claims import judge
+from kernelwatt.analysis import gpus
+from kernelwatt.analysis.ceilings import Ceilings, LimitShare
+from kernelwatt.analysis.claims.evaluation import evaluate
 from kernelwatt.analysis.cross_check import cross_checks
-from kernelwatt.analysis.groups import Companions, Setting, label, machine, setting
+from kernelwatt.analysis.groups import (
+    DEFAULT_ENERGY_PROTOCOL,
+    RecordsByCell,
+    Setting,
+    label,
+    machine,
+    setting,
+)
 from kernelwatt.analysis.headlines import headlines
-from kernelwatt.analysis.libraries import libraries
-from kernelwatt.analysis.readings import Readings
+from kernelwatt.analysis.measurements import Measurements
 from kernelwatt.analysis.repeats import pooled
 from kernelwatt.records.claim import Claim
 from kernelwatt.records.key import group_by
+from kernelwatt.records.kinds import CELL
 from kernelwatt.records.listing import Listings
 from kernelwatt.records.schema import Record
-from kernelwatt.report import manuscript
-from kernelwatt.report.canvas import Drawing
-from kernelwatt.report.chapter import Chapter, chapters
-from kernelwatt.report.energy_tables import energy_tables, power_tables
-from kernelwatt.report.exhibits import Exhibits
-from kernelwatt.report.latex import latex
-from kernelwatt.report.provenance import machines
-from kernelwatt.report.roofline import roofline
-from kernelwatt.report.section import section
-from kernelwatt.report.template import templates
+from kernelwatt.report.assets import Assets
+from kernelwatt.report.plots.canvas import Plot
+from kernelwatt.report.plots.roofline import roofline
+from kernelwatt.report.sections.chapter import Chapter, chapters
+from kernelwatt.report.sections.provenance import machines
+from kernelwatt.report.sections.section import section
+from kernelwatt.report.sections.workload_parts import Context, appendices
+from kernelwatt.report.tables import manuscript
+from kernelwatt.report.tables.energy import energy_tables, power_tables
+from kernelwatt.report.tables.latex import latex
+from kernelwatt.report.templating import templates
 
 
 class Roof(NamedTuple):
+    """One machine's measured limits, and its cells' shares of them."""
+
     origin: str
     device: str
     ceilings: dict[str, Record]
-    cells: list[tuple[Record, Standing]]
-    figure: Drawing | None
+    cells: list[tuple[Record, LimitShare]]
+    plot: Plot | None
 
 
 def page(
@@ -45,31 +55,35 @@ def page(
     files: dict[str, bytes] | None = None,
     processes: int = 1,
 ) -> str:
-    """`files` gets the page's figures and tables, by their paths in the generated folder."""
-    counted = [record for record in records if record["kind"] == "cell"]
-    measured, readings, records = records, Readings(records), pooled(records)
-    cells = [record for record in records if record["kind"] == "cell"]
+    """Return the report's HTML.
+
+    If `files` is given, it receives the page's plots, tables and LaTeX, by their paths in the
+    generated folder. `processes` is how many may render plots at once.
+    """
+    all_repeats = CELL.select(records)
+    measured, measurements, records = records, Measurements(records), pooled(records)
+    cells = CELL.select(records)
     timed = [cell for cell in cells if cell["status"] == "ok"]
-    ceilings, exhibits = Ceilings(records), Exhibits(files)
-    lines, judged = headlines(readings, ceilings), judge(list(claims), readings)
+    ceilings, assets = Ceilings(records), Assets(files)
+    lines, evaluated = headlines(measurements, ceilings), evaluate(list(claims), measurements)
     parts = chapters(timed, lines, listings or Listings(files_of={}, texts={}))
-    environment = templates(exhibits)
-    energies, ncu = Companions(records, "sustained"), Companions(records, "ncu")
+    environment = templates(assets)
+    energies, ncu = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL), RecordsByCell(records, "ncu")
 
     by_setting, sections, bodies = group_by(timed, setting), [], {}
-    for key in (key for key in _by_priority(parts) if exhibits.has_room("sections")):
-        sections.append(one := section(by_setting[key], ceilings, ncu, exhibits.has_room("drawn")))
+    for key in (key for key in _by_priority(parts) if assets.has_room("sections")):
+        sections.append(one := section(by_setting[key], ceilings, ncu, assets.has_room("plots")))
         body = environment.get_template("section.html").render(section=one, energies=energies)
-        bodies[key] = exhibits.charged(body, "sections", "drawn")
-        exhibits.keep(f"latex/{one.name}.tex", manuscript.times(one, readings).encode())
+        bodies[key] = assets.counted(body, "sections", "plots")
+        assets.keep(f"latex/{one.name}.tex", manuscript.times(one, measurements).encode())
     energy, power = list(energy_tables(records)), list(power_tables(records))
     for name, text in (
-        ("macros", manuscript.macros(judged)),
-        ("claims", manuscript.claims(judged)),
+        ("macros", manuscript.macros(evaluated)),
+        ("claims", manuscript.claims(evaluated)),
         ("energy", latex(energy, booktabs=True)),
         ("power", latex(power, booktabs=True)),
     ):
-        exhibits.keep(f"latex/{name}.tex", text.encode())
+        assets.keep(f"latex/{name}.tex", text.encode())
 
     not_ok = group_by(
         (record for record in records if record["status"] != "ok"),
@@ -77,18 +91,18 @@ def page(
     )
     html = environment.get_template("page.html").render(
         title=title,
-        statuses=Counter(record["status"] for record in counted if "origin" not in record),
-        included=Counter(record["origin"] for record in counted if "origin" in record),
+        statuses=Counter(record["status"] for record in all_repeats if "origin" not in record),
+        included=Counter(record["origin"] for record in all_repeats if "origin" in record),
         changed={setting(cell) for cell in timed if cell.get("source_changed")},
         headlines=lines,
         chapters=parts,
         sections=sections,
         bodies=bodies,
-        claims=group_by(judged, lambda one: one.claim["source"]),
-        cards=cards.cards(timed, ceilings),
-        contests=cards.contests(readings),
+        claims=group_by(evaluated, lambda one: one.claim["source"]),
+        gpu_specs=gpus.gpu_specs(timed, ceilings),
+        gpu_comparisons=gpus.gpu_comparisons(measurements),
         has_gross_times=any(cell["protocol"]["version"] == 1 for cell in cells),
-        libraries=libraries(cells),
+        appendices=appendices(cells, Context(ncu)),
         roofs=_roofs(timed, ceilings),
         metered=[record for record in records if "energy" in record],
         energy_tables=energy,
@@ -97,13 +111,13 @@ def page(
         cross_checks=cross_checks(records),
         not_ok=sorted(not_ok.items(), key=lambda item: item[0][0] == "skipped"),
         machines=machines(measured),
-        repeats=max((record["repeat"] for record in counted), default=1),
+        repeats=max((record["repeat"] for record in all_repeats), default=1),
     )
-    return exhibits.with_figures(html, processes)
+    return assets.with_plots(html, processes)
 
 
 def _by_priority(parts: list[Chapter]) -> list[Setting]:
-    """If the page runs out of room, it has shown what the first table links to, and its own."""
+    """Order the settings so that featured ones, then the study's own, get the page's room first."""
     ranked = [(key, key not in part.featured) for part in parts for key in part.settings]
     return [key for key, _ in sorted(ranked, key=lambda item: (item[1], bool(item[0].origin)))]
 
@@ -112,6 +126,6 @@ def _roofs(timed: list[Record], ceilings: Ceilings) -> list[Roof]:
     by_machine = group_by(timed, machine)
     roofs = []
     for key, limits in ceilings.best.items():
-        own = [(cell, ceilings.standing(cell)) for cell in by_machine.get(key, [])]
+        own = [(cell, ceilings.share_of(cell)) for cell in by_machine.get(key, [])]
         roofs.append(Roof(*key, limits, own, roofline(limits, own)))
     return roofs

@@ -1,0 +1,86 @@
+"""Write cells.csv: one row for each cell, in SI units."""
+
+import json
+from collections.abc import Iterator
+
+from kernelwatt.analysis import energy, repeats, warnings
+from kernelwatt.analysis.ceilings import Ceilings
+from kernelwatt.analysis.csv_writer import csv_text
+from kernelwatt.analysis.groups import DEFAULT_ENERGY_PROTOCOL, RecordsByCell, rate
+from kernelwatt.records import key
+from kernelwatt.records.kinds import CELL
+from kernelwatt.records.schema import Record
+
+COLUMNS = (
+    *key.COLUMNS,
+    *("status", "reason", "kernel_s", "total_s", "unit", "rate", "joules_per_unit", "measured_at"),
+    *("kernel_low_s", "kernel_high_s", "samples", "stopped", "enqueue_s", "warm_total_s"),
+    *("peak_device_bytes", "cpu_threads", "protocol", "device_kind", "origin"),
+    *("source_hash", "environment_hash"),
+    *("total_joules_per_unit", "energy_reason", "limit", "limit_share", "in_cache", "warnings"),
+    *("timer_overhead_s", "communication_s", "clock"),
+    *("repeats", "pooled_kernel_s", "pooled_low_s", "pooled_high_s", "source_changed"),
+)
+
+
+def cells_csv(records: list[Record]) -> str:
+    """Return the text of cells.csv."""
+    return csv_text(COLUMNS, rows(records))
+
+
+def rows(records: list[Record]) -> Iterator[dict[str, object]]:
+    """Yield a row for each cell record. A row may lack some of `COLUMNS`, or hold other keys."""
+    ceilings, energies = Ceilings(records), RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
+    pools = {cell_key: _pooled(own) for cell_key, own in repeats.repeated(records).items()}
+    for cell in CELL.select(records):
+        row = _row(cell, ceilings, energies.of(cell))
+        if pools and "timing" in cell:
+            row |= pools.get(repeats.pooling_key(cell), {})
+        yield row
+
+
+def _pooled(own: list[Record]) -> dict[str, object]:
+    """Return the columns that all the repeats of one cell share."""
+    if not (whole := repeats.pool(own)):
+        return {"repeats": 0, "warnings": "gave a wrong answer in another repeat"}
+    low, high = whole["timing"]["interval_s"] or (None, None)
+    values = {"pooled_kernel_s": whole["timing"]["kernel_s"], "pooled_low_s": low}
+    return {"repeats": len(repeats.trusted(own)), **values, "pooled_high_s": high}
+
+
+def base_row(record: Record) -> dict[str, object]:
+    """Return the record's fields as a row, with its parameters as JSON and its protocol's name."""
+    params = json.dumps(record["params"], sort_keys=True)
+    return {
+        **record,
+        **key.columns(record),
+        "params": params,
+        "protocol": record["protocol"]["name"],
+    }
+
+
+def _row(cell: Record, ceilings: Ceilings, energy_record: Record | None) -> dict[str, object]:
+    timing = cell.get("timing")
+    if not timing:
+        return base_row(cell)
+    low, high = timing["interval_s"] or (None, None)
+    limit_share = ceilings.share_of(cell)
+    joules = {scope: loop["joules_per_unit"] for scope, loop in energy.loops(energy_record).items()}
+    return {
+        **base_row(cell),
+        **timing,
+        **cell.get("usage", {}),
+        "rate": rate(cell),
+        "repeats": 1,
+        "kernel_low_s": low,
+        "kernel_high_s": high,
+        "samples": len(timing["samples_s"]),
+        "joules_per_unit": joules.get("kernel"),
+        "total_joules_per_unit": joules.get("total"),
+        "energy_reason": energy_record and energy.why_missing(energy_record),
+        "limit": limit_share.limit,
+        "limit_share": limit_share.share,
+        "in_cache": limit_share.in_cache,
+        "warnings": "; ".join(warnings.of_record(cell, ceilings, energy_record)),
+        "communication_s": cell["mpi"]["communication_s"] if "mpi" in cell else None,
+    }

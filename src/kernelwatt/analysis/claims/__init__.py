@@ -1,0 +1,1 @@
+"""Test a study's claims, which are published results, against its records."""

@@ -1,0 +1,116 @@
+"""Find the measurements that a claim's operands select."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from typing import Any
+
+from kernelwatt.analysis.groups import machine
+from kernelwatt.analysis.measurements import Measurement, Measurements
+from kernelwatt.records.claim import QUANTITIES, Operand
+from kernelwatt.records.device_names import is_model
+from kernelwatt.records.key import Axes, comparable_params, group_by
+from kernelwatt.records.schema import Record
+
+Series = dict[int, Measurement]
+"""An operand's best measurement by size, in order, at the sizes that all its backends have."""
+
+
+def candidate_series(operands: list[Operand], measurements: Measurements) -> Iterator[list[Series]]:
+    """Yield one series for each operand, for every device on which all operands have one.
+
+    The operands come from one bundle, unless they name different GPU models.
+    """
+    found = [_measurements(operand, measurements) for operand in operands]
+    words = [operand["device"].casefold() for operand in operands]
+    names_models = len(set(words) - {"auto", "cpu", "gpu"}) > 1
+    pools = _by_machines(words, found) if names_models else _by_device(found)
+    for pool in pools:
+        if all(series := list(map(_series, operands, pool))):
+            yield series
+
+
+def why_missing(operands: list[Operand], measurements: Measurements) -> str:
+    """Explain why a claim with these operands has no result."""
+    for operand in operands:
+        there = {
+            measurement.cell["backend"] for measurement in _measurements(operand, measurements)
+        }
+        if absent := [backend for backend in operand["backends"] if backend not in there]:
+            where = "" if operand["device"] == "auto" else f" on {operand['device']}"
+            return f"it lacks the {QUANTITIES[operand['of']][0]} of {', '.join(absent)}{where}"
+    return "its cells were not measured at enough common sizes, on one device and in one bundle"
+
+
+def _measurements(operand: Operand, measurements: Measurements) -> list[Measurement]:
+    cells = (cell for cell in measurements.cells if _selects(operand, cell))
+    return [
+        measurement for cell in cells if (measurement := measurements.read(cell, operand["of"]))
+    ]
+
+
+def _selects(operand: Operand, cell: Record) -> bool:
+    (smallest, largest), device = operand["sizes"], operand["device"]
+    return (
+        (cell["workload"], cell["precision"]) == (operand["workload"], operand["precision"])
+        and cell["backend"] in operand["backends"]
+        and smallest <= cell["n"] <= largest
+        and cell["protocol"]["name"] == operand["protocol"]
+        and comparable_params(cell["params"]) == operand["params"]
+        and _has_axes(operand, cell)
+        and (device in ("auto", cell["device_kind"]) or is_model(device, cell["device"]))
+    )
+
+
+def _has_axes(operand: Mapping[str, Any], cell: Record) -> bool:
+    """Return whether each axis has a value that the operand lists, or else its default."""
+    axes = Axes.of(cell)._asdict()
+    # An operand's ranks apply only to its MPI backends, and None among them stands for n.
+    ranks = axes.pop("ranks")
+    if "mpi" in cell and ranks not in [count or cell["n"] for count in operand["ranks"]]:
+        return False
+    defaults = Axes._field_defaults
+    return all(value in (operand.get(name) or [defaults[name]]) for name, value in axes.items())
+
+
+def _by_device(found: list[list[Measurement]]) -> Iterator[list[list[Measurement]]]:
+    """Yield the operands' measurements for each pairing of a GPU and a CPU in one bundle."""
+    for origin in sorted({m.cell.get("origin", "") for own in found for m in own}):
+        there = [
+            _prefer_gpus(m for m in own if m.cell.get("origin", "") == origin) for own in found
+        ]
+        cells = [measurement.cell for own in there for measurement in own]
+        kinds = group_by(cells, lambda cell: cell["device_kind"] == "gpu").values()
+        for devices in product(*(dict.fromkeys(cell["device"] for cell in own) for own in kinds)):
+            yield [[m for m in own if m.cell["device"] in devices] for own in there]
+
+
+def _prefer_gpus(measurements: Iterable[Measurement]) -> list[Measurement]:
+    """Drop the CPU measurements of each backend that also ran on a GPU."""
+    by_backend = group_by(measurements, lambda measurement: measurement.cell["backend"]).values()
+    preferred = ([m for m in own if m.cell["device_kind"] == "gpu"] or own for own in by_backend)
+    return [measurement for own in preferred for measurement in own]
+
+
+def _by_machines(
+    words: list[str], found: list[list[Measurement]]
+) -> Iterator[list[list[Measurement]]]:
+    """Yield the measurements for every way to give each named model a different device."""
+    machines: dict[str, set[tuple[str, str]]] = {}
+    for word, own in zip(words, found, strict=True):
+        machines.setdefault(word, set()).update(machine(measurement.cell) for measurement in own)
+    for chosen in product(*map(sorted, machines.values())):
+        if len({device for _, device in chosen}) == len(chosen):
+            of_word = dict(zip(machines, chosen, strict=True))
+            yield [
+                [measurement for measurement in own if machine(measurement.cell) == of_word[word]]
+                for word, own in zip(words, found, strict=True)
+            ]
+
+
+def _series(operand: Operand, found: list[Measurement]) -> Series:
+    best = max if operand["of"] == "rate" else min
+    return {
+        n: best(own, key=lambda measurement: measurement.value)
+        for n, own in sorted(group_by(found, lambda measurement: measurement.cell["n"]).items())
+        if {measurement.cell["backend"] for measurement in own} == set(operand["backends"])
+    }

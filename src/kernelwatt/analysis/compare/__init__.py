@@ -1,0 +1,1 @@
+"""Compare the kernel times of two bundles, as `kernelwatt compare` does."""

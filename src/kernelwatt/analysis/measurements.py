@@ -1,0 +1,161 @@
+"""Read one quantity of one cell, such as its kernel time or its energy, with a 95% interval."""
+
+import math
+import statistics
+from typing import NamedTuple
+
+from kernelwatt.analysis import energy, repeats, uncertainty
+from kernelwatt.analysis.ceilings import Ceilings
+from kernelwatt.analysis.groups import (
+    DEFAULT_ENERGY_PROTOCOL,
+    RecordsByCell,
+    label,
+    latest,
+    machine,
+    rate,
+    with_transfers_s,
+)
+from kernelwatt.analysis.warnings import of_kernel_time
+from kernelwatt.records.key import group_by
+from kernelwatt.records.kinds import CELL
+from kernelwatt.records.schema import Record
+
+CONFIDENCE = 0.95
+ENERGY_STDEV = 0.01
+"""The assumed relative standard deviation between processes, since energy is measured once."""
+_BYTES = {"f32": 4, "u32": 4, "f64": 8, "bit": 1}
+_ENERGY_LOOP = {"joules_per_unit": "kernel"} | dict.fromkeys(
+    ("total_joules_per_unit", "power_w", "utilisation"), "total"
+)
+"""The loop of an energy record that each quantity is read from."""
+
+
+class Measurement(NamedTuple):
+    """The value of one quantity for one cell."""
+
+    cell: Record
+    value: float
+    half_width: float | None
+    """Half the width of the 95% interval of log(value), or None if no spread was recorded."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return interval(self.value, self.half_width)
+
+    def differs_from(self, other: "Measurement") -> bool:
+        """Return whether the 95% interval of the two values' ratio excludes 1."""
+        half_width = combined_half_width(self.half_width, other.half_width) or 0
+        return abs(math.log(self.value / other.value)) > half_width
+
+
+def interval(value: float, half_width: float | None) -> tuple[float, float] | None:
+    """Return the interval around `value` whose logarithm has this half-width."""
+    if half_width is None:
+        return None
+    return value / math.exp(half_width), value * math.exp(half_width)
+
+
+def combined_half_width(*half_widths: float | None) -> float | None:
+    """Return the half-width of a product or quotient of independent values, if all are known."""
+    known = [half_width for half_width in half_widths if half_width is not None]
+    return math.hypot(*known) if len(known) == len(half_widths) else None
+
+
+class Measurements:
+    """The measurements in a list of records.
+
+    `cells` holds each cell with a trusted time once, with its repeats pooled.
+    """
+
+    def __init__(self, records: list[Record]) -> None:
+        self._ceilings = Ceilings(records)
+        self._energies = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
+        groups = group_by(CELL.select(records), repeats.pooling_key)
+        self._repeats = {
+            key: repeats.trusted(latest(own, lambda record: record["repeat"]))
+            for key, own in groups.items()
+        }
+        pooled = (cell for own in self._repeats.values() if (cell := repeats.pool(own)))
+        self.cells = latest(pooled, repeats.key_of_any_repeat)
+
+    def read(self, cell: Record, quantity: str) -> Measurement | None:
+        """Return one of `records.claim.QUANTITIES` for a cell, or None if it was not measured."""
+        value, half_width = self._read(cell, quantity)
+        if value is None:
+            return None
+        if quantity not in _ENERGY_LOOP:
+            return Measurement(cell, value, half_width, tuple(of_kernel_time(cell)))
+        warnings = energy.warnings(self._energies.of(cell))
+        return Measurement(
+            cell, value, half_width, tuple(f"{label(cell)} {text}." for text in warnings)
+        )
+
+    def _read(self, cell: Record, quantity: str) -> tuple[float | None, float | None]:
+        timing = cell["timing"]
+        if quantity in _ENERGY_LOOP:
+            return self._metered(cell, quantity)
+        match quantity:
+            case "kernel_s":
+                return timing["kernel_s"], self._kernel_half_width(cell)
+            case "rate":
+                return rate(cell), self._kernel_half_width(cell)
+            case "total_s":
+                return timing["total_s"], self._total_half_width(cell)
+            case "with_transfers_s":
+                whole_s = with_transfers_s(cell)
+                share = timing["kernel_s"] / whole_s
+                kernel, total = self._kernel_half_width(cell), self._total_half_width(cell)
+                return whole_s, share * kernel + (1 - share) * total
+            case "accesses":
+                return self._accesses(cell)
+            case "f64_instructions":
+                return cell["usage"].get("f64_instructions") if "usage" in cell else None, 0
+            case "enqueue_s":
+                return timing["enqueue_s"], None
+            case "free_s":
+                return timing["phases_s"].get("free"), None
+            case "unsynchronised_free_s":
+                return timing.get("unsynchronised_s", {}).get("free"), None
+        raise ValueError(quantity)
+
+    def _kernel_half_width(self, cell: Record) -> float:
+        """Include the spread between processes: as measured, or as `compare` assumes it."""
+        _, variance, degrees_of_freedom = uncertainty.spread(self._repeats_of(cell))
+        return min(uncertainty.t_quantile(degrees_of_freedom, CONFIDENCE) * math.sqrt(variance), 50)
+
+    def _total_half_width(self, cell: Record) -> float:
+        if (own := self._repeats_of(cell))[1:]:
+            return _half_width_of_mean([record["timing"]["total_s"] for record in own])
+        # The host times a pass, so it varies between processes as much as a CPU cell does.
+        passes = [total_s for total_s in cell["timing"]["total_samples_s"] if total_s > 0]
+        between = uncertainty.NORMAL_95 * uncertainty.CPU_STDEV
+        return math.hypot(_half_width_of_mean(passes) if passes[1:] else 2 * between, between)
+
+    def _repeats_of(self, cell: Record) -> list[Record]:
+        return self._repeats.get(repeats.pooling_key(cell)) or [cell]
+
+    def _metered(self, cell: Record, quantity: str) -> tuple[float | None, float | None]:
+        if not (loop := energy.loops(self._energies.of(cell)).get(_ENERGY_LOOP[quantity])):
+            return None, None
+        if quantity == "utilisation":
+            return loop["utilisation"], None
+        inner = math.log1p(loop["uncertainty_j"] / loop["joules_per_unit"])
+        half_width = math.hypot(inner, uncertainty.NORMAL_95 * ENERGY_STDEV)
+        return loop["power_w" if quantity == "power_w" else "joules_per_unit"], half_width
+
+    def _accesses(self, cell: Record) -> tuple[float | None, float | None]:
+        """Return how many values the memory could have moved in the time of one unit of work."""
+        copy = self._ceilings.best.get(machine(cell), {}).get("copy bandwidth")
+        if not copy or cell["precision"] not in _BYTES:
+            return None, None
+        half_width = combined_half_width(
+            self._kernel_half_width(cell), uncertainty.NORMAL_95 * uncertainty.GPU_STDEV
+        )
+        return rate(copy) / rate(cell) / _BYTES[cell["precision"]], half_width
+
+
+def _half_width_of_mean(times: list[float]) -> float:
+    logs = list(map(math.log, times))
+    error = statistics.stdev(logs) / math.sqrt(len(logs))
+    return min(uncertainty.t_quantile(len(logs) - 1, CONFIDENCE) * error, 50)

@@ -1,0 +1,70 @@
+"""Analyse MPI cells: their warnings, and how their time falls as ranks are added."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kernelwatt.analysis.groups import label, series_key
+from kernelwatt.records.key import group_by
+from kernelwatt.records.schema import Record
+
+
+class ScalingStep(NamedTuple):
+    """One rank count's speed-up and efficiency over the fewest ranks that were measured."""
+
+    record: Record
+    speed_up: float
+    efficiency: float
+
+    @property
+    def communicating(self) -> float:
+        """The fraction of the kernel time that a rank spends in MPI calls."""
+        return self.record["mpi"]["communication_s"] / self.record["timing"]["kernel_s"]
+
+
+def label_without_ranks(record: Record) -> str:
+    """Return the label that the record shares with those that differ only in their ranks."""
+    return label(record, ranks=1)
+
+
+def warnings(record: Record) -> Iterator[str]:
+    """Yield a warning if the record's ranks had to share cores or GPUs."""
+    if mpi := record.get("mpi"):
+        if mpi["oversubscribed"]:
+            yield f"had more ranks than cores ({record['ranks']} on {mpi['cores']})"
+        if 0 < mpi["cards"] < record["ranks"]:
+            yield f"had more ranks than GPUs ({record['ranks']} on {mpi['cards']})"
+
+
+def shared_its_gpu(record: Record, other_processes: int | None) -> bool:
+    """Return whether the GPU had more other processes than the record's own ranks explain."""
+    gpus = record["mpi"]["cards"] if "mpi" in record else 1
+    return (other_processes or 0) >= record["ranks"] / max(gpus, 1)
+
+
+def series(records: list[Record]) -> dict[tuple[str, str], list[Record]]:
+    """Group one setting's ok cells by label and device, each group in order of size.
+
+    MPI cells that have as many ranks as their n form one series, labelled "mpi (n ranks)".
+    """
+    ordered = sorted(records, key=lambda record: record["n"])
+    found = group_by(ordered, series_key)
+    diagonal = (r for r in ordered if "mpi" in r and r["ranks"] == r["n"])
+    for name, own in group_by(diagonal, lambda r: (label(r, ranks="n"), r["device"])).items():
+        if len(own) > 1:
+            found = {key: cells for key, cells in found.items() if cells[1:] or cells[0] not in own}
+            found[name] = own
+    return found
+
+
+def strong_scalings(records: list[Record]) -> list[list[ScalingStep]]:
+    """Return the steps by rank count for each MPI backend, device and size of one setting."""
+    scalings = []
+    ranked = sorted((r for r in records if "mpi" in r), key=lambda r: (r["n"], r["ranks"]))
+    for own in group_by(ranked, lambda r: (label_without_ranks(r), r["device"], r["n"])).values():
+        base = own[0]
+        gains = [base["timing"]["kernel_s"] / record["timing"]["kernel_s"] for record in own]
+        steps = zip(own, gains, strict=True)
+        scalings.append(
+            [ScalingStep(r, gain, gain * base["ranks"] / r["ranks"]) for r, gain in steps]
+        )
+    return scalings

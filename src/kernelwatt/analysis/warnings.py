@@ -1,0 +1,98 @@
+"""Warnings about measurements that passed their check but may still mislead."""
+
+from collections.abc import Iterator
+
+from kernelwatt.analysis import energy, mpi
+from kernelwatt.analysis.ceilings import Ceilings
+from kernelwatt.analysis.groups import label_with_device
+from kernelwatt.records.key import group_by
+from kernelwatt.records.kinds import CELL
+from kernelwatt.records.schema import PLUGIN_PREFIX, Record
+
+MAX_HOST_FACTOR, MAX_HOST_S = 3, 3e-4
+"""A plugin's host time earns a warning if it exceeds both of these: a multiple of its kernel time,
+and an absolute time.
+"""
+MAX_FRESH_FACTOR, MAX_FRESH_EXTRA_S = 10, 5e-3
+"""A fresh pass's run also touches new pages and fills pools, so it may be this much slower."""
+MAX_HIDDEN_ENQUEUE_S = 5e-3
+"""The GPU timer hides the host's delay in launching kernels only up to this time."""
+
+
+def of_run(records: list[Record]) -> Iterator[tuple[Record | None, str]]:
+    """Yield the warnings to show after a run, each with the record that it is about, or None.
+
+    A text that comes with a record has no subject: put the record's name before it.
+    """
+    skipped = (r for r in records if r["status"] == "skipped" and not CELL.matches(r))
+    for text in dict.fromkeys(f"no {r['kind']} on {r['device']}: {r['reason']}" for r in skipped):
+        yield None, text
+    for text in energy.idle_drift_warnings(records):
+        yield None, text
+    ceilings = Ceilings(records)
+    for record in records:
+        for text in of_record(record, ceilings, energy_record=record):
+            yield record, text
+
+
+def of_record(record: Record, ceilings: Ceilings, energy_record: Record | None) -> list[str]:
+    """Return the warnings about a record and its energy, as cells.csv and the console word them."""
+    is_timed_cell = CELL.matches(record) and "timing" in record
+    return [
+        *(ceilings.share_of(record).warnings if is_timed_cell else []),
+        *energy.warnings(energy_record),
+        *mpi.warnings(record),
+        *_of_plugin(record),
+    ]
+
+
+def of_kernel_time(cell: Record) -> Iterator[str]:
+    """Yield the warnings about an ok cell's kernel time, as whole sentences for the report."""
+    who = label_with_device(cell)
+    conditions = cell.get("conditions", [])
+    if throttles := sorted({t for c in conditions for t in c.get("throttle_reasons") or []}):
+        yield f"{who} ran with its clocks held down: {', '.join(throttles)}."
+    if any(mpi.shared_its_gpu(cell, c.get("other_processes")) for c in conditions):
+        yield f"{who} shared the GPU with another process."
+    yield from (f"{who} {text}." for text in (*mpi.warnings(cell), *_of_plugin(cell)))
+    timing = cell["timing"]
+    if cell.get("answer", {}).get("reference_backend") == cell["backend"]:
+        yield f"{who} is the reference: its answer is checked only against another run of its own."
+    if timing.get("clock") == "host":
+        yield f"{who} has its own streams, so the host timed it, with its launch and the wait."
+    elif (timing["enqueue_s"] or 0) > max(MAX_HIDDEN_ENQUEUE_S, timing["kernel_s"] / 2):
+        yield f"{who} keeps the host busy while it runs: its kernel time may include idle gaps."
+
+
+def mixed_versions(records: list[Record]) -> Iterator[str]:
+    """Yield a warning for each package of which these records used more than one version."""
+    seen: dict[str, set[str]] = {}
+    for record in records:
+        for name, version in record.get("provenance", {}).get("versions", {}).items():
+            seen.setdefault(name, set()).add(version)
+    for name, versions in seen.items():
+        if len(versions) > 1:
+            yield f"These ratios mix versions of {name}: {', '.join(sorted(versions))}."
+
+
+def mixed_gpus(records: list[Record]) -> Iterator[str]:
+    """Yield a warning for each model of which these records used more than one physical GPU."""
+    for device, own in group_by(records, lambda record: record["device"]).items():
+        gpus = set(filter(None, (record.get("provenance", {}).get("card") for record in own)))
+        if len(gpus) > 1:
+            yield f"These ratios mix {len(gpus)} GPUs of model {device}, which may differ a little."
+
+
+def _of_plugin(cell: Record) -> Iterator[str]:
+    """Yield the signs that a plugin's kernel time leaves out some of its work."""
+    sources = cell.get("provenance", {}).get("sources", {})
+    if "timing" not in cell or not any(name.startswith(PLUGIN_PREFIX) for name in sources):
+        return
+    timing = cell["timing"]
+    kernel_s, host_s = timing["kernel_s"], timing["enqueue_s"] or 0
+    if "clock" not in timing and host_s > max(MAX_HOST_FACTOR * kernel_s, MAX_HOST_S):
+        yield f"spends {1e3 * host_s:.3g} ms on the host in a run, which its kernel time leaves out"
+    fresh_s = timing["phases_s"].get("run", 0)
+    if fresh_s > MAX_FRESH_FACTOR * (kernel_s + host_s) + MAX_FRESH_EXTRA_S:
+        times = f"{fresh_s / kernel_s:.0f} times its kernel time"
+        yield f"takes {times} for a fresh pass's run: do later runs reuse its work?"

@@ -1,0 +1,1 @@
+"""The content of the page's sections, which the templates lay out."""

@@ -1,0 +1,71 @@
+"""Gather what the report shows of one setting: its rankings, sweeps, plots and notes."""
+
+from typing import NamedTuple
+
+from kernelwatt.analysis import mpi
+from kernelwatt.analysis.ceilings import Ceilings
+from kernelwatt.analysis.groups import RecordsByCell, Setting, setting
+from kernelwatt.analysis.mpi_vs_gpu import MpiComparison, mpi_comparisons
+from kernelwatt.analysis.ranking import Ranking, rankings
+from kernelwatt.analysis.speed_ups import SpeedUp, speed_ups
+from kernelwatt.analysis.sweeps import Sweep, sweeps
+from kernelwatt.records.schema import Record
+from kernelwatt.report import names
+from kernelwatt.report.plots.canvas import Plot
+from kernelwatt.report.plots.mpi import mpi_against_gpu, strong_scaling
+from kernelwatt.report.plots.phases import phases_against_n
+from kernelwatt.report.plots.throughput import throughput_against_n
+from kernelwatt.report.plots.times import time_against_n
+from kernelwatt.report.sections.workload_parts import Context, WorkloadPart, section_part
+
+
+class Section(NamedTuple):
+    """The content of templates/section.html."""
+
+    setting: Setting
+    name: str
+    """The section's anchor, which also starts the names of its files."""
+    source_changed: bool
+    has_plots: bool
+    """False if the page has room only for the section's tables."""
+    rankings: list[Ranking]
+    time_plot: Plot | None
+    sweeps: list[tuple[Sweep, Plot | None]]
+    notes: dict[str, str]
+    """Each backend's description of itself."""
+    unsynchronised: list[Record]
+    """The largest cell of each series that was also timed without synchronisation."""
+    phases_plot: Plot | None
+    mpi_comparisons: list[tuple[MpiComparison, Plot | None]]
+    scalings: list[list[mpi.ScalingStep]]
+    scaling_plot: Plot | None
+    speed_ups: list[SpeedUp]
+    workload_part: WorkloadPart | None
+
+
+def section(
+    cells: list[Record], ceilings: Ceilings, ncu: RecordsByCell, has_plots: bool
+) -> Section:
+    """Build the section for one setting's ok cells."""
+    unsynchronised = mpi.series([c for c in cells if "unsynchronised_s" in c["timing"]]).values()
+    scalings = mpi.strong_scalings(cells)
+    has_several_sizes = len({cell["n"] for cell in cells}) > 1
+    return Section(
+        setting=setting(cells[0]),
+        name=names.of_setting(setting(cells[0])),
+        source_changed=any(cell.get("source_changed") for cell in cells),
+        has_plots=has_plots,
+        rankings=rankings(cells, ceilings),
+        time_plot=time_against_n(cells) if has_plots and has_several_sizes else None,
+        sweeps=[(one, throughput_against_n(one) if has_plots else None) for one in sweeps(cells)],
+        notes={cell["backend"]: cell["note"] for cell in cells if cell["note"]},
+        unsynchronised=[series[-1] for series in unsynchronised],
+        phases_plot=phases_against_n(list(unsynchronised)) if has_plots else None,
+        mpi_comparisons=[
+            (one, mpi_against_gpu(one) if has_plots else None) for one in mpi_comparisons(cells)
+        ],
+        scalings=scalings,
+        scaling_plot=strong_scaling(scalings) if has_plots else None,
+        speed_ups=speed_ups(cells),
+        workload_part=section_part(cells, Context(ncu, has_plots)),
+    )

@@ -1,0 +1,1 @@
+"""The report's tables as HTML, CSV and LaTeX."""

@@ -1,0 +1,59 @@
+"""Set up Jinja: where the templates are, and the filters and functions that they may call."""
+
+from pathlib import Path
+
+import jinja2
+
+from kernelwatt.analysis import energy, mpi, units
+from kernelwatt.analysis.ceilings import needs
+from kernelwatt.analysis.claims import verdicts
+from kernelwatt.analysis.claims.evaluation import tally
+from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, label, rate, setting
+from kernelwatt.analysis.time_to_error import time_to_error
+from kernelwatt.records.profile import METRICS
+from kernelwatt.records.schema import PLUGIN_PREFIX
+from kernelwatt.report import names
+from kernelwatt.report.assets import Assets
+from kernelwatt.report.plots.backend_series import between_gpus
+from kernelwatt.report.plots.claims import claim_plot
+from kernelwatt.report.plots.styles import PHASES, style
+from kernelwatt.report.sections import claim_text
+from kernelwatt.shipped import PACKAGE
+
+MAX_PROFILES, MAX_ENTRIES, MAX_WARNINGS = 100, 12, 20
+"""How many profiles, rows of a profile's table, and ceiling warnings the page shows."""
+
+
+def templates(assets: Assets) -> jinja2.Environment:
+    """Return the environment for one page, whose plots and tables are collected in `assets`."""
+    here = Path(__file__).parent
+    environment = jinja2.Environment(
+        # A workload's own template is named by its path within the package.
+        loader=jinja2.FileSystemLoader([here / "templates", here / "static", PACKAGE]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = [
+        *(units.seconds, units.size, units.prefixed, units.percent, units.times),
+        *(setting, label, assets.plot, assets.table, assets.counted),
+    ]
+    functions = [
+        *(rate, style, setting, label, needs, energy.loops, units.sourced),
+        *(tally, time_to_error, claim_plot, between_gpus, assets.has_room),
+    ]
+    environment.filters.update({function.__name__: function for function in filters})
+    environment.globals.update({function.__name__: function for function in functions})
+    environment.globals.update(names=names, claim_text=claim_text, verdicts=verdicts, mpi=mpi)
+    environment.globals.update(
+        DEFAULT_PROTOCOL=DEFAULT_PROTOCOL,
+        MAX_ENTRIES=MAX_ENTRIES,
+        MAX_PROFILES=MAX_PROFILES,
+        MAX_WARNINGS=MAX_WARNINGS,
+        METRICS=METRICS,
+        MISSING=units.MISSING,
+        PHASES=PHASES,
+        PLUGIN_PREFIX=PLUGIN_PREFIX,
+    )
+    return environment
