@@ -1,10 +1,10 @@
-"""The .cu file of the same name is built for each precision, and `call` reaches its entries."""
+"""kernelwatt builds the .cu file of the same name, and `device.call` runs its ENTRY functions."""
 
-from ._on_card import OnCard
+from ._on_card import GpuBackend
 from .problem import GAIN, KEEP
 
 
-class Cuda(OnCard):
+class Cuda(GpuBackend):
     note = "A grid-stride loop in CUDA C."
 
     def allocate(self) -> None:

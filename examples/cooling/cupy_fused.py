@@ -1,6 +1,6 @@
 import cupy as cp
 
-from ._on_card import OnCard
+from ._on_card import GpuBackend
 from .problem import GAIN, KEEP
 
 cool = cp.ElementwiseKernel(
@@ -11,7 +11,7 @@ cool = cp.ElementwiseKernel(
 )
 
 
-class CupyFused(OnCard):
+class CupyFused(GpuBackend):
     note = "All steps in one ElementwiseKernel."
 
     def allocate(self) -> None:

@@ -1,11 +1,11 @@
-"""JAX needs no block_until_ready here: kernelwatt waits for every array that is still held."""
+"""A JAX backend needs no block_until_ready: kernelwatt waits for every live JAX array."""
 
 from functools import partial
 from typing import Any
 
 import jax
 
-from ._on_card import OnCard
+from ._on_card import GpuBackend
 from .problem import GAIN, KEEP
 
 
@@ -16,7 +16,7 @@ def cool(t: Any, steps: int) -> Any:
     return t
 
 
-class Jax(OnCard):
+class Jax(GpuBackend):
     note = "The steps, unrolled under jax.jit."
 
     def upload(self) -> None:

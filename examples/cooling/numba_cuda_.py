@@ -2,7 +2,7 @@ from typing import Any
 
 from numba import cuda
 
-from ._on_card import OnCard
+from ._on_card import GpuBackend
 from .problem import GAIN, KEEP
 
 
@@ -15,7 +15,7 @@ def cool(start: Any, end: Any, steps: int, keep: float, gain: float) -> None:
         end[i] = t
 
 
-class NumbaCuda(OnCard):
+class NumbaCuda(GpuBackend):
     note = "A grid-stride loop."
 
     def allocate(self) -> None:

@@ -1,4 +1,4 @@
-"""A backend is named by its file. The last _ keeps this one from hiding NumPy, and is dropped."""
+"""A backend is named after its file. A final _ is dropped: it keeps this file from hiding NumPy."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from .problem import GAIN, KEEP, Cooling
 
 
 class Numpy(Backend[Cooling]):
-    note = "Two passes over the array in each step, on one thread."
+    note = "Two passes over the array per step, on one thread."
     outputs = ("end",)
 
     def demand(self) -> Demand:

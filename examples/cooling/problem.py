@@ -1,4 +1,4 @@
-"""The problem: its parameters, its input, its work and its right answer."""
+"""The problem: its parameters, its input, the work that it counts and its correct answer."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,11 +33,11 @@ class Cooling(Problem):
 
     @property
     def demand(self) -> Demand:
-        """The least that any backend needs. It places each on the roofline."""
+        """The least memory traffic and arithmetic that any backend needs, for the roofline."""
         return Demand(self.output_bytes, self.output_bytes, flops=2 * self.work)
 
     def reference(self) -> Any:
         return ROOM + (self.start.astype(float) - ROOM) * KEEP**self.steps
 
-    # With no formula, name a backend that you trust: close_to("numpy").
+    # If you have no formula, compare with a backend that you trust: close_to("numpy").
     check = close_to(reference, rtol={"f32": 1e-4, "f64": 1e-12})

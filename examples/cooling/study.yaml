@@ -1,5 +1,5 @@
 name: cooling
-plugins: .          # this folder, whose name is the workload's
+plugins: .          # this folder; the workload is named after it
 # repeats: 3        # time each cell in three processes, for `kernelwatt compare`
 experiments:
   - workload: cooling

@@ -2,11 +2,11 @@ import torch
 
 from kernelwatt import Demand
 
-from ._on_card import OnCard
+from ._on_card import GpuBackend
 from .problem import GAIN, KEEP
 
 
-class Torch(OnCard):
+class Torch(GpuBackend):
     note = "Eager PyTorch: two kernels in each step."
 
     def demand(self) -> Demand:

@@ -2,7 +2,7 @@ import torch
 import triton
 import triton.language as tl
 
-from ._on_card import OnCard
+from ._on_card import GpuBackend
 from .problem import GAIN, KEEP
 
 
@@ -23,8 +23,8 @@ def cool(
     tl.store(end + i, t, mask=i < n)
 
 
-class Triton(OnCard):
-    note = "A Triton kernel, with 1,024 cups in a block."
+class Triton(GpuBackend):
+    note = "A Triton kernel, with 1,024 cups per block."
 
     def allocate(self) -> None:
         self.start = torch.empty_like(torch.from_numpy(self.problem.start), device="cuda")
