@@ -1,1 +1,1 @@
-"""The problems, a folder each: `problem.py` and one file per backend."""
+"""The shipped workloads. Each is a folder with a `problem.py` and one file per backend."""

@@ -1,1 +1,4 @@
-"""Hardware limits, laid out like workloads and measured by the same protocol."""
+"""Microbenchmarks of a device's limits: copy bandwidth, write bandwidth and peak flop/s.
+
+They are laid out like workloads and are measured by the same protocol.
+"""

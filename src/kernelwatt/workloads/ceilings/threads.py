@@ -1,4 +1,4 @@
-"""Run one function on every core, for the CPU's ceilings."""
+"""Run a function on every CPU core, for the CPU's ceilings."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,5 +13,8 @@ _pool = ThreadPoolExecutor(CORES)
 
 
 def on_every_core(work: Callable[..., object], *arrays: Array) -> None:
-    """Each core gets an equal part of each array. `work` must release the interpreter's lock."""
+    """Split each array into one equal part per core, and call `work` on the parts in parallel.
+
+    `work` must release the GIL, or the threads will take turns.
+    """
     list(_pool.map(work, *(np.array_split(array, CORES) for array in arrays)))

@@ -1,4 +1,4 @@
-"""Add up a block's values in Numba CUDA, so that only one thread of it needs an atomic."""
+"""A block-wide sum for Numba CUDA, so that each block needs only one atomic add."""
 
 from typing import Any
 
@@ -8,8 +8,12 @@ from kernelwatt.api.runtime import BLOCK_THREADS
 
 
 @cuda.jit(device=True)
-def add_block(totals: Any, index: int, value: float, scratch: Any) -> None:
-    """Add every thread's `value` to `totals[index]`. `scratch` is shared, one slot a thread."""
+def block_atomic_add(totals: Any, index: int, value: float, scratch: Any) -> None:
+    """Sum `value` over the block's threads, and atomically add the sum to `totals[index]`.
+
+    Every thread of the block must call it. `scratch` is an array in shared memory with
+    BLOCK_THREADS elements.
+    """
     lane = cuda.threadIdx.x
     scratch[lane] = value
     half = BLOCK_THREADS // 2

@@ -1,1 +1,1 @@
-"""A rarefied gas, by direct simulation Monte Carlo."""
+"""The dsmc workload: a rarefied gas, simulated by direct simulation Monte Carlo (DSMC)."""

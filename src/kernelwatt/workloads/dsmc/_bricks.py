@@ -1,4 +1,4 @@
-"""How cuda_tuned cuts the box into bricks of cells that fit in a block's shared memory."""
+"""How cuda_tuned divides the box into bricks: groups of cells that fit in shared memory."""
 
 import math
 from typing import NamedTuple
@@ -8,55 +8,79 @@ from kernelwatt.workloads.dsmc.problem import Dsmc
 THREADS = {"f32": 256, "f64": 128}
 SHARED_BYTES = 43 * 1024
 COUNT_WORDS = 32
-FEWEST_CELLS = 32
-"""A thread collides a cell. Where shared memory holds fewer, it is better left to the index."""
-RARITY = 40
-"""A brick or a cell overflows in fewer than one of e to this power steps."""
+"""Each brick's particle counter is padded to this many 32-bit words, which is a cache line."""
+MIN_CELLS = 32
+"""One thread collides one cell, so a brick with fewer cells than this would not fill a warp.
+
+If shared memory cannot hold the particles of that many cells, it holds only the cell index, and the
+particles stay in global memory.
+"""
+OVERFLOW_EXPONENT = 40
+"""Capacities are set so that a brick or a cell overflows with probability below e^−40 per step."""
 
 
 class Bricks(NamedTuple):
-    """As in cuda_tuned.cu."""
+    """The bricks' shape and capacity. It matches `Bricks` in cuda_tuned.cu."""
 
     shift: tuple[int, ...]
-    """A brick is 2 to these powers cells wide. The last along an axis may be partly empty."""
+    """log2 of a brick's width in cells, by axis. The last brick on an axis may be partly empty."""
     across: tuple[int, ...]
-    """Bricks along each axis."""
-    room: int
-    """Places for particles in a brick."""
-    cell_room: int
-    staged: int
-    """Places in shared memory. A fuller brick is worked on where it lies."""
+    """The number of bricks along each axis."""
+    capacity: int
+    """The most particles that a brick can hold in global memory."""
+    cell_capacity: int
+    """The most particles that the index of one cell can list."""
+    shared_capacity: int
+    """The most particles that fit in shared memory. A fuller brick stays in global memory."""
 
     @property
     def total(self) -> int:
         return math.prod(self.across)
 
     def as_integers(self) -> list[int]:
-        return [*self.shift, *self.across, self.room, self.cell_room, self.staged]
+        """Return the fields in the order of the CUDA struct."""
+        return [*self.shift, *self.across, self.capacity, self.cell_capacity, self.shared_capacity]
 
 
-def cut(p: Dsmc) -> Bricks:
-    """The largest bricks of which nearly all fit. The larger, the fewer particles leave it."""
-    a_cell, particle_bytes = p.n / p.cells, p.columns * p.real_bytes
-    cell_room = _room(a_cell)
+def plan_bricks(p: Dsmc) -> Bricks:
+    """Choose the largest bricks that nearly always fit in shared memory.
 
-    def places(cells: int) -> int:
-        """In shared memory, beside the index. An even number of particles is whole 16 bytes."""
-        return (SHARED_BYTES - cells * (4 + 2 * cell_room)) // (2 * particle_bytes) * 2
+    Larger bricks are faster, because fewer particles leave them in each step.
+    """
+    per_cell, particle_bytes = p.n / p.cells, p.columns * p.real_bytes
+    cell_capacity = _capacity_for(per_cell)
 
-    sizes = [2**k for k in range(THREADS[p.precision].bit_length()) if places(2**k) >= 0]
+    def shared_slots(cells: int) -> int:
+        """Return how many particles fit in shared memory beside the index of `cells` cells.
+
+        The number is even, so that the particles fill a whole number of 16-byte copies.
+        """
+        return (SHARED_BYTES - cells * (4 + 2 * cell_capacity)) // (2 * particle_bytes) * 2
+
+    sizes = [2**k for k in range(THREADS[p.precision].bit_length()) if shared_slots(2**k) >= 0]
     fitting = [
         cells
         for cells in sizes
-        if cells >= FEWEST_CELLS and places(cells) >= cells * a_cell + 2 * math.sqrt(cells * a_cell)
+        if cells >= MIN_CELLS
+        and shared_slots(cells) >= cells * per_cell + 2 * math.sqrt(cells * per_cell)
     ]
     cells = max(fitting or sizes)
     shift = tuple((cells.bit_length() + 1 - axis) // 3 for axis in range(3))
     across = tuple(-(-side >> bits) for side, bits in zip(p.box, shift, strict=True))
-    return Bricks(shift, across, _room(cells * a_cell), cell_room, places(cells))
+    return Bricks(
+        shift, across, _capacity_for(cells * per_cell), cell_capacity, shared_slots(cells)
+    )
 
 
-def _room(mean: float) -> int:
-    """By Bernstein's inequality. It is a multiple of 4, so that bricks begin on 32 bytes."""
-    most = mean + RARITY / 3 + math.sqrt(RARITY**2 / 9 + 2 * RARITY * mean)
-    return 4 * math.ceil(most / 4)
+def _capacity_for(mean: float) -> int:
+    """Return a capacity that a Poisson count with this mean almost never exceeds.
+
+    The bound is Bernstein's inequality. It is rounded up to a multiple of 4, so that every brick
+    starts on a 32-byte boundary.
+    """
+    bound = (
+        mean
+        + OVERFLOW_EXPONENT / 3
+        + math.sqrt(OVERFLOW_EXPONENT**2 / 9 + 2 * OVERFLOW_EXPONENT * mean)
+    )
+    return 4 * math.ceil(bound / 4)

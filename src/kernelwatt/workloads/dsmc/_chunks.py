@@ -1,4 +1,4 @@
-"""Go through the particles a chunk at a time, on every core. Never timed."""
+"""Process the particles in chunks on every CPU core. Only untimed set-up and checks use this."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,12 +9,12 @@ from kernelwatt.runtimes.host import cpu
 
 T = TypeVar("T")
 CHUNK = 2**17
-MOST_THREADS = 16
-"""Each has about 20 MB of temporaries."""
+MAX_THREADS = 16
+"""The limit bounds the memory, as each thread needs about 20 MB of temporary arrays."""
 
 
-def by_chunk(work: Callable[[Array, int], T], particles: Array) -> list[T]:
-    """`work` is given a view of some rows, and the number of the first."""
+def map_chunks(work: Callable[[Array, int], T], particles: Array) -> list[T]:
+    """Call `work(rows, index_of_first_row)` on a view of each chunk, and return the results."""
     firsts = range(0, len(particles), CHUNK)
-    with ThreadPoolExecutor(min(cpu.usable_cores(), MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(cpu.usable_cores(), MAX_THREADS)) as pool:
         return list(pool.map(lambda first: work(particles[first : first + CHUNK], first), firsts))

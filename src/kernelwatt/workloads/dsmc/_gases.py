@@ -1,4 +1,4 @@
-"""The gases, as variable hard spheres."""
+"""The gases that can be simulated, in the variable hard sphere (VHS) model."""
 
 import math
 from typing import NamedTuple
@@ -8,26 +8,32 @@ REFERENCE_K = 273.0
 
 
 class Gas(NamedTuple):
+    """The physical constants of one species."""
+
     mass_kg: float
     diameter_m: float
-    """At `REFERENCE_K`."""
+    """The molecular diameter at the temperature `REFERENCE_K`."""
     omega: float
-    """The exponent of the viscosity."""
+    """The viscosity index ω: viscosity grows as the temperature to this power."""
     vibration_k: float = 0
-    """The temperature of one quantum. Only a gas that has it has internal energy."""
+    """The characteristic vibrational temperature. It is 0 for atoms, which have no internal energy.
+    """
     rotation_number: float = math.inf
-    """Collisions of a molecule, for each in which its rotation exchanges energy."""
+    """The rotational collision number: a molecule's collisions per exchange of rotational energy.
+    """
     vibration_number: float = math.inf
+    """The vibrational collision number, defined in the same way."""
     starts_as_bkw: bool = False
+    """Whether velocities start in the Bobylev-Krook-Wu (BKW) distribution, not in a Maxwellian."""
 
     def collision_rate(self, density: float, temperature: float) -> float:
-        """Of one particle, a second, in equilibrium. Only the checks use it."""
+        """Return one particle's collisions per second in equilibrium. No backend uses this."""
         speed = math.sqrt(math.pi * BOLTZMANN * REFERENCE_K / self.mass_kg)
         softening = math.pow(temperature / REFERENCE_K, 1 - self.omega)
         return 4 * self.diameter_m**2 * density * speed * softening
 
     def swept_volume(self, energy_k: float) -> float:
-        """Cross-section times relative speed, in m³/s, of a pair with this energy over k."""
+        """Return cross-section × relative speed, in m³/s, for a pair of energy k × `energy_k`."""
         speed = math.sqrt(4 * BOLTZMANN * energy_k / self.mass_kg)
         softening = math.pow(REFERENCE_K / energy_k, self.omega - 0.5)
         return math.pi * self.diameter_m**2 * softening / math.gamma(2.5 - self.omega) * speed

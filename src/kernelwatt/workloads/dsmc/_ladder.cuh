@@ -1,4 +1,8 @@
-// The ladder's kernels. A rung's file sets RUNG, and each rung keeps the ideas of those below it.
+// The kernels of the optimisation ladder: four backends, each of which adds one optimisation to the
+// one before. A backend's .cu file sets LADDER_STEP and includes this file.
+//
+// 1 is the naive port. 2 stores the particles as a structure of arrays. 3 sorts the particles by
+// cell and the collisions by kind. 4 replaces rejection sampling with a Metropolis-Hastings chain.
 #pragma once
 #include <cub/device/device_scan.cuh>
 #include <utility>
@@ -6,9 +10,10 @@
 #include "../generators/philox.cuh"
 #include "_physics.cuh"
 
-constexpr bool COALESCED = RUNG >= 2, SORTED = RUNG >= 3;
-constexpr Sampling SAMPLING = RUNG >= 4 ? CHAIN : REJECTION;
+constexpr bool COALESCED = LADDER_STEP >= 2, SORTED = LADDER_STEP >= 3;
+constexpr Sampling SAMPLING = LADDER_STEP >= 4 ? CHAIN : REJECTION;
 
+// The particles, as a structure of arrays if COALESCED, and otherwise as an array of structures.
 struct Particles {
   Real* data;
   int64_t n;
@@ -19,18 +24,20 @@ struct Particles {
   }
 };
 
+// A particle's cell, and its position among that cell's particles.
 struct Place {
   int cell, rank;
 };
 
+// Moves each particle, and counts it into its new cell.
 __global__ void move(Particles p, Model model, int* counts, Place* places) {
   const int64_t i = thread_index();
   if (i >= p.n) return;
-  const int cell = fly(p, i, model);
+  const int cell = move_particle(p, i, model);
   places[i] = {cell, atomicAdd(&counts[cell], 1)};
 }
 
-// Sorts by cell: the particles themselves, or else only their indices.
+// The scatter of a counting sort by cell: of the particles if SORTED, and else of their indices.
 __global__ void arrange(Particles p, const Place* places, const int* starts, void* spare) {
   const int64_t i = thread_index();
   if (i >= p.n) return;
@@ -43,14 +50,14 @@ __global__ void arrange(Particles p, const Place* places, const int* starts, voi
   }
 }
 
-// In each round every cell of the block finds its next collision, and the block does them in
-// order of kind, so that most warps take one branch.
+// Reduces divergence. In each round every thread finds its cell's next collision. The block sorts
+// those by kind in shared memory and then performs them, so that most warps take only one branch.
 template <class Own, class Find> __device__ void collide_by_kind(Own& own, Find find) {
   __shared__ Collision queue[BLOCK_THREADS];
   __shared__ int counts[KINDS];
   while (true) {
     if (threadIdx.x < KINDS) counts[threadIdx.x] = 0;
-    __syncthreads();  // and the last round's collisions are written
+    __syncthreads();  // also waits for the previous round's writes to the particles
     Collision c;
     const bool found = find(c);
     int place = found ? atomicAdd(&counts[c.kind], 1) : 0;
@@ -65,7 +72,7 @@ template <class Own, class Find> __device__ void collide_by_kind(Own& own, Find 
   }
 }
 
-// A thread a cell. Atoms have one kind of collision, and so nothing to sort.
+// One thread per cell. Atoms have only one kind of collision, so they do not use BY_KIND.
 template <bool BY_KIND>
 __global__ void collide(Particles p, Model model, int cells, const int* starts, const int* members,
                         int chain, int64_t seed, int64_t step, bool is_last, double* tallies) {
@@ -86,7 +93,8 @@ ENTRY scratch_bytes(size_t* bytes, int64_t cells) {
   return cub::DeviceScan::ExclusiveSum(nullptr, *bytes, none, none, int(cells + 1));
 }
 
-// After an odd number of steps, sorted particles lie in `spare`.
+// The sorting variants swap buffers in each step, so after an odd number of steps their particles
+// are in `spare`.
 ENTRY run(Real* particles, void* spare, Place* places, int* starts, double* tallies, void* scratch,
           size_t bytes, int64_t n, int64_t columns, int64_t cells, int64_t steps, int64_t chain,
           int64_t seed, const double* m) {
@@ -102,8 +110,9 @@ ENTRY run(Real* particles, void* spare, Place* places, int* starts, double* tall
       return error;
     arrange<<<blocks(n), BLOCK_THREADS>>>(p, places, starts, spare);
     if (SORTED) spare = std::exchange(p.data, static_cast<Real*>(spare));
-    kernel<<<blocks(cells), BLOCK_THREADS>>>(p, model, cells, starts, static_cast<int*>(spare), chain,
-                                             seed, step, step == steps - 1, tallies + step * TALLIES);
+    kernel<<<blocks(cells), BLOCK_THREADS>>>(p, model, cells, starts, static_cast<int*>(spare),
+                                             chain, seed, step, step == steps - 1,
+                                             tallies + step * TALLIES);
   }
   return cudaGetLastError();
 }

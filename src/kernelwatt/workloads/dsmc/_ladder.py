@@ -1,4 +1,4 @@
-"""The Python side of _ladder.cuh."""
+"""The base class of the optimisation ladder's backends, whose kernels are in _ladder.cuh."""
 
 from typing import ClassVar
 
@@ -6,17 +6,19 @@ import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.runtime import Grid
-from kernelwatt.workloads.dsmc._layout import MOST_PARTICLES, TALLIES, Run
+from kernelwatt.workloads.dsmc._layout import MAX_PARTICLES, TALLIES, Result
 from kernelwatt.workloads.dsmc.problem import Dsmc
 
 
-class Rung(Backend[Dsmc]):
+class LadderBackend(Backend[Dsmc]):
+    """One step of the ladder. Its class attributes must agree with LADDER_STEP in its .cu file."""
+
     outputs = ("tallies",)
-    largest_n = MOST_PARTICLES
+    largest_n = MAX_PARTICLES
     is_coalesced: ClassVar[bool] = False
     is_sorted: ClassVar[bool] = False
-    chain: ClassVar[int] = 0
-    """The links of a Metropolis-Hastings chain, in the rung that has one."""
+    chain_length: ClassVar[int] = 0
+    """The length of the Metropolis-Hastings chain, for the backend that uses one."""
 
     def footprint(self) -> int:
         p = self.problem
@@ -39,11 +41,11 @@ class Rung(Backend[Dsmc]):
     def run(self) -> None:
         p = self.problem
         arrays = self.particles, self.spare, self.places, self.starts, self.tallies, self.scratch
-        sizes = self.scratch.size, p.n, p.columns, p.cells, p.steps, self.chain
+        sizes = self.scratch.size, p.n, p.columns, p.cells, p.steps, self.chain_length
         self.device.call("run", *arrays, *sizes, p.seed, np.array(p.model, float))
 
-    def download(self) -> Run:
+    def download(self) -> Result:
         fetch = self.device.fetch
         last = self.spare if self.is_sorted and self.problem.steps % 2 else self.particles
         by_row = (lambda columns: fetch(columns).T) if self.is_coalesced else fetch
-        return Run(fetch(self.tallies), last, by_row)
+        return Result(fetch(self.tallies), last, by_row)

@@ -1,6 +1,7 @@
-"""What a backend is given, and what it gives back.
+"""The data that a DSMC backend receives and returns.
 
-Lengths are in cells, energies in kT and velocities in √(kT/m), at the starting temperature.
+Lengths are in cell widths, energies in kT and velocities in √(kT/m), where T is the starting
+temperature.
 """
 
 from collections.abc import Callable
@@ -11,42 +12,51 @@ import numpy as np
 from kernelwatt.api.problem import Array
 
 X, V, ROTATION, LEVEL = 0, 3, 6, 7
-"""A particle's columns. An atom's end before `ROTATION`. `LEVEL` counts vibrational quanta."""
+"""The columns of a particle: position (3), velocity (3), rotational energy and vibrational level.
+
+An atom has only the columns before `ROTATION`.
+"""
 
 COLLISIONS, FOURTH_POWERS, ROTATION_GAINED, LEVELS_GAINED, SEPARATION = range(5)
 TALLIES = 5
-"""What a step adds up over its collisions: their count, what they add to Σv⁴ and to the internal
-columns, and, in the last step alone, the squared distances between partners."""
+"""The number of sums that each step takes over its collisions.
 
-MOST_PARTICLES = 2**30
-"""Particles and cells are indexed in 32 bits, and a box may have more cells than particles."""
-FLIGHT = 1 / 6
-"""How far a unit of velocity goes in a step."""
-TOP_ENERGY = 20.0
-"""A pair with this much always collides. One pair in 1e8 has more."""
+They are the number of collisions, the changes in Σv⁴, in rotational energy and in vibrational
+levels, and (in the last step only) the squared distances between partners.
+"""
+
+MAX_PARTICLES = 2**30
+"""Particles and cells have 32-bit indices, and a box may have more cells than particles."""
+STEP_DISTANCE = 1 / 6
+"""The distance that a particle of unit velocity travels in one step."""
+MAX_PAIR_ENERGY = 20.0
+"""A candidate pair with at least this energy always collides. One pair in 1e8 exceeds it."""
 
 
 class Model(NamedTuple):
-    """The parameters, as in _physics.cuh. All but the first are in the problem's precision."""
+    """The kernels' parameters, as in _physics.cuh. All but the first are in the run's precision."""
 
-    candidates_a_pair: float
-    """How often in a step each pair in a cell is tried."""
+    candidates_per_pair: float
+    """How many times per step each pair in a cell is a candidate for collision, on average."""
     box_x: Any
     box_y: Any
     box_z: Any
     hardness: Any
-    """1 − ω: a pair's chance to collide goes as its energy to this power."""
+    """1 − ω. A candidate's probability of colliding grows as its energy to this power."""
     rotates: Any
-    """The chance that a collision involves one partner's rotation."""
+    """The probability that a collision exchanges energy with one partner's rotation."""
     exchanges: Any
-    """The chance that it involves either that, or one partner's vibration."""
+    """The probability that it exchanges energy with either rotation or vibration."""
     quantum: Any
+    """The energy of one vibrational level."""
 
 
-class Run(NamedTuple):
+class Result(NamedTuple):
+    """What a backend's `download` returns."""
+
     tallies: Array
-    """A row for each step, in f64."""
+    """One row of TALLIES sums per step, in f64."""
     particles: Array
-    """They stay on the device, as only the check needs them."""
+    """The final particles. They stay on the device, because only the check needs them."""
     fetch: Callable[[Array], Array] = np.asarray
-    """Gives the host a row for each of `particles`, in any order."""
+    """A function that copies `particles` to the host, with one row per particle in any order."""

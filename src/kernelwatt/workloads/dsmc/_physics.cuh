@@ -1,5 +1,5 @@
-// Moving and colliding, for every rung of the ladder. _physics.py is the same for Numba, and
-// _layout.py explains the units and the names.
+// Particle motion and collisions, for all the CUDA C backends. _physics.py has the same physics for
+// Numba, and _layout.py explains the units and the constants.
 #pragma once
 #include "../generators/xoshiro.cuh"
 #include "../common/math.cuh"
@@ -8,44 +8,50 @@
 constexpr int X = 0, V = 3, ROTATION = 6, LEVEL = 7;
 enum { COLLISIONS, FOURTH_POWERS, ROTATION_GAINED, LEVELS_GAINED, SEPARATION, TALLIES };
 enum Kind { ELASTIC, ROTATING, VIBRATING, KINDS };
-constexpr Real FLIGHT = 1.0 / 6, TOP_ENERGY = 20;
+constexpr Real STEP_DISTANCE = 1.0 / 6, MAX_PAIR_ENERGY = 20;
 
 struct Model {
-  double candidates_a_pair;
+  double candidates_per_pair;
   Real box[3], hardness, rotates, exchanges, quantum;
 };
 
 inline Model model_from(const double* m) {
-  return {m[0], {Real(m[1]), Real(m[2]), Real(m[3])}, Real(m[4]), Real(m[5]), Real(m[6]), Real(m[7])};
+  return {m[0], {Real(m[1]), Real(m[2]), Real(m[3])},
+          Real(m[4]), Real(m[5]), Real(m[6]), Real(m[7])};
 }
 
+// An accepted pair: the two particles, the energy of their relative motion, and the exchange's
+// kind.
 struct Collision {
   int i, j;
   Real energy;
   Kind kind;
 };
 
-// Returns the new cell.
-template <class Particles> __device__ int fly(const Particles& p, int i, const Model& model) {
+// Moves particle i by one step through the periodic box, and returns its new cell.
+template <class Particles>
+__device__ int move_particle(const Particles& p, int i, const Model& model) {
   int cell = 0;
 #pragma unroll
   for (int axis = 2; axis >= 0; --axis) {
     const Real side = model.box[axis];
-    Real x = p(i, X + axis) + p(i, V + axis) * FLIGHT;
+    Real x = p(i, X + axis) + p(i, V + axis) * STEP_DISTANCE;
     while (x < 0) x += side;
-    while (x >= side) x -= side;  // the sum above may round to it
+    while (x >= side) x -= side;  // x + side above may have rounded up to side
     p(i, X + axis) = x;
     cell = cell * int(side) + int(x);
   }
   return cell;
 }
 
-// How internal energy is drawn. CHAIN is Metropolis-Hastings. INVERSION takes a rotation straight
-// from its distribution, and leaves vibration, which is discrete, to REJECTION.
+// How a collision's new internal energy is sampled. CHAIN is Metropolis-Hastings. INVERSION draws
+// rotational energy by inverting its distribution, and uses REJECTION for vibration, which is
+// discrete.
 enum Sampling { REJECTION, CHAIN, INVERSION };
 
-// One thread's generator and tallies. `Math` is for chances and draws, and cannot upset what is
-// conserved.
+// One thread's collision state: its generator and its tallies. `Math` is used only for
+// probabilities and random draws, so approximate math cannot break the conservation of energy or
+// momentum.
 template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collider {
   Particles p;
   Model model;
@@ -55,10 +61,15 @@ template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collide
   Real tally[TALLIES] = {};
 
   __device__ Real uniform() { return generator.template uniform<Real>(); }
-  __device__ int below(int count) { return uint64_t(generator.next()) * unsigned(count) >> 32; }
+  __device__ int random_below(int count) {
+    return uint64_t(generator.next()) * unsigned(count) >> 32;
+  }
 
+  // The number of candidate pairs in a cell of `count` particles (the no-time-counter method),
+  // rounded up or down at random so that its mean is exact.
   __device__ int candidates(int count) {
-    return int64_t(count) * (count - 1) / 2 * model.candidates_a_pair + generator.next() * 0x1p-32;
+    return int64_t(count) * (count - 1) / 2 * model.candidates_per_pair +
+           generator.next() * 0x1p-32;
   }
 
   __device__ Real squared_difference(int i, int j, int column) const {
@@ -67,14 +78,15 @@ template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collide
     return total;
   }
 
-  // Uses up candidates until one collides. `member` gives the particles of a cell of `count`.
+  // Tries up to `left` candidate pairs, and returns true with the first that collides in `c`.
+  // `member(k)` is the index of the kth of the cell's `count` particles.
   template <class Member> __device__ bool find(Collision& c, int& left, int count, Member member) {
     while (left > 0) {
       --left;
-      const int first = below(count), second = below(count - 1);
+      const int first = random_below(count), second = random_below(count - 1);
       c.i = member(first), c.j = member(second + (second >= first));
       c.energy = squared_difference(c.i, c.j, V) / 4;
-      if (uniform() > Math::power(c.energy * (1 / TOP_ENERGY), model.hardness)) continue;
+      if (uniform() > Math::power(c.energy * (1 / MAX_PAIR_ENERGY), model.hardness)) continue;
       const Real kind = model.exchanges ? uniform() : 1;
       c.kind = kind <= model.rotates ? ROTATING : kind <= model.exchanges ? VIBRATING : ELASTIC;
       return true;
@@ -82,17 +94,20 @@ template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collide
     return false;
   }
 
-  // What a mode keeps of `pool`, by Larsen and Borgnakke. `propose` is uniform over its states.
+  // Samples an internal mode's new state by the Larsen-Borgnakke model. The mode is now in state
+  // `held`, and shares the energy `pool` with the pair's motion. `unit` is the energy per unit of
+  // state, and `propose` draws uniformly from the possible states.
   template <class Propose>
-  __device__ Real share(Kind kind, Real held, Real pool, Real unit, Propose propose) {
+  __device__ Real sample_state(Kind kind, Real held, Real pool, Real unit, Propose propose) {
     const Real exponent = model.hardness + Real(0.5);
     const auto weight = [&](Real state) {
-      return Math::power(fmax(1 - Math::over(state * unit, pool), Real(0)), exponent);
+      return Math::power(fmax(1 - Math::divide(state * unit, pool), Real(0)), exponent);
     };
     if (SAMPLING == INVERSION && kind == ROTATING) {
-      held = pool * fmax(1 - Math::power(uniform(), Math::over(1, exponent + 1)), Real(0));
+      held = pool * fmax(1 - Math::power(uniform(), Math::divide(1, exponent + 1)), Real(0));
     } else if (SAMPLING == CHAIN) {
-      // It starts from the present state, so a short one keeps the equilibrium but is slow.
+      // The chain starts from the current state. A short chain therefore preserves equilibrium, but
+      // relaxes towards it too slowly.
       Real present = weight(held);
       for (int link = 0; link < chain; ++link) {
         const Real state = propose(), proposed = weight(state);
@@ -105,10 +120,13 @@ template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collide
     return held;
   }
 
+  // Redistributes energy between the pair's motion and one internal mode of particle c.i. Returns
+  // the energy that is left for motion.
   template <class Propose>
-  __device__ Real exchange(const Collision& c, int column, Real unit, Real& gained, Propose propose) {
+  __device__ Real exchange(const Collision& c, int column, Real unit, Real& gained,
+                           Propose propose) {
     const Real held = p(c.i, column), pool = c.energy + held * unit;
-    const Real kept = share(c.kind, held, pool, unit, [&] { return propose(pool); });
+    const Real kept = sample_state(c.kind, held, pool, unit, [&] { return propose(pool); });
     p(c.i, column) = kept;
     gained += kept - held;
     return fmax(pool - kept * unit, Real(0));
@@ -122,12 +140,13 @@ template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collide
       energy = exchange(c, ROTATION, 1, tally[ROTATION_GAINED],
                         [&](Real pool) { return pool * uniform(); });
     if (c.kind == VIBRATING)
-      energy = exchange(c, LEVEL, model.quantum, tally[LEVELS_GAINED],
-                        [&](Real pool) { return Real(below(int(pool / model.quantum) + 1)); });
+      energy = exchange(c, LEVEL, model.quantum, tally[LEVELS_GAINED], [&](Real pool) {
+        return Real(random_below(int(pool / model.quantum) + 1));
+      });
     scatter(c.i, c.j, sqrt(energy));
   }
 
-  // In any direction, about the centre of mass.
+  // Scatters the pair isotropically in its centre-of-mass frame.
   __device__ void scatter(int i, int j, Real speed) {
     const Real cosine = 2 * uniform() - 1, azimuth = Real(2 * M_PI) * uniform();
     const Real across = speed * sqrt((1 - cosine) * (1 + cosine));
@@ -143,7 +162,7 @@ template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collide
     for (int k = 0; k < 2; ++k) tally[FOURTH_POWERS] += after[k] * after[k] - before[k] * before[k];
   }
 
-  // Every lane of a warp must call it.
+  // Adds the warp's tallies to `totals`. All 32 lanes must call it.
   __device__ void add_tallies_to(double* totals) const {
 #pragma unroll
     for (int k = 0; k < TALLIES; ++k) {

@@ -1,4 +1,8 @@
-"""Moving and colliding, for Numba: no-time-counter pairs and Larsen-Borgnakke exchange."""
+"""Particle motion and collisions, for Numba on the CPU or the GPU.
+
+Pairs are selected by the no-time-counter method, and internal energy is exchanged by the
+Larsen-Borgnakke model.
+"""
 
 import math
 from typing import Any
@@ -9,29 +13,30 @@ from numpy import float32
 from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._layout import (
     COLLISIONS,
-    FLIGHT,
     FOURTH_POWERS,
     LEVEL,
     LEVELS_GAINED,
+    MAX_PAIR_ENERGY,
     ROTATION,
     ROTATION_GAINED,
     SEPARATION,
-    TOP_ENERGY,
+    STEP_DISTANCE,
     Model,
     V,
     X,
 )
-from kernelwatt.workloads.generators.streams import below, uniform
+from kernelwatt.workloads.generators.xoshiro import random_below, uniform
 
-ZERO, HALF, ONE, TWO = float32(0), float32(0.5), float32(1), float32(2)  # never widen an f32
+# As f32 constants, these keep f32 arithmetic in f32.
+ZERO, HALF, ONE, TWO = float32(0), float32(0.5), float32(1), float32(2)
 
 
 @register_jitable
 def _fly(particles: Array, i: int, axis: int, side: Any) -> int:
-    x = particles[i, X + axis] + particles[i, V + axis] * type(side)(FLIGHT)
+    x = particles[i, X + axis] + particles[i, V + axis] * type(side)(STEP_DISTANCE)
     while x < 0:
         x += side
-    while x >= side:  # the sum above may round to it
+    while x >= side:  # x + side above may have rounded up to side
         x -= side
     particles[i, X + axis] = x
     return int(x)
@@ -39,7 +44,7 @@ def _fly(particles: Array, i: int, axis: int, side: Any) -> int:
 
 @register_jitable
 def move(particles: Array, i: int, model: Model) -> Any:
-    """Returns the new cell."""
+    """Move particle i by one step through the periodic box, and return its new cell."""
     row = _fly(particles, i, 2, model.box_z) * int(model.box_y) + _fly(particles, i, 1, model.box_y)
     return row * int(model.box_x) + _fly(particles, i, 0, model.box_x)
 
@@ -48,13 +53,14 @@ def move(particles: Array, i: int, model: Model) -> Any:
 def collide_cell(
     particles: Array, members: Array, model: Model, state: Array, tally: Array, is_last: bool
 ) -> None:
+    """Perform one step's collisions among `members`, which are the particles of one cell."""
     count = len(members)
-    candidates = count * (count - 1) // 2 * model.candidates_a_pair
+    candidates = count * (count - 1) // 2 * model.candidates_per_pair
     for _ in range(int(candidates + 1 - uniform(state, candidates))):
-        first, second = below(state, count), below(state, count - 1)
+        first, second = random_below(state, count), random_below(state, count - 1)
         i, j = members[first], members[second + (second >= first)]
         energy = _squared_difference(particles, i, j, V) * HALF * HALF
-        if uniform(state, energy) <= (energy * type(energy)(1 / TOP_ENERGY)) ** model.hardness:
+        if uniform(state, energy) <= (energy * type(energy)(1 / MAX_PAIR_ENERGY)) ** model.hardness:
             tally[COLLISIONS] += 1
             if is_last:
                 tally[SEPARATION] += _squared_difference(particles, i, j, X)
@@ -75,7 +81,10 @@ def _squared_difference(particles: Array, i: int, j: int, column: int) -> Any:
 def _exchange(
     particles: Array, i: int, energy: Any, model: Model, state: Array, tally: Array
 ) -> Any:
-    """Pool the pair's energy with at most one mode of `i`. Returns what is left for motion."""
+    """Redistribute the pair's energy with at most one internal mode of particle `i`.
+
+    Returns the energy that is left for the pair's relative motion.
+    """
     kind, power = uniform(state, energy), model.hardness + HALF
     if kind <= model.rotates:
         pool = energy + particles[i, ROTATION]
@@ -89,7 +98,7 @@ def _exchange(
     elif kind <= model.exchanges:
         pool = energy + particles[i, LEVEL] * model.quantum
         while True:
-            level = type(pool)(below(state, int(pool / model.quantum) + 1))
+            level = type(pool)(random_below(state, int(pool / model.quantum) + 1))
             energy = max(pool - level * model.quantum, ZERO)
             if uniform(state, energy) <= (energy / pool) ** power:
                 break
@@ -105,7 +114,7 @@ def _fourth_power(particles: Array, i: int) -> Any:
 
 @register_jitable
 def _scatter(particles: Array, i: int, j: int, energy: Any, state: Array, tally: Array) -> None:
-    """In any direction, about the centre of mass."""
+    """Scatter the pair isotropically in its centre-of-mass frame."""
     before = _fourth_power(particles, i) + _fourth_power(particles, j)
     speed, cosine = math.sqrt(energy), TWO * uniform(state, energy) - ONE
     across = speed * math.sqrt((ONE - cosine) * (ONE + cosine))

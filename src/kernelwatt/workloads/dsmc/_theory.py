@@ -1,6 +1,7 @@
-"""How an endless gas relaxes, by kinetic theory. It shares nothing with a backend.
+"""The relaxation of an infinite, uniform gas, by kinetic theory. No backend shares this code.
 
-Time is in collisions of a particle at the starting rate, and energies in the starting kT.
+The unit of time is one collision per particle at the starting rate, and the unit of energy is the
+starting kT.
 """
 
 import math
@@ -13,24 +14,25 @@ import numpy as np
 from kernelwatt.api.problem import Array
 from kernelwatt.workloads.dsmc._gases import Gas
 
-SETTLED = 2000.0
-"""By this time even vibration is in equilibrium."""
-_MOST_ENERGY, _ENERGY_STEP = 30.0, 0.02
+EQUILIBRIUM_TIME = 2000.0
+"""By this time even vibration, the slowest mode, has reached equilibrium."""
+_MAX_ENERGY, _ENERGY_STEP = 30.0, 0.02
 
 
 class Means(NamedTuple):
-    """Over all particles, at one time."""
+    """Averages over all particles at one time."""
 
     collisions: float
-    """So far."""
+    """Collisions per particle since the start."""
     fourth_moment: float
-    """Of the speed, over that of a Maxwellian gas with the same temperature."""
+    """The mean of speed⁴, divided by that of a Maxwellian gas at the same temperature."""
     rotation: float = 0
     level: float = 0
 
 
 @cache
 def relaxation(gas: Gas, temperature: float) -> Callable[[float], Means]:
+    """Return a function that gives the gas's expected means at any time."""
     if gas.vibration_k:
         return _internal_relaxation(gas, gas.vibration_k / temperature)
     deficit = 0.16 * gas.starts_as_bkw
@@ -38,8 +40,11 @@ def relaxation(gas: Gas, temperature: float) -> Callable[[float], Means]:
 
 
 def _internal_relaxation(gas: Gas, quantum: float) -> Callable[[float], Means]:
-    """Rotation's mean and the levels' populations, if the velocities stay Maxwellian."""
-    from scipy.integrate import solve_ivp  # slow to import, and planning never checks
+    """Integrate the mean rotational energy and the vibrational levels' populations over time.
+
+    This assumes that the velocities stay Maxwellian.
+    """
+    from scipy.integrate import solve_ivp  # slow to import, and planning does not need it
 
     shape = 2.5 - gas.omega  # a colliding pair's energy has a gamma distribution
     levels, exchanged = _exchange_of_quanta(quantum, shape)
@@ -52,12 +57,14 @@ def _internal_relaxation(gas: Gas, quantum: float) -> Callable[[float], Means]:
         return temperature ** (1 - gas.omega) * np.r_[1, rotating, vibrating]
 
     start = np.r_[0, 0, levels == 0]
-    solution = solve_ivp(change, (0, SETTLED), start, rtol=1e-6, atol=1e-9, dense_output=True)
-    last_rate = change(SETTLED, solution.y[:, -1])[0]
+    solution = solve_ivp(
+        change, (0, EQUILIBRIUM_TIME), start, rtol=1e-6, atol=1e-9, dense_output=True
+    )
+    last_rate = change(EQUILIBRIUM_TIME, solution.y[:, -1])[0]
 
     def at(time: float) -> Means:
-        state = solution.sol(min(time, SETTLED))
-        collisions = state[0] + last_rate * max(time - SETTLED, 0)
+        state = solution.sol(min(time, EQUILIBRIUM_TIME))
+        collisions = state[0] + last_rate * max(time - EQUILIBRIUM_TIME, 0)
         return Means(float(collisions), 1, float(state[1]), max(float(levels @ state[2:]), 0))
 
     return at
@@ -66,10 +73,13 @@ def _internal_relaxation(gas: Gas, quantum: float) -> Callable[[float], Means]:
 def _exchange_of_quanta(
     quantum: float, shape: float
 ) -> tuple[Array, Callable[[Array, float], Array]]:
-    """The levels, and their populations after one Larsen-Borgnakke exchange at a temperature."""
+    """Return the vibrational levels, and a function that applies one Larsen-Borgnakke exchange.
+
+    The function takes the levels' populations and a temperature, and returns the new populations.
+    """
     from scipy.special import gammainc
 
-    levels = np.arange(math.ceil(_MOST_ENERGY / quantum))
+    levels = np.arange(math.ceil(_MAX_ENERGY / quantum))
     if len(levels) == 1:
         return levels, lambda populations, _: populations
     fine = math.ceil(quantum / _ENERGY_STEP)

@@ -1,2 +1,2 @@
-constexpr int RUNG = 1;
+constexpr int LADDER_STEP = 1;
 #include "_ladder.cuh"

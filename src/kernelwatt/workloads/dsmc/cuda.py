@@ -1,11 +1,11 @@
-"""The ladder's first rung: serial's method, ported as it is."""
+"""Step 1 of the optimisation ladder: a direct port of the serial backend."""
 
-from kernelwatt.workloads.dsmc._ladder import Rung
+from kernelwatt.workloads.dsmc._ladder import LadderBackend
 
 
-class Cuda(Rung):
+class Cuda(LadderBackend):
     runtime = "cuda"
     note = (
-        "The naive port: an array of structures, unsorted, a thread a cell, and rejection sampling."
-        " serial's generator."
+        "The naive port: an unsorted array of structures, one thread per cell, and rejection"
+        " sampling. It uses the serial backend's generator."
     )

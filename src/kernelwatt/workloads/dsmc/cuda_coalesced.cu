@@ -1,2 +1,2 @@
-constexpr int RUNG = 2;
+constexpr int LADDER_STEP = 2;
 #include "_ladder.cuh"

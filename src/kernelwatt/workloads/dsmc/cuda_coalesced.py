@@ -1,9 +1,9 @@
-"""The ladder's second rung: a structure of arrays."""
+"""Step 2 of the optimisation ladder: a structure of arrays, for coalesced memory access."""
 
-from kernelwatt.workloads.dsmc._ladder import Rung
+from kernelwatt.workloads.dsmc._ladder import LadderBackend
 
 
-class CudaCoalesced(Rung):
+class CudaCoalesced(LadderBackend):
     runtime = "cuda"
-    note = "cuda, with a structure of arrays."
+    note = "The cuda backend, with a structure of arrays."
     is_coalesced = True

@@ -1,2 +1,2 @@
-constexpr int RUNG = 4;
+constexpr int LADDER_STEP = 4;
 #include "_ladder.cuh"

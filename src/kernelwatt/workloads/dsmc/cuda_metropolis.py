@@ -1,13 +1,13 @@
-"""The ladder's fourth rung: a chain of fixed length in place of the rejection loop."""
+"""Step 4 of the optimisation ladder: a fixed-length Markov chain replaces the rejection loop."""
 
-from kernelwatt.workloads.dsmc._ladder import Rung
+from kernelwatt.workloads.dsmc._ladder import LadderBackend
 
 
-class CudaMetropolis(Rung):
+class CudaMetropolis(LadderBackend):
     runtime = "cuda"
     note = (
-        "cuda_sorted, with a Metropolis-Hastings chain of 10 links for internal energy. Atoms have"
-        " none, so for them it is cuda_sorted."
+        "The cuda_sorted backend, with internal energy sampled by a Metropolis-Hastings chain of"
+        " 10 links. Atoms have no internal energy, so for them it is the same as cuda_sorted."
     )
     is_coalesced = is_sorted = True
-    chain = 10
+    chain_length = 10

@@ -1,2 +1,2 @@
-constexpr int RUNG = 3;
+constexpr int LADDER_STEP = 3;
 #include "_ladder.cuh"

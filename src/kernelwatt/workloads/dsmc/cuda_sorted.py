@@ -1,9 +1,12 @@
-"""The ladder's third rung: hierarchical sorting."""
+"""Step 3 of the optimisation ladder: sort the particles by cell, and the collisions by kind."""
 
-from kernelwatt.workloads.dsmc._ladder import Rung
+from kernelwatt.workloads.dsmc._ladder import LadderBackend
 
 
-class CudaSorted(Rung):
+class CudaSorted(LadderBackend):
     runtime = "cuda"
-    note = "cuda_coalesced, with the particles sorted by cell, and a block's collisions by kind."
+    note = (
+        "The cuda_coalesced backend, with the particles sorted by cell and each block's collisions"
+        " sorted by kind."
+    )
     is_coalesced = is_sorted = True

@@ -1,6 +1,7 @@
-// The particles are kept by brick, a small box of cells, and in no order within it. A block reads
-// its brick once, collides its cells in shared memory, moves the particles, and appends each to the
-// brick that it is now in. So a step is one kernel, which reads and writes every particle once.
+// The particles are stored by brick, which is a small box of cells, and are unordered within a
+// brick. A block reads its brick once, collides its cells in shared memory, moves the particles,
+// and appends each to the brick where it ends up. So a step is one kernel, which reads and writes
+// every particle once.
 #include <cuda_pipeline.h>
 
 #include <utility>
@@ -9,25 +10,28 @@
 #include "_physics.cuh"
 
 constexpr int THREADS = 1024 / sizeof(Real), SHARED_BYTES = 43 * 1024;  // as in _bricks.py
-constexpr int BLOCKS_AN_SM = 5;  // as many as Hopper's shared memory holds
-constexpr unsigned NOWHERE = ~0u;
+constexpr int BLOCKS_PER_SM = 5;  // as many as fit in Hopper's shared memory
+constexpr unsigned NO_SLOT = ~0u;
 
 struct Bricks {  // as in _bricks.py
-  int shift[3], across[3], room, cell_room, staged;
+  int shift[3], across[3], capacity, cell_capacity, shared_capacity;
 
   __device__ int cells() const { return 1 << (shift[0] + shift[1] + shift[2]); }
 
+  // The index of the brick that contains position x.
   __device__ int brick_at(const Real* x) const {
     const auto along = [&](int axis) { return int(x[axis]) >> shift[axis]; };
     return (along(2) * across[1] + along(1)) * across[0] + along(0);
   }
 
+  // The index, within its brick, of the cell that contains position x.
   __device__ int cell_at(const Real* x) const {
     const auto along = [&](int axis) { return int(x[axis]) & ((1 << shift[axis]) - 1); };
     return (along(2) << shift[1] | along(1)) << shift[0] | along(0);
   }
 };
 
+// Two numbers, which are loaded and stored as one vector.
 struct alignas(2 * sizeof(Real)) Pair {
   Real values[2];
 };
@@ -38,17 +42,20 @@ template <int COLUMNS> struct alignas(Pair) Particle {
   Real at[COLUMNS];
 };
 
+// Lets the functions of _physics.cuh index an array of Particle by row and column.
 template <class P> struct Rows {
   P* rows;
   __device__ Real& operator()(int i, int column) const { return rows[i].at[column]; }
 };
 
-// Atomics on one cache line wait for each other, so each count has its own.
-struct alignas(128) Count {  // as in _bricks.py
+// A brick's particle count. Atomics on one cache line are serialised, so each count is padded to a
+// line of its own (COUNT_WORDS in _bricks.py).
+struct alignas(128) Count {
   int value;
 };
 
-// Every brick's particles, `room` places apart.
+// The particles of all bricks, with `capacity` slots per brick. A step reads one Store and writes
+// the other.
 struct Store {
   void* particles;
   Count* counts;
@@ -64,7 +71,7 @@ struct Step {
   double* tallies;
 };
 
-// Begins to copy whole pieces into shared memory.
+// Starts an asynchronous copy from global to shared memory, rounded up to whole Pieces.
 template <class Piece> __device__ void stage(void* shared, const void* global, int bytes) {
   for (int k = threadIdx.x; k * int(sizeof(Piece)) < bytes; k += THREADS)
     __pipeline_memcpy_async(static_cast<Piece*>(shared) + k, static_cast<const Piece*>(global) + k,
@@ -72,31 +79,32 @@ template <class Piece> __device__ void stage(void* shared, const void* global, i
   __pipeline_commit();
 }
 
-// A place in the lane's brick, if it has one. Those that stay at home share one atomic, and get
-// places side by side. Every lane of a warp must call it.
+// Reserves a slot in `brick` for this lane's particle, and returns its index in the Store, or
+// NO_SLOT if the lane has no particle or the brick is full. Particles that stay in their brick
+// share one atomic per warp, and get adjacent slots. All 32 lanes must call it.
 __device__ inline unsigned reserve(int brick, bool stays, const Step& step) {
-  const int lane = threadIdx.x % WARP, room = step.bricks.room;
+  const int lane = threadIdx.x % WARP, capacity = step.bricks.capacity;
   const unsigned staying = __ballot_sync(ALL_LANES, stays);
   const int behind = stays ? __popc(staying & ((1u << lane) - 1)) : 0;
   int place = 0;
   if (brick >= 0 && !behind)
     place = atomicAdd(&step.to.counts[brick].value, stays ? __popc(staying) : 1);
   place = __shfl_sync(ALL_LANES, place, stays ? __ffs(staying) - 1 : lane) + behind;
-  if (place >= room) *step.overflowed = 1;
-  return brick < 0 || place >= room ? NOWHERE : unsigned(brick) * room + place;
+  if (place >= capacity) *step.overflowed = 1;
+  return brick < 0 || place >= capacity ? NO_SLOT : unsigned(brick) * capacity + place;
 }
 
-// Moves particles, and appends them to their bricks. Neighbouring lanes write neighbouring pairs of
-// numbers, whichever particles they belong to.
+// Moves the particles, and appends each to its new brick. To coalesce the stores, adjacent lanes
+// write adjacent Pairs, whichever particles those belong to.
 template <class P>
-__device__ void send(P* particles, int count, int home, bool moves, const Step& step) {
+__device__ void move_and_append(P* particles, int count, int home, bool moves, const Step& step) {
   const int lane = threadIdx.x % WARP;
   for (int first = threadIdx.x - lane; first < count; first += THREADS) {
     const bool has_one = first + lane < count;
     int brick = -1;
     if (has_one) {
       P own = particles[first + lane];
-      if (moves) fly(Rows<P>{&own}, 0, step.model);
+      if (moves) move_particle(Rows<P>{&own}, 0, step.model);
       particles[first + lane] = own;
       brick = step.bricks.brick_at(own.at + X);
     }
@@ -106,14 +114,14 @@ __device__ void send(P* particles, int count, int home, bool moves, const Step& 
     for (int round = 0; round < P::PAIRS; ++round) {
       const int pair = round * WARP + lane;
       const unsigned to = __shfl_sync(ALL_LANES, place, pair / P::PAIRS);
-      if (to != NOWHERE)
+      if (to != NO_SLOT)
         reinterpret_cast<Pair*>(static_cast<P*>(step.to.particles) + to)[pair % P::PAIRS] =
             reinterpret_cast<const Pair*>(particles + first)[pair];
     }
   }
 }
 
-// The first step's move, from particles that are in no brick yet.
+// The first step's move, which distributes the unsorted input into bricks.
 template <class P> __global__ void deal(const P* start, int64_t n, Step step) {
   __shared__ P particles[THREADS];
   const int64_t first = int64_t(blockIdx.x) * THREADS;
@@ -121,25 +129,27 @@ template <class P> __global__ void deal(const P* start, int64_t n, Step step) {
   stage<Pair>(particles, start + first, count * sizeof(P));
   __pipeline_wait_prior(0);
   __syncthreads();
-  send(particles, count, -1, true, step);
+  move_and_append(particles, count, -1, true, step);
 }
 
-// A thread a cell. `members` has a column for each.
+// Indexes the brick's particles by cell, and collides them with one thread per cell. The kth
+// particle of a cell is members[k * cells + cell].
 template <class P>
 __device__ void collide(P* particles, int count, int* sizes, uint16_t* members, Xoshiro generator,
                         const Step& step) {
-  const int cells = step.bricks.cells(), cell = threadIdx.x, room = step.bricks.cell_room;
+  const int cells = step.bricks.cells(), cell = threadIdx.x, capacity = step.bricks.cell_capacity;
   for (int i = threadIdx.x; i < count; i += THREADS) {
     const P own = particles[i];
-    const int its = step.bricks.cell_at(own.at + X), rank = atomicAdd(&sizes[its], 1);
-    if (rank < room) members[rank * cells + its] = i;
+    const int its_cell = step.bricks.cell_at(own.at + X), rank = atomicAdd(&sizes[its_cell], 1);
+    if (rank < capacity) members[rank * cells + its_cell] = i;
     else *step.overflowed = 1;
   }
   __syncthreads();
   if (cell / WARP * WARP < cells) {
     Collider<Rows<P>, INVERSION, Fastest> own{{particles}, step.model, 0, step.is_last, generator};
-    if (P::IS_ATOM) own.model.rotates = own.model.exchanges = 0;  // so the compiler knows it
-    const int size = cell < cells ? min(sizes[cell], room) : 0;
+    // Stating this at compile time removes the code for internal energy.
+    if (P::IS_ATOM) own.model.rotates = own.model.exchanges = 0;
+    const int size = cell < cells ? min(sizes[cell], capacity) : 0;
     const auto member = [&](int k) { return members[k * cells + cell]; };
     int left = own.candidates(size);
     for (Collision c; own.find(c, left, size, member);) own.collide(c);
@@ -148,18 +158,18 @@ __device__ void collide(P* particles, int count, int* sizes, uint16_t* members, 
   __syncthreads();
 }
 
-// One step's collisions, and the next one's move.
-template <class P> __global__ void __launch_bounds__(THREADS, BLOCKS_AN_SM) advance(Step step) {
+// Performs one step's collisions and the next step's move, with one block per brick.
+template <class P> __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) advance(Step step) {
   __shared__ uint4 pool[SHARED_BYTES / sizeof(uint4)];
   const Bricks& bricks = step.bricks;
   P* const staged = reinterpret_cast<P*>(pool);
-  int* const sizes = reinterpret_cast<int*>(staged + bricks.staged);
+  int* const sizes = reinterpret_cast<int*>(staged + bricks.shared_capacity);
   uint16_t* const members = reinterpret_cast<uint16_t*>(sizes + bricks.cells());
 
   const int brick = blockIdx.x;
-  P* const stored = static_cast<P*>(step.from.particles) + int64_t(brick) * bricks.room;
-  const int count = min(step.from.counts[brick].value, bricks.room);
-  const bool fits = count <= bricks.staged;
+  P* const stored = static_cast<P*>(step.from.particles) + int64_t(brick) * bricks.capacity;
+  const int count = min(step.from.counts[brick].value, bricks.capacity);
+  const bool fits = count <= bricks.shared_capacity;
   if (fits) stage<uint4>(staged, stored, count * sizeof(P));
   Xoshiro generator{};
   if (threadIdx.x < bricks.cells()) {
@@ -173,9 +183,10 @@ template <class P> __global__ void __launch_bounds__(THREADS, BLOCKS_AN_SM) adva
 
   const auto work_on = [&](P* particles) {
     collide(particles, count, sizes, members, generator, step);
-    send(particles, count, brick, !step.is_last, step);
+    move_and_append(particles, count, brick, !step.is_last, step);
   };
-  if (fits) work_on(staged);  // two calls, so that each is compiled for its kind of memory
+  // Two separate calls, so that one is compiled for shared memory and the other for global memory.
+  if (fits) work_on(staged);
   else work_on(stored);
 }
 
@@ -194,7 +205,7 @@ template <class P> void take_steps(const Real* start, int64_t n, int64_t steps, 
   }
 }
 
-// After an even number of steps the particles lie in the store `even`, and otherwise in `odd`.
+// The particles end in `even` after an even number of steps, and otherwise in `odd`.
 ENTRY run(const Real* start, Real* even, Count* even_counts, Real* odd, Count* odd_counts,
           double* tallies, int* overflowed, int64_t n, int64_t columns, int64_t steps, int64_t seed,
           const double* model, const Bricks* bricks) {

@@ -1,16 +1,19 @@
-"""Numba on every core. Each step sorts the particles into buckets of cells that fit a cache."""
+"""Numba on every CPU core. Each step sorts the particles into cache-sized buckets of cells."""
 
 import numba
 import numpy as np
 
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.dsmc._host import OnHost, collide
+from kernelwatt.workloads.dsmc._cpu import CpuBackend, collide
 from kernelwatt.workloads.dsmc._layout import TALLIES, Model
 from kernelwatt.workloads.dsmc._physics import move
 
 BUCKET = 4096
-"""About its most particles. No size follows the threads, so neither does the answer."""
-FEWEST_BUCKETS = 64
+"""The approximate upper limit on the particles in a bucket.
+
+The buckets do not depend on the number of threads, so neither does the answer.
+"""
+MIN_BUCKETS = 64
 
 
 @numba.njit(parallel=True, cache=True, error_model="numpy")
@@ -21,7 +24,11 @@ def move_and_sort(
     shift: int,
     model: Model,
 ) -> Array:
-    """Each side is particles and their cells. Returns where the buckets begin. It is stable."""
+    """Move the particles, and stably sort them by bucket from `source` into `target`.
+
+    `source` and `target` are each (particles, their cells). A bucket is 2^`shift` consecutive
+    cells. `places` is scratch space, with a row per thread. Returns each bucket's start index.
+    """
     (particles, cells), (sorted_particles, sorted_cells) = source, target
     n, (shares, buckets) = len(cells), places.shape
     for share in numba.prange(shares):
@@ -54,22 +61,22 @@ def collide_buckets(
     edges: Array,
     shift: int,
     model: Model,
-    moment: tuple[int, int, bool],
+    step_info: tuple[int, int, bool],
 ) -> Array:
-    """Returns each bucket's tallies."""
+    """Collide the buckets in parallel, and return one row of tallies per bucket."""
     tallies = np.empty((len(edges) - 1, TALLIES))
     for bucket in numba.prange(len(tallies)):
         low, high = edges[bucket], edges[np.int64(bucket) + 1]
         span = np.int64(bucket) << shift, np.int64(bucket + 1) << shift
         own = particles[low:high], cells[low:high], members[low:high]
-        collide(own[0], own[1], own[2], span, model, moment, tallies[bucket])
+        collide(own[0], own[1], own[2], span, model, step_info, tallies[bucket])
     return tallies
 
 
-class NumbaCpu(OnHost):
+class NumbaCpu(CpuBackend):
     note = (
-        "serial's physics and generator on every core. Each step moves the particles in memory,"
-        " into buckets of neighbouring cells."
+        "The serial backend's physics and generator, on every core. Each step reorders the"
+        " particles in memory, into buckets of neighbouring cells."
     )
 
     def footprint(self) -> int:
@@ -80,7 +87,7 @@ class NumbaCpu(OnHost):
         p = self.problem
         self.cpu_threads = numba.get_num_threads()
         self.spare, self.sorted_cells = np.empty_like(self.particles), np.empty_like(self.cells)
-        self.shift = max(p.cells // max(p.n // BUCKET, FEWEST_BUCKETS), 1).bit_length() - 1
+        self.shift = max(p.cells // max(p.n // BUCKET, MIN_BUCKETS), 1).bit_length() - 1
         self.places = np.empty((self.cpu_threads, (p.cells - 1 >> self.shift) + 1), np.int64)
 
     def run(self) -> None:
@@ -88,6 +95,6 @@ class NumbaCpu(OnHost):
         for step, tally in enumerate(self.tallies):
             source, target = (self.particles, self.cells), (self.spare, self.sorted_cells)
             edges = move_and_sort(source, target, self.places, shift, model)
-            moment = p.seed, step, step == p.steps - 1
-            tally[:] = collide_buckets(*target, self.members, edges, shift, model, moment).sum(0)
+            step_info = p.seed, step, step == p.steps - 1
+            tally[:] = collide_buckets(*target, self.members, edges, shift, model, step_info).sum(0)
             self.particles, self.spare = self.spare, self.particles

@@ -1,4 +1,4 @@
-"""Plain Numba CUDA: serial's physics, with a thread a particle and then a thread a cell."""
+"""Plain Numba CUDA: one thread per particle to move them, then one per cell to collide them."""
 
 import numpy as np
 from numba import cuda
@@ -6,16 +6,16 @@ from numba import cuda
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
 from kernelwatt.api.runtime import BLOCK_THREADS, Grid
-from kernelwatt.workloads.common.block_sum import add_block
-from kernelwatt.workloads.dsmc._layout import MOST_PARTICLES, TALLIES, Model, Run
+from kernelwatt.workloads.common.block_sum import block_atomic_add
+from kernelwatt.workloads.dsmc._layout import MAX_PARTICLES, TALLIES, Model, Result
 from kernelwatt.workloads.dsmc._physics import collide_cell, move
 from kernelwatt.workloads.dsmc.problem import Dsmc
-from kernelwatt.workloads.generators.streams import begin
+from kernelwatt.workloads.generators.xoshiro import seed_state
 
 
 @cuda.jit(cache=True)
 def clear(counts: Array, tallies: Array, step: int) -> None:
-    """The last of `counts` is the number of places that cells have claimed."""
+    """Zero the cells' counts and the step's tallies. The last count is the cursor of `claim`."""
     k = cuda.grid(1)
     if k < len(counts):
         counts[k] = 0
@@ -25,6 +25,7 @@ def clear(counts: Array, tallies: Array, step: int) -> None:
 
 @cuda.jit(cache=True)
 def move_and_count(particles: Array, counts: Array, places: Array, model: Model) -> None:
+    """Move each particle, and record its new cell and its position within that cell."""
     i = cuda.grid(1)
     if i < len(particles):
         cell = move(particles, i, model)
@@ -33,7 +34,7 @@ def move_and_count(particles: Array, counts: Array, places: Array, model: Model)
 
 @cuda.jit(cache=True)
 def claim(counts: Array, starts: Array) -> None:
-    """Give each cell a range of the index, in any order. That needs no scan."""
+    """Give each cell a range of the index. Any order will do, so atomics replace a scan."""
     cell, claimed = cuda.grid(1), cuda.shared.array(1, np.int32)
     if cuda.threadIdx.x == 0:
         claimed[0] = 0
@@ -49,6 +50,7 @@ def claim(counts: Array, starts: Array) -> None:
 
 @cuda.jit(cache=True)
 def index(places: Array, starts: Array, members: Array) -> None:
+    """Write each particle's number into its cell's range of `members`."""
     i = cuda.grid(1)
     if i < len(members):
         members[starts[places[i, 0]] + places[i, 1]] = i
@@ -70,19 +72,22 @@ def collide(
     for k in range(TALLIES):
         tally[k] = 0
     if cell < len(starts):
-        begin(state, cell, step, seed)
+        seed_state(state, cell, step, seed)
         own = members[starts[cell] : starts[cell] + counts[cell]]
         collide_cell(particles, own, model, state, tally, step == len(tallies) - 1)
     scratch = cuda.shared.array(BLOCK_THREADS, np.float64)
     for k in range(TALLIES):
-        add_block(tallies[step], k, tally[k], scratch)
+        block_atomic_add(tallies[step], k, tally[k], scratch)
 
 
 class NumbaCuda(Backend[Dsmc]):
     runtime = "cuda"
-    note = "cuda's method, with serial's own source for the physics and the generator."
+    note = (
+        "The cuda backend's method. The physics and the generator are compiled from the serial"
+        " backend's source."
+    )
     outputs = ("tallies",)
-    largest_n = MOST_PARTICLES
+    largest_n = MAX_PARTICLES
 
     def footprint(self) -> int:
         p = self.problem
@@ -110,5 +115,5 @@ class NumbaCuda(Backend[Dsmc]):
             index[by_particle](self.places, self.starts, self.members)
             collide[by_cell](*arrays, model, p.seed, step)
 
-    def download(self) -> Run:
-        return Run(self.tallies.copy_to_host(), self.particles, lambda own: own.copy_to_host())
+    def download(self) -> Result:
+        return Result(self.tallies.copy_to_host(), self.particles, lambda own: own.copy_to_host())

@@ -1,9 +1,9 @@
-"""One compiled CPU thread. The particles stay in their first order."""
+"""One CPU thread, compiled by Numba. The particles stay in their original order."""
 
 import numba
 
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.dsmc._host import OnHost, collide
+from kernelwatt.workloads.dsmc._cpu import CpuBackend, collide
 from kernelwatt.workloads.dsmc._layout import Model
 from kernelwatt.workloads.dsmc._physics import move
 
@@ -16,11 +16,11 @@ def simulate(
     for step, tally in enumerate(tallies):
         for i in range(len(particles)):
             cells[i] = move(particles, i, model)
-        moment = seed, step, step == len(tallies) - 1
-        collide(particles, cells, members, span, model, moment, tally)
+        step_info = seed, step, step == len(tallies) - 1
+        collide(particles, cells, members, span, model, step_info, tally)
 
 
-class Serial(OnHost):
+class Serial(CpuBackend):
     note = (
         "One thread, compiled by Numba: an array of structures, indexed by cell, and rejection"
         " sampling. xoshiro128+, seeded by Philox for each cell and step."

@@ -1,7 +1,8 @@
-"""Philox4x32-10 and xoshiro128+ as plain functions, for Numba to compile for the CPU or the GPU.
+"""The Philox4x32-10 and xoshiro128+ generators, as plain functions that Numba can compile.
 
-Numba widens every u32 operation to 64 bits and makes a float of u64 with a signed integer. The
-casts undo both, and LLVM then emits 32-bit instructions.
+The same source serves the CPU and the GPU. The many casts are needed because Numba widens every
+uint32 operation to 64 bits, and gives a float when uint64 is mixed with a signed integer. With the
+casts, LLVM emits 32-bit instructions.
 """
 
 from typing import Any
@@ -12,7 +13,10 @@ Words = tuple[Any, Any, Any, Any]
 
 
 def philox(index: Any, stream: Any, seed: Any) -> Words:
-    """Philox's four words for the counter (index, stream) and the key `seed`, 64 bits each."""
+    """Return Philox's four 32-bit words for the counter (index, stream) and the key `seed`.
+
+    Each argument has 64 bits.
+    """
     half = uint64(32)
     c0, c1 = uint32(uint64(index)), uint32(uint64(index) >> half)
     c2, c3 = uint32(uint64(stream)), uint32(uint64(stream) >> half)
@@ -26,7 +30,7 @@ def philox(index: Any, stream: Any, seed: Any) -> Words:
 
 
 def xoshiro(state: Words) -> tuple[Any, Words]:
-    """32 random bits, and the next state."""
+    """Return 32 random bits and the next state."""
     s0, s1, s2, s3 = state
     mixed = uint32(s3 ^ s1)
     return uint32(uint64(s0) + uint64(s3)), (
@@ -38,10 +42,10 @@ def xoshiro(state: Words) -> tuple[Any, Words]:
 
 
 def unit_f32(word: Any) -> Any:
-    """A number in [0, 1) from the top 24 bits."""
+    """Convert the top 24 bits of a word to an f32 in [0, 1)."""
     return float32(int32(word >> uint32(8))) * float32(2.0**-24)
 
 
 def unit_f64(high: Any, low: Any) -> Any:
-    """A number in [0, 1) from the top 53 bits of two words."""
+    """Convert the top 53 bits of two words to an f64 in [0, 1)."""
     return float64(int64((uint64(high) << uint64(32) | uint64(low)) >> uint64(11))) * 2.0**-53

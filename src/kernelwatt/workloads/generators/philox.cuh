@@ -1,4 +1,5 @@
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). No includes, so that NVRTC takes it too.
+// The counter-based generator Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). This header
+// includes nothing, so that NVRTC can compile it too.
 #pragma once
 
 __host__ __device__ inline uint4 philox(uint4 c, uint2 key) {
@@ -12,13 +13,14 @@ __host__ __device__ inline uint4 philox(uint4 c, uint2 key) {
   return c;
 }
 
-// The 128 bits at position `index` of the stream that `seed` names.
+// Returns the 128 random bits at position `index` of the stream with the key `seed`.
 __host__ __device__ inline uint4 philox_at(unsigned long long index, unsigned long long seed) {
   return philox(make_uint4(unsigned(index), unsigned(index >> 32), 0, 0),
                 make_uint2(unsigned(seed), unsigned(seed >> 32)));
 }
 
-// 128 bits as 16 bytes of numbers in [0, 1): four of 24 bits, or two of 53.
+// Converts 128 random bits to one 16-byte vector of numbers in [0, 1): four floats with 24 random
+// bits each, or two doubles with 53.
 template <class Real> struct Uniforms;
 
 template <> struct alignas(16) Uniforms<float> {

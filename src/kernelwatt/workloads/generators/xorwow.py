@@ -1,7 +1,7 @@
-"""XORWOW for Numba, with cuRAND's constants and its way from bits to a number.
+"""The XORWOW generator for Numba, with cuRAND's constants and its conversion to floats.
 
-It is called as Numba's own generator is, with an array of states and an index. bits.py says why
-there are so many casts.
+Like Numba's built-in generator, each function takes an array of states and an index into it.
+bits.py explains the casts.
 """
 
 from typing import Any
@@ -14,7 +14,8 @@ STATE = np.dtype([(name, uint32) for name in ("d", "v0", "v1", "v2", "v3", "v4")
 
 
 @register_jitable
-def word(states: Any, index: int) -> Any:
+def next_word(states: Any, index: int) -> Any:
+    """Return the next 32 random bits of `states[index]`."""
     s = states[index]
     oldest, newest = uint32(s["v0"] ^ s["v0"] >> uint32(2)), s["v4"]
     s["v0"], s["v1"], s["v2"], s["v3"] = s["v1"], s["v2"], s["v3"], newest
@@ -25,12 +26,12 @@ def word(states: Any, index: int) -> Any:
 
 @register_jitable
 def uniform_f32(states: Any, index: int) -> Any:
-    """A number in (0, 1], from one word."""
-    return float32(word(states, index)) * float32(2.0**-32) + float32(2.0**-33)
+    """Return an f32 in (0, 1], made from one word."""
+    return float32(next_word(states, index)) * float32(2.0**-32) + float32(2.0**-33)
 
 
 @register_jitable
 def uniform_f64(states: Any, index: int) -> Any:
-    """A number in (0, 1], from two words that overlap in 11 bits."""
-    low, high = uint64(word(states, index)), uint64(word(states, index))
+    """Return an f64 in (0, 1], made from two words that overlap in 11 bits."""
+    low, high = uint64(next_word(states, index)), uint64(next_word(states, index))
     return float64(low ^ high << uint64(21)) * 2.0**-53 + 2.0**-54

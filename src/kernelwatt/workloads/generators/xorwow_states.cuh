@@ -1,4 +1,5 @@
-// One state per thread for cuRAND's device generator, XORWOW, and the entry point that seeds them.
+// cuRAND's device generator, XORWOW, with one state per thread, and the entry point that seeds
+// them.
 #pragma once
 #include <curand_kernel.h>
 
@@ -15,7 +16,7 @@ ENTRY seed(int64_t blocks, int64_t threads, curandState* states, int64_t seed) {
   return cudaGetLastError();
 }
 
-// A number in (0, 1].
+// Returns a number in (0, 1].
 __device__ inline Real uniform(curandState& state) {
   if constexpr (sizeof(Real) == 4) return curand_uniform(&state);
   else return curand_uniform_double(&state);

@@ -1,4 +1,4 @@
-"""One state per thread for XORWOW in Numba CUDA, seeded on the card."""
+"""Per-thread XORWOW states for Numba CUDA, which are seeded on the GPU."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ philox = cuda.jit(bits.philox, device=True)
 
 @cuda.jit(cache=True)
 def hash_states(states: Any, seed: int) -> None:
-    """Philox is one-to-one, so no two threads start alike."""
+    """Seed each state from Philox, which is a bijection, so no two threads get the same state."""
     thread = cuda.grid(1)
     if thread < states.size:
         s = states[thread]
@@ -21,9 +21,9 @@ def hash_states(states: Any, seed: int) -> None:
 
 
 class XorwowStates:
-    """It stands in for xoroshiro's `States`."""
+    """An array of XORWOW states on the GPU, with the same interface as `XoroshiroStates`."""
 
-    BYTES_A_THREAD: int = xorwow.STATE.itemsize
+    BYTES_PER_THREAD: int = xorwow.STATE.itemsize
 
     def __init__(self, threads: int) -> None:
         self.array = cuda.device_array(threads, xorwow.STATE)
@@ -32,4 +32,5 @@ class XorwowStates:
         hash_states[Grid.covering(self.array.size)](self.array, seed)
 
     def rewind(self, seed: int) -> None:
+        """Reset the states to their seeded values."""
         self.seed(seed)

@@ -1,5 +1,6 @@
-// xoshiro128+ (Blackman and Vigna, 2018): seven instructions for 32 bits. No includes, so that
-// NVRTC takes it too. Seed it with 128 well-mixed bits, such as one output of Philox.
+// The xoshiro128+ generator (Blackman and Vigna, 2018), which takes seven instructions per 32 bits.
+// Seed it with 128 well-mixed bits, such as one output of Philox. This header includes nothing, so
+// that NVRTC can compile it too.
 #pragma once
 
 struct Xoshiro {
@@ -11,7 +12,7 @@ struct Xoshiro {
     return bits;
   }
 
-  // A number in (0, 1], so that its logarithm is finite.
+  // Returns a number in (0, 1], so that its logarithm is finite.
   template <class Real> __device__ Real uniform() {
     if constexpr (sizeof(Real) == 4) {
       return next() * 0x1p-32f + 0x1p-33f;

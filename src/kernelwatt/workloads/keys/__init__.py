@@ -1,1 +1,1 @@
-"""What scan, sort and sort_by_key share."""
+"""Code shared by the workloads whose input is an array of keys: scan, sort and sort_by_key."""

@@ -1,4 +1,4 @@
-"""What the backends of scan, sort and sort_by_key share."""
+"""Base classes for the backends of scan, sort and sort_by_key."""
 
 from functools import cached_property
 from typing import ClassVar
@@ -7,24 +7,25 @@ import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.keys.keyed import Columns, Keyed
+from kernelwatt.workloads.keys.key_problem import ChunkedArrays, KeyProblem
 
-ALLOWANCE = 1.1
-"""For a library's counters and lists, and for its pool's rounding."""
+MEMORY_MARGIN = 1.1
+"""A factor on the footprint, for a library's bookkeeping and its memory pool's rounding."""
 
 
-class OnKeys(Backend[Keyed]):
-    """It holds the problem's input under the same names: `keys`, and maybe `values`."""
+class KeyBackend(Backend[KeyProblem]):
+    """A backend that keeps the problem's input on its device, as `keys` and maybe `values`."""
 
-    copies: ClassVar[float]
-    """The memory that it needs, in inputs."""
+    memory_factor: ClassVar[float]
+    """The memory that the backend needs, as a multiple of the input's size."""
     keys: Array
     values: Array
 
     def footprint(self) -> int:
-        return int(self.copies * ALLOWANCE * self.problem.output_bytes)
+        return int(self.memory_factor * MEMORY_MARGIN * self.problem.output_bytes)
 
     def empty(self) -> Array:
+        """Allocate an uninitialised array of n uint32 on the device."""
         return self.device.malloc(self.problem.n, np.uint32)
 
     def allocate(self) -> None:
@@ -36,12 +37,12 @@ class OnKeys(Backend[Keyed]):
             self.device.copy(getattr(self, name), array)
 
 
-class Scanner(OnKeys):
-    """It writes `sums`, and leaves `keys` alone."""
+class ScanBackend(KeyBackend):
+    """A backend that writes the prefix sums of `keys` to `sums`, and leaves `keys` unchanged."""
 
     outputs = ("sums",)
     must_restore = False
-    copies: ClassVar[float] = 2
+    memory_factor: ClassVar[float] = 2
 
     def footprint(self) -> int:
         on_host = 0 if self.device.has_own_memory else self.problem.output_bytes
@@ -51,21 +52,26 @@ class Scanner(OnKeys):
         super().allocate()
         self.sums = self.empty()
 
-    def download(self) -> Columns:
-        return Columns([self.sums], self.device)
+    def download(self) -> ChunkedArrays:
+        return ChunkedArrays([self.sums], self.device)
 
 
-class Sorter(OnKeys):
-    """It sorts its input in place, unless it names `outputs`."""
+class SortBackend(KeyBackend):
+    """A backend that sorts its input in place, or into its `outputs` if it declares any."""
 
     outputs: ClassVar[tuple[str, ...]] = ()
     largest_n = 2**32 - 1
-    copies: ClassVar[float] = 3
+    memory_factor: ClassVar[float] = 3
     promises_stability: ClassVar[bool] = True
+    """Whether the check should fail the backend if it reorders equal keys."""
 
     @cached_property
     def _originals(self) -> dict[str, Array]:
-        """On the device, for sampling only: a whole pass makes none."""
+        """Unsorted copies of the input on the device, from which `restore` undoes a sort.
+
+        They are made on first use, so only repeated sampling pays for them, and a whole pass does
+        not.
+        """
         if isinstance(self.keys, np.ndarray):
             return self.problem.inputs
         originals = {name: self.empty() for name in self.problem.columns}
@@ -77,6 +83,6 @@ class Sorter(OnKeys):
         for name, original in self._originals.items():
             self.device.copy(getattr(self, name), original)
 
-    def download(self) -> Columns:
+    def download(self) -> ChunkedArrays:
         arrays = [getattr(self, name) for name in self.outputs or self.problem.columns]
-        return Columns(arrays, self.device, self.promises_stability)
+        return ChunkedArrays(arrays, self.device, self.promises_stability)

@@ -1,4 +1,4 @@
-"""The ways in which 32-bit keys can be spread."""
+"""The distributions from which the 32-bit input keys can be drawn."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ import numpy as np
 from kernelwatt.api.problem import Array
 
 DISTINCT = 16
+"""How many different keys the `few_distinct` distribution has."""
 
 
 def _uniform(generator: np.random.Generator, n: int) -> Array:
@@ -27,7 +28,7 @@ def _reversed(generator: np.random.Generator, n: int) -> Array:
 
 
 def _skewed(generator: np.random.Generator, n: int) -> Array:
-    """Each bit is set in one key of eight, so every digit is skewed, whichever a sort takes."""
+    """Return keys whose bits are each set with probability 1/8, which skews every radix digit."""
     keys = _uniform(generator, n)
     for _ in range(2):
         keys &= _uniform(generator, n)

@@ -1,4 +1,5 @@
-// Thrust takes no scratch memory, but it takes an allocator: a pool spares all runs but the first.
+// Thrust cannot be given scratch memory, but it can be given an allocator. With a pool as that
+// allocator, only the first run pays for cudaMalloc.
 #pragma once
 #include <thrust/mr/disjoint_pool.h>
 #include <thrust/mr/new.h>
@@ -10,9 +11,11 @@
 
 using Pool = thrust::mr::disjoint_unsynchronized_pool_resource<thrust::cuda::memory_resource,
                                                                thrust::mr::new_delete_resource>;
-static Pool* const pool = new Pool;  // never destroyed: by then, CUDA may be gone
+// The pool is never destroyed, because CUDA may have shut down before static destructors run.
+static Pool* const pool = new Pool;
 
-// No exception may reach Python.
+// Calls `work` with an execution policy that uses the pool. Exceptions become CUDA error codes,
+// because none may propagate into Python.
 template <class Work>
 cudaError_t with_policy(Work work) {
   try {

@@ -1,1 +1,1 @@
-"""Conway's Game of Life, and its relatives."""
+"""The life workload: Conway's Game of Life, and other Life-like cellular automata."""

@@ -1,13 +1,14 @@
-"""Life in array code. NumPy's functions hand CuPy's arrays to CuPy, so it serves both."""
+"""Life in array code. NumPy's functions dispatch CuPy arrays to CuPy, so it serves both."""
 
 import numpy as np
 
 from kernelwatt.api.problem import Array, Demand
-from kernelwatt.workloads.life._grids import Grids
+from kernelwatt.workloads.life._backend import LifeBackend
 from kernelwatt.workloads.life._rule import Rule
 
 
 def generation(cells: Array, rule: Rule) -> Array:
+    """Return the grid after one generation. Both grids have one byte per cell."""
     columns = cells + np.roll(cells, 1, 0) + np.roll(cells, -1, 0)
     neighbours = columns + np.roll(columns, 1, 1) + np.roll(columns, -1, 1) - cells
     alive = cells.view(bool)
@@ -22,15 +23,20 @@ def generation(cells: Array, rule: Rule) -> Array:
     return after.view(np.uint8)
 
 
-class ArrayCode(Grids):
+class ArrayBackend(LifeBackend):
+    """The base class of the NumPy and CuPy backends."""
+
     outputs = ("cells",)
 
     def footprint(self) -> int:
         return 8 * self.problem.height * self.problem.width
 
     def demand(self) -> Demand:
-        """Every operation of `generation` reads and writes whole grids."""
-        birth, survival = set(self.problem.counts.birth), set(self.problem.counts.survival)
+        """Count the temporaries: each operation in `generation` reads and writes whole grids."""
+        birth, survival = (
+            set(self.problem.effective_rule.birth),
+            set(self.problem.effective_rule.survival),
+        )
         tests, masks, inversions = (
             len(birth | survival),
             len(birth ^ survival),
@@ -43,5 +49,5 @@ class ArrayCode(Grids):
     def run(self) -> None:
         cells = self.start
         for _ in range(self.problem.generations):
-            cells = generation(cells, self.problem.counts)
+            cells = generation(cells, self.problem.effective_rule)
         self.cells[...] = cells

@@ -1,4 +1,4 @@
-"""One cell's next state as a plain function, for Numba to compile for the CPU or the GPU."""
+"""The update of one cell, as a plain function that Numba can compile for the CPU or the GPU."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from kernelwatt.api.problem import Array
 
 
 def next_state(cells: Array, y: int, x: int, fates: int) -> Any:
+    """Return the next state of the cell at (y, x) on a torus. `fates` is `Life.fates`."""
     height, width = cells.shape
     up, down = y - 1 if y > 0 else height - 1, y + 1 if y + 1 < height else 0
     left, right = x - 1 if x > 0 else width - 1, x + 1 if x + 1 < width else 0

@@ -1,4 +1,4 @@
-"""Tell a pattern file's format from its content, and read those that are not run-length encoded."""
+"""Detect a pattern file's format, and parse the formats other than RLE, which is in _rle.py."""
 
 import re
 
@@ -8,7 +8,7 @@ from kernelwatt.workloads.life._rle import read_rle
 
 _FORMATS = "RLE, plaintext, Life 1.05 or Life 1.06"
 _POINT = re.compile(r"([-+]?\d{1,18})[\s,]+([-+]?\d{1,18})", re.ASCII)
-# Not "#Rake", and not "#R -1 -1", which gives an RLE's position.
+# Matches "#r 23/3", but neither "#Rake" nor "#R -1 -1", which gives an RLE pattern's position.
 _RULE_LINE = re.compile(r"#r(?![a-z]{2})(?!\s*[-+]?\d+\s+[-+]?\d+$)\s*(\S.*)", re.IGNORECASE)
 _RULE_COMMENT = re.compile(
     r"(?:#[cd]?|!)\s*rules?(?:\s*[:=]\s*|\s+(?=\S*\d\S*$))(?!\S*://)(\S.{0,60})", re.IGNORECASE
@@ -17,6 +17,7 @@ _OTHER_FORMATS = {"[m2]": "Macrocell", "#mcell": "MCell", "<": "a web page"}
 
 
 def read_pattern(text: str) -> Pattern:
+    """Parse the text of a pattern file in any supported format, or raise BadInput."""
     # DOS editors end a file with Ctrl-Z.
     lines = [(k, line.rstrip()) for k, line in enumerate(text.rstrip("\x1a").split("\n"), start=1)]
     filled = [line.strip() for _, line in lines if line]
@@ -41,14 +42,17 @@ def read_pattern(text: str) -> Pattern:
     return pattern
 
 
-def _find_rule(pattern: Pattern, lines: list[Line], spelling: re.Pattern[str]) -> None:
+def _find_rule(pattern: Pattern, lines: list[Line], notation: re.Pattern[str]) -> None:
     for number, line in lines:
-        if found := spelling.fullmatch(line.strip()):
+        if found := notation.fullmatch(line.strip()):
             pattern.set_rule(number, found[1])
 
 
 def _read_lines(lines: list[Line], is_list: bool) -> Pattern:
-    """Life 1.06 lists points. Plaintext draws rows, and Life 1.05 draws them in placed blocks."""
+    """Parse a list of coordinates (Life 1.06), or rows drawn as text (plaintext and Life 1.05).
+
+    In Life 1.05, a "#P x y" line gives the position of the rows that follow it.
+    """
     pattern = Pattern()
     left = y = 0
     for number, line in lines:
@@ -57,7 +61,8 @@ def _read_lines(lines: list[Line], is_list: bool) -> Pattern:
             if not (corner := _POINT.fullmatch(bare[2:].strip() or "0 0")):
                 raise unexpected(number, bare, "a block's position such as '#P -1 -1'")
             left, y = int(corner[1]), int(corner[2])
-        elif bare == "#N":  # "normal rules"; with more on its line, it names the pattern
+        # A bare "#N" means normal rules. With more text on the line, it gives the pattern's name.
+        elif bare == "#N":
             pattern.set_rule(number, "B3/S23")
         elif bare.startswith(("#", "!")):
             continue
@@ -66,8 +71,8 @@ def _read_lines(lines: list[Line], is_list: bool) -> Pattern:
                 raise unexpected(number, bare, "a cell's x and y")
             pattern.runs.append((int(point[1]), int(point[2]), 1))
         else:
-            if stray := re.search(r"[^.Oo*Xx ]", line):
-                raise unexpected(number, stray[0], f"'.', 'O' or '*': is it {_FORMATS}?")
+            if invalid := re.search(r"[^.Oo*Xx ]", line):
+                raise unexpected(number, invalid[0], f"'.', 'O' or '*': is it {_FORMATS}?")
             found = re.finditer(r"[^. ]+", line)
             pattern.runs += [(left + run.start(), y, len(run[0])) for run in found]
             y += 1

@@ -1,4 +1,5 @@
-// The check's own generation on a card, which shares no code with a backend. NVRTC builds it.
+// One generation of the check's reference, on a GPU. It shares no code with any backend, and NVRTC
+// compiles it. `fates` is indexed by 10 * the cell's state + the live cells in its 3x3 block.
 extern "C" __global__ void generation(const unsigned char* before, unsigned char* after,
                                       const unsigned char* fates, int width, int height) {
   const int column = blockIdx.y * blockDim.x + threadIdx.x, row = blockIdx.x;

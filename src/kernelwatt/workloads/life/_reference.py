@@ -1,4 +1,4 @@
-"""The grid that a run must end with, from a plain kernel at a byte a cell."""
+"""The reference that gives the correct final grid, from a plain kernel at one byte per cell."""
 
 from pathlib import Path
 
@@ -13,11 +13,13 @@ BAND_CELLS = 2**26
 
 
 def evolved(start: Array, width: int, rule: Rule, steps: int, device: Runtime) -> Array:
-    """Both grids are packed. To bound the memory, a band of rows is evolved at a time.
+    """Return the grid `start` after `steps` generations. Both grids are bit-packed.
 
-    A cell is reached only from `steps` rows away, so that many more on each side make a band exact.
+    To limit the memory, one band of rows is evolved at a time. A cell can only be influenced from
+    `steps` rows away, so a halo of that many rows on each side makes a band exact.
     """
-    fates = np.zeros((2, 10), np.uint8)  # by a cell's state, and the live cells in its 3 × 3 block
+    # The next state, indexed by a cell's state and by the live cells in its 3 × 3 block.
+    fates = np.zeros((2, 10), np.uint8)
     fates[0, list(rule.birth)] = 1
     fates[1, [count + 1 for count in rule.survival]] = 1
     height, end = len(start), np.empty_like(start)

@@ -1,4 +1,4 @@
-"""The check's own generation on the CPU, which shares no code with a backend."""
+"""One generation of the check's reference, on the CPU. It shares no code with any backend."""
 
 import numba
 import numpy as np

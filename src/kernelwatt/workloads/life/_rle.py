@@ -1,4 +1,4 @@
-"""Run-length encoded patterns."""
+"""Parse run-length encoded (RLE) pattern files."""
 
 import re
 
@@ -10,10 +10,12 @@ _HEADER = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _TOKEN = re.compile(r"(\d*)(\D?)", re.ASCII)
-_DEAD, _LIVE = "bB.", "oOAxyz"  # collections pick out parts of a pattern with x, y and z
+# Some pattern collections use x, y and z to highlight live cells.
+_DEAD, _LIVE = "bB.", "oOAxyz"
 
 
 def read_rle(lines: list[Line]) -> Pattern:
+    """Parse the numbered lines of an RLE file, or raise BadInput."""
     pattern, body = Pattern(), list[Line]()
     for number, line in lines:
         line = line.strip()
@@ -21,14 +23,14 @@ def read_rle(lines: list[Line]) -> Pattern:
             _read_header(pattern, number, line)
         elif line and not line.startswith("#") and (body or not re.match(r"!.", line)):
             body.append((number, "".join(line.split())))
-            if "!" in line:  # anything may follow
+            if "!" in line:  # the pattern ends here, and any text may follow
                 break
     _read_cells(pattern, body)
     width, height = pattern.bounds()[2:]
     if any(0 < size < used for size, used in zip(pattern.declared, (width, height), strict=True)):
         raise BadInput(
             f"its cells span {width} × {height}, which is larger than its header's"
-            " {} × {}: is a line lost? If not, mend the header".format(*pattern.declared)
+            " {} × {}: is a line missing? If not, fix the header".format(*pattern.declared)
         )
     return pattern
 

@@ -1,11 +1,11 @@
-"""A rule of births and survivals, as pattern files and people spell it."""
+"""Parse Life-like rules such as B3/S23, in the notations that pattern files and people use."""
 
 import re
 from typing import NamedTuple
 
 from kernelwatt.api.errors import BadInput, quote
 
-LONGEST_SIDE = 10**6
+MAX_SIDE = 10**6
 
 _NAMES = {
     **dict.fromkeys(["life", "conway", "conwayslife", "conwaysgameoflife"], "b3/s23"),
@@ -14,7 +14,7 @@ _NAMES = {
     "highlife": "b36/s23",
     "seeds": "b2/s",
 }
-_SPELLINGS = (
+_NOTATIONS = (
     r"b(?P<birth>[0-8]*)[/_,]?s(?P<survival>[0-8]*)",
     r"s(?P<survival>[0-8]*)[/_,]?b(?P<birth>[0-8]*)",
     r"(?P<survival>[0-8]*)/(?P<birth>[0-8]*)",
@@ -36,10 +36,12 @@ _OTHER_TOPOLOGIES = {
 
 
 class Rule(NamedTuple):
+    """The neighbour counts at which a dead cell is born, and at which a live cell survives."""
+
     birth: tuple[int, ...]
     survival: tuple[int, ...]
     torus: tuple[int, int] | None = None
-    """Its width and height."""
+    """The grid's width and height, if the rule specifies them, as in B3/S23:T72,48."""
 
     def __str__(self) -> str:
         counts = "B{}/S{}".format(*("".join(map(str, part)) for part in self[:2]))
@@ -47,10 +49,11 @@ class Rule(NamedTuple):
 
 
 def read_rule(text: str) -> Rule:
+    """Parse a rule such as "B3/S23", "23/3" or "HighLife". Raise BadInput if it is unsupported."""
     counts, _, topology = "".join(text[:200].casefold().split()).partition(":")
     counts = _NAMES.get(re.sub(r"['\u2019&_-]", "", counts), counts)
-    for spelling in _SPELLINGS:
-        if len(text) <= 200 and (found := re.fullmatch(spelling, counts)):
+    for notation in _NOTATIONS:
+        if len(text) <= 200 and (found := re.fullmatch(notation, counts)):
             birth, survival = (tuple(sorted({*map(int, found[k])})) for k in ("birth", "survival"))
             return Rule(birth, survival, _torus(topology, text) if topology else None)
     family = next((f" ({f})" for s, f in _OTHER_FAMILIES.items() if re.fullmatch(s, counts)), "")
@@ -61,15 +64,16 @@ def read_rule(text: str) -> Rule:
 
 
 def canonical_rule(text: str) -> str:
+    """Return a rule in its standard notation. For example, "23/3" becomes "B3/S23"."""
     return str(read_rule(text))
 
 
 def _torus(topology: str, text: str) -> tuple[int, int]:
     if found := re.fullmatch(r"t(\d+)(?:,(\d+))?", topology, re.ASCII):
         sides = int(found[1]), int(found[2] or found[1])
-        if min(sides) > 0 and max(sides) <= LONGEST_SIDE:
+        if min(sides) > 0 and max(sides) <= MAX_SIDE:
             return sides
-        what = "an endless tube" if min(sides) == 0 else f"a side of over {LONGEST_SIDE:,} cells"
+        what = "an endless tube" if min(sides) == 0 else f"a side of over {MAX_SIDE:,} cells"
     elif re.fullmatch(r"t[\d,]*\d[-+].*", topology):
         what = "a torus with a shift"
     else:

@@ -1,4 +1,5 @@
-// A thread a cell and a byte a cell, in blocks of any shape, with a launch a generation.
+// One thread and one byte per cell, in blocks of any shape, with one launch per generation. Bit 9 ×
+// state + neighbours of `fates` is a cell's next state.
 #include "../../runtimes/cuda/interface.cuh"
 
 __global__ void generation(const uint8_t* __restrict__ before, uint8_t* __restrict__ after,

@@ -1,11 +1,11 @@
-"""Plain CUDA C: a thread a cell, and a launch a generation."""
+"""Plain CUDA C: one thread per cell, and one launch per generation."""
 
-from kernelwatt.workloads.life._tiling import ThreadACell
+from kernelwatt.workloads.life._launch import ThreadPerCellBackend
 
 
-class Cuda(ThreadACell):
+class Cuda(ThreadPerCellBackend):
     runtime = "cuda"
-    note = "A byte a cell and a thread a cell, in blocks of 64 × 4."
+    note = "One byte and one thread per cell, in blocks of 64 × 4 threads."
 
     def allocate(self) -> None:
         self.plan_launch()

@@ -1,2 +1,2 @@
-// The same kernel: only the shape of its blocks differs.
+// The same kernel as the cuda backend. Only the block shape differs.
 #include "cuda.cu"

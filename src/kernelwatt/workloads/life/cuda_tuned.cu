@@ -1,42 +1,47 @@
-// A warp walks down a strip of the grid, 64 cells a lane and a bit a cell. Each row that it loads
-// goes through several generations in registers before one is stored. Its two outer lanes, and a
-// row for each generation above and below its band, are worked out only for their neighbours' sake.
+// Bit-sliced Life with temporal blocking. A warp walks down a strip of the grid, with one bit per
+// cell and 64 cells per lane. Each row that it loads passes through a pipeline of several
+// generations in registers before a result is stored. The warp's two outer lanes are a halo, and so
+// is one row per generation above and below its band of rows: they are computed, but not stored.
 #include "../../runtimes/cuda/interface.cuh"
 
 constexpr int WARP = 32;
-constexpr int OWN_LANES = WARP - 2, THREADS = 128, MOST_GENERATIONS = 8;  // as in cuda_tuned.py
+constexpr int OUTPUT_LANES = WARP - 2, THREADS = 128, MAX_GENERATIONS = 8;  // as in cuda_tuned.py
 constexpr unsigned ALL_LANES = ~0u;
 
-// Any function of three bits, for 32 cells at once. Bit 4a + 2b + c of TABLE is f(a, b, c).
-template <int TABLE> __device__ unsigned logic(unsigned a, unsigned b, unsigned c) {
+// Applies any Boolean function of three inputs to 32 cells at once, in one LOP3 instruction. Bit 4a
+// + 2b + c of TABLE is f(a, b, c).
+template <int TABLE> __device__ unsigned lop3(unsigned a, unsigned b, unsigned c) {
   unsigned result;
   asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result) : "r"(a), "r"(b), "r"(c), "n"(TABLE));
   return result;
 }
-__device__ inline unsigned pick(unsigned where, unsigned unset, unsigned set) {
-  return logic<0xAC>(where, unset, set);
+// A bitwise select: takes each bit from `set` if that bit of `where` is 1, and else from `unset`.
+__device__ inline unsigned select_bits(unsigned where, unsigned unset, unsigned set) {
+  return lop3<0xAC>(where, unset, set);
 }
 
+// The result of a full adder on 32 cells at once: the sum bits and the carry bits.
 struct Sum {
   unsigned ones, twos;
 };
-__device__ inline Sum add(unsigned a, unsigned b, unsigned c) {
-  return {logic<0x96>(a, b, c), logic<0xE8>(a, b, c)};
+__device__ inline Sum full_adder(unsigned a, unsigned b, unsigned c) {
+  return {lop3<0x96>(a, b, c), lop3<0xE8>(a, b, c)};
 }
 
-// A rule gets the live cells of each 3 × 3 block as low + 2 × high.
+// A rule is given the number of live cells in each 3 × 3 block, centre included, as low + 2 × high.
 struct Conway {
-  static constexpr int BLOCKS = 4;  // on one multiprocessor, which limits a thread's registers
+  static constexpr int BLOCKS = 4;  // per SM, which limits each thread's registers
   static constexpr int64_t FATES = 1 << 3 | 1 << (9 + 2) | 1 << (9 + 3);
 
-  // The block holds 3, or 4 with a live centre. The tables come from a search of all circuits of
-  // three instructions.
+  // A cell lives if its block has 3 live cells, or 4 with a live centre. The truth tables come from
+  // a search of all circuits of three LOP3 instructions.
   __device__ unsigned operator()(Sum low, Sum high, unsigned alive) const {
-    return logic<0x42>(low.ones, logic<0x94>(low.twos, high.ones, high.twos),
-                       logic<0x82>(low.twos, high.ones, alive));
+    return lop3<0x42>(low.ones, lop3<0x94>(low.twos, high.ones, high.twos),
+                      lop3<0x82>(low.twos, high.ones, alive));
   }
 };
 
+// Any other rule, as a tree of selects. fate[9 × state + neighbours] is all ones if the cell lives.
 struct AnyRule {
   static constexpr int BLOCKS = 3;
   unsigned fate[18];
@@ -47,17 +52,19 @@ struct AnyRule {
 
   __device__ unsigned operator()(Sum low, Sum high, unsigned alive) const {
     const auto either = [&](int even) {
-      return pick(low.ones, pick(alive, fate[even], fate[8 + even]),
-                  pick(alive, fate[even + 1], fate[9 + even]));
+      return select_bits(low.ones, select_bits(alive, fate[even], fate[8 + even]),
+                         select_bits(alive, fate[even + 1], fate[9 + even]));
     };
     const unsigned two = low.twos ^ high.ones, carry = low.twos & high.ones;
-    const unsigned below_eight = pick(high.twos ^ carry, pick(two, either(0), either(2)),
-                                      pick(two, either(4), either(6)));
-    return pick(high.twos & carry, below_eight, either(8));
+    const unsigned below_eight =
+        select_bits(high.twos ^ carry, select_bits(two, either(0), either(2)),
+                    select_bits(two, either(4), either(6)));
+    return select_bits(high.twos & carry, below_eight, either(8));
   }
 };
 
-// One generation: it takes a row, and returns the next state of the row that it took before.
+// One generation of the pipeline. `push` takes a row, and returns the next state of the row before
+// it. `above` and `middle` hold the two previous rows' horizontal sums, for each 32-bit half.
 struct Stage {
   Sum above[2], middle[2];
   uint2 alive;
@@ -74,16 +81,18 @@ struct Stage {
   template <class Rule>
   __device__ unsigned half(int k, unsigned left, unsigned word, unsigned right, unsigned centre,
                            const Rule& rule) {
-    const Sum below = add(__funnelshift_l(left, word, 1), word, __funnelshift_r(word, right, 1));
-    const unsigned next = rule(add(above[k].ones, middle[k].ones, below.ones),
-                               add(above[k].twos, middle[k].twos, below.twos), centre);
+    const Sum below =
+        full_adder(__funnelshift_l(left, word, 1), word, __funnelshift_r(word, right, 1));
+    const unsigned next = rule(full_adder(above[k].ones, middle[k].ones, below.ones),
+                               full_adder(above[k].twos, middle[k].twos, below.twos), centre);
     above[k] = middle[k];
     middle[k] = below;
     return next;
   }
 };
 
-// The 64 cells from `column` on, round the end of the row as often as it takes.
+// Returns the 64 cells that start at `column`, wrapping round the end of the row as often as
+// needed.
 __device__ inline uint64_t gather(const uint64_t* row, int column, int width) {
   uint64_t cells = 0;
   for (int have = 0; have < 64;) {
@@ -106,10 +115,10 @@ __global__ void __launch_bounds__(THREADS, Rule::BLOCKS)
   const int warp = thread_index() / WARP, lane = threadIdx.x % WARP;
   const int top = warp / grid.strips * grid.band_rows;
   if (top >= grid.height) return;
-  const int word = warp % grid.strips * OWN_LANES + lane - 1;
+  const int word = warp % grid.strips * OUTPUT_LANES + lane - 1;
   const int column = (64 * word % grid.width + grid.width) % grid.width;
   const bool is_aligned = column % 64 == 0 && column + 64 <= grid.width;
-  const bool stores = lane > 0 && lane <= OWN_LANES && word < grid.words;
+  const bool stores = lane > 0 && lane <= OUTPUT_LANES && word < grid.words;
   const uint64_t inside = ~0ull >> (word == grid.words - 1 ? -grid.width & 63 : 0);
 
   int y = ((top - GENERATIONS) % grid.height + grid.height) % grid.height;
@@ -121,11 +130,11 @@ __global__ void __launch_bounds__(THREADS, Rule::BLOCKS)
 
   Stage stages[GENERATIONS] = {};
   const int rows = min(grid.band_rows, grid.height - top);
-  uint64_t coming = load();
+  uint64_t prefetched = load();
 #pragma unroll 4
   for (int done = -2 * GENERATIONS; done < rows; ++done) {
-    uint2 row{unsigned(coming), unsigned(coming >> 32)};
-    coming = load();
+    uint2 row{unsigned(prefetched), unsigned(prefetched >> 32)};
+    prefetched = load();
 #pragma unroll
     for (Stage& stage : stages) row = stage.push(row, rule);
     if (stores && done >= 0)
@@ -133,7 +142,8 @@ __global__ void __launch_bounds__(THREADS, Rule::BLOCKS)
   }
 }
 
-// As many passes of GENERATIONS as fit, then the rest by halves. The last one writes `cells`.
+// Runs as many launches of GENERATIONS generations as fit in `left`, and recurses with half as many
+// for the rest. The buffers alternate so that the last launch writes `cells`.
 template <int GENERATIONS, class Rule>
 void evolve(int blocks, const uint64_t* before, uint64_t* cells, uint64_t* spare, Layout grid,
             int64_t left, Rule rule) {
@@ -152,8 +162,8 @@ ENTRY run(int64_t blocks, int64_t strips, int64_t band_rows, const uint64_t* sta
           int64_t fates) {
   const Layout grid{int(width), int(height), int((width + 63) / 64), int(strips), int(band_rows)};
   if (fates == Conway::FATES)
-    evolve<MOST_GENERATIONS>(blocks, start, cells, spare, grid, generations, Conway{});
+    evolve<MAX_GENERATIONS>(blocks, start, cells, spare, grid, generations, Conway{});
   else
-    evolve<MOST_GENERATIONS>(blocks, start, cells, spare, grid, generations, AnyRule(fates));
+    evolve<MAX_GENERATIONS>(blocks, start, cells, spare, grid, generations, AnyRule(fates));
   return cudaGetLastError();
 }

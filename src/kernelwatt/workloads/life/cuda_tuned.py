@@ -1,20 +1,20 @@
-"""Tuned CUDA C: a bit a cell, and several generations a pass."""
+"""Tuned CUDA C: one bit per cell, and several generations per pass over memory."""
 
 import math
 
 from kernelwatt.api.problem import Demand
 from kernelwatt.api.runtime import Grid
+from kernelwatt.workloads.life._backend import LifeBackend
 from kernelwatt.workloads.life._bits import WORD, words_for
-from kernelwatt.workloads.life._grids import Grids
 
-OWN_LANES, THREADS, MOST_GENERATIONS = 30, 128, 8
+OUTPUT_LANES, THREADS, MAX_GENERATIONS = 30, 128, 8
 
 
-class CudaTuned(Grids):
+class CudaTuned(LifeBackend):
     runtime = "cuda"
     note = (
-        "A bit a cell, in bitwise adders, and 8 generations a pass in registers. B3/S23 has a"
-        " shorter circuit than other rules."
+        "One bit per cell, counted by bitwise adders, with 8 generations per pass kept in"
+        " registers. B3/S23 has a shorter logic circuit than other rules."
     )
     grid: Grid
 
@@ -22,17 +22,18 @@ class CudaTuned(Grids):
         return 3 * self.problem.output_bytes
 
     def demand(self) -> Demand:
-        whole, rest = divmod(self.problem.steps, MOST_GENERATIONS)
+        whole, rest = divmod(self.problem.steps, MAX_GENERATIONS)
         traffic = self.problem.output_bytes * (whole + rest.bit_count())
         return Demand(traffic, traffic, bound_by="bitwise instructions")
 
     def allocate(self) -> None:
         height, words = self.problem.height, words_for(self.problem.width)
-        self.strips = -(-words // OWN_LANES)
-        # A short band repeats more of its neighbours' rows, and a long one leaves the card idle
-        # at the end. The two losses balance near the root of the rows that fall to each warp.
-        rows_a_warp = height * self.strips / (self.device.resident_threads / 128)
-        self.rows = math.ceil(6 * math.sqrt(rows_a_warp))
+        self.strips = -(-words // OUTPUT_LANES)
+        # Short bands spend more of their work on halo rows, and long bands leave the GPU idle at
+        # the end of a launch. The two losses balance when the band's height is proportional to the
+        # square root of the rows per warp.
+        rows_per_warp = height * self.strips / (self.device.resident_threads / 128)
+        self.rows = math.ceil(6 * math.sqrt(rows_per_warp))
         warps = self.strips * -(-height // self.rows)
         self.grid = Grid(-(-32 * warps // THREADS), THREADS)
         arrays = (self.device.malloc((height, words), WORD) for _ in range(3))

@@ -2,12 +2,15 @@
 
 import cupy as cp
 
-from kernelwatt.workloads.life._arrays import ArrayCode
+from kernelwatt.workloads.life._arrays import ArrayBackend
 
 
-class Cupy(ArrayCode):
+class Cupy(ArrayBackend):
     runtime = "cuda"
-    note = "A byte a cell, in sums of rolled arrays: numpy's code."
+    note = (
+        "The numpy backend's code: one byte per cell, with neighbours counted by summing rolled"
+        " arrays."
+    )
 
     def allocate(self) -> None:
         self.start, self.cells = (cp.empty(self.problem.shape, cp.uint8) for _ in range(2))

@@ -1,11 +1,11 @@
-"""Plain Numba CUDA: a thread a cell, and a launch a generation."""
+"""Plain Numba CUDA: one thread per cell, and one launch per generation."""
 
 import numpy as np
 from numba import cuda
 
 from kernelwatt.api.problem import Array
 from kernelwatt.workloads.life import _cell
-from kernelwatt.workloads.life._tiling import ThreadACell
+from kernelwatt.workloads.life._launch import ThreadPerCellBackend
 
 next_state = cuda.jit(_cell.next_state, device=True)
 
@@ -18,9 +18,9 @@ def generation(before: Array, after: Array, fates: int) -> None:
         after[y, x] = next_state(before, y, x, fates)
 
 
-class NumbaCuda(ThreadACell):
+class NumbaCuda(ThreadPerCellBackend):
     runtime = "cuda"
-    note = "A byte a cell and a thread a cell, on the same grid as cuda."
+    note = "One byte and one thread per cell, with the same launch grid as cuda."
 
     def allocate(self) -> None:
         self.plan_launch()
@@ -32,5 +32,5 @@ class NumbaCuda(ThreadACell):
 
     def run(self) -> None:
         launch, fates = generation[self.blocks, self.block], self.problem.fates
-        for before, after in self.turns():
+        for before, after in self.buffer_pairs():
             launch(before, after, fates)

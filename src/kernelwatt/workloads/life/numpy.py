@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kernelwatt.workloads.life._arrays import ArrayCode
+from kernelwatt.workloads.life._arrays import ArrayBackend
 
 
-class Numpy(ArrayCode):
-    note = "A byte a cell, in sums of rolled arrays, on one thread."
+class Numpy(ArrayBackend):
+    note = "One byte per cell, with neighbours counted by summing rolled arrays, on one thread."
 
     def allocate(self) -> None:
         self.start = self.problem.start_bytes

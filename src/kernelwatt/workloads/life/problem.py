@@ -1,4 +1,4 @@
-"""The life workload: its grid at the start, and the check of the grid at the end."""
+"""The life workload: its initial grid, and the check of the final grid."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,8 +26,8 @@ from kernelwatt.workloads.life._rule import Rule, canonical_rule, read_rule
 _UNCHANGING = Rule((), tuple(range(9)))
 
 
-class Board(NamedTuple):
-    """A backend's last grid, where it lies: a byte a cell, or packed as in `_bits`."""
+class FinalGrid(NamedTuple):
+    """A backend's final grid, still on its device: one byte per cell, or bit-packed (`_bits`)."""
 
     cells: Array
     device: Runtime
@@ -35,18 +35,20 @@ class Board(NamedTuple):
 
 @dataclass(frozen=True)
 class Life(Problem):
-    """Evolve a cellular automaton on an n × n torus, from a random soup or a pattern file."""
+    """Evolve a cellular automaton on an n × n torus, from a random grid or a pattern file."""
 
     unit = "cell update"
     precisions = ("bit",)
     also_unsynchronised = True
 
-    steps: int = parameter(100, 0, 10**9, "generations")
-    rule: str = word_parameter("B3/S23", canonical_rule, "births and survivals, and maybe a torus")
-    pattern: InputFile[Pattern] | None = file_parameter(
-        read_pattern, "an RLE, plaintext or Life 1.05 or 1.06 file; its own rule applies"
+    steps: int = parameter(100, 0, 10**9, "number of generations")
+    rule: str = word_parameter(
+        "B3/S23", canonical_rule, "birth/survival rule, maybe with :Twidth,height"
     )
-    seed: int = parameter(1, 0, 2**63 - 1, "seed of the soup, in which half the cells live")
+    pattern: InputFile[Pattern] | None = file_parameter(
+        read_pattern, "an RLE, plaintext or Life 1.05 or 1.06 file; a rule in it overrides rule"
+    )
+    seed: int = parameter(1, 0, 2**63 - 1, "seed of the random grid, which is half alive")
 
     def __post_init__(self) -> None:
         if self.pattern and self.pattern.content.rule:
@@ -63,6 +65,7 @@ class Life(Problem):
 
     @cached_property
     def shape(self) -> tuple[int, int]:
+        """The grid's height and width: those of the rule's torus if it has one, or else n × n."""
         width, height = read_rule(self.rule).torus or (self.n, self.n)
         return height, width
 
@@ -83,27 +86,27 @@ class Life(Problem):
         return 8 * self.height * _bits.words_for(self.width)
 
     def host_bytes(self, where: str) -> int:
-        return (16 if where == "card" else 64) * self.output_bytes  # some take bytes for each bit
+        return (16 if where == "card" else 64) * self.output_bytes  # some use a byte per cell
 
     @property
     def demand(self) -> Demand:
-        """At a byte a cell and a generation a pass."""
+        """The traffic of a plain backend, with one byte per cell and one pass per generation."""
         return Demand(read_bytes=self.work, written_bytes=self.work)
 
     @property
     def generations(self) -> int:
-        """What a backend runs: no steps at all are one generation that changes nothing."""
+        """The generations that a backend runs. `steps=0` runs one that changes nothing."""
         return max(self.steps, 1)
 
     @cached_property
-    def counts(self) -> Rule:
-        """The rule of those generations."""
+    def effective_rule(self) -> Rule:
+        """The rule that a backend applies, which for `steps=0` leaves every cell unchanged."""
         return read_rule(self.rule) if self.steps else _UNCHANGING
 
     @property
     def fates(self) -> int:
-        """Bit 9 × state + live neighbours is a cell's next state."""
-        birth, survival, _ = self.counts
+        """The rule as a bit table: bit 9 × state + live neighbours is a cell's next state."""
+        birth, survival, _ = self.effective_rule
         return sum(1 << count for count in birth) + sum(1 << 9 + count for count in survival)
 
     def miniature(self) -> Self:
@@ -112,6 +115,7 @@ class Life(Problem):
 
     @cached_property
     def start_bits(self) -> Array:
+        """The initial grid, bit-packed: the pattern in the centre, or else random cells."""
         shape = self.height, _bits.words_for(self.width)
         if self.pattern is None:
             soup = np.random.default_rng(self.seed).integers(2**64, size=shape, dtype=np.uint64)
@@ -129,29 +133,30 @@ class Life(Problem):
 
     @cached_property
     def start_bytes(self) -> Array:
+        """The initial grid, with one byte per cell."""
         return _bits.unpack(self.start_bits, self.width)
 
     @cached_property
-    def _ends(self) -> list[Array]:
-        """The right last grid, once a check has worked it out."""
+    def _expected_cache(self) -> list[Array]:
+        """A cache for the correct final grid, which is empty until the first check."""
         return []
 
-    def typed_result(self, result: Array, device: Runtime) -> Board:
-        return result if isinstance(result, Board) else Board(device.view(result), device)
+    def typed_result(self, result: Array, device: Runtime) -> FinalGrid:
+        return result if isinstance(result, FinalGrid) else FinalGrid(device.view(result), device)
 
-    def check(self, result: Board) -> Verdict:
-        from kernelwatt.workloads.life import _picture  # planning needs no Pillow
+    def check(self, result: FinalGrid) -> Verdict:
+        from kernelwatt.workloads.life import _thumbnail  # planning needs no Pillow
 
         cells, device = result
         layouts = (np.dtype(np.uint8), self.shape), (_bits.WORD, self.start_bits.shape)
         if (cells.dtype, cells.shape) not in layouts:
             return Verdict({}, [f"the grid is {cells.dtype} of shape {cells.shape}"])
-        if not self._ends:
+        if not self._expected_cache:
             rule = read_rule(self.rule)
-            self._ends.append(
+            self._expected_cache.append(
                 _reference.evolved(self.start_bits, self.width, rule, self.steps, device)
             )
-        expected = self._ends[0]
+        expected = self._expected_cache[0]
         population = wrong = 0
         rows = max(_reference.BAND_CELLS // self.width, 1)
         for top in range(0, self.height, rows):
@@ -165,5 +170,5 @@ class Life(Problem):
         if wrong:
             fault = f"{wrong} of {self.height * self.width} cells differ from the reference's"
             return Verdict({"population": population}, [fault])
-        draw = _picture.of_live_cells if self.pattern else _picture.of_corner
+        draw = _thumbnail.of_live_cells if self.pattern else _thumbnail.of_corner
         return Verdict({"population": population}, [], draw(expected, self.width))

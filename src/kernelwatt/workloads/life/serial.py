@@ -1,11 +1,11 @@
-"""One compiled CPU thread that visits one cell after another."""
+"""One CPU thread, compiled by Numba, that updates one cell after another."""
 
 import numba
 import numpy as np
 
 from kernelwatt.api.problem import Array
 from kernelwatt.workloads.life import _cell
-from kernelwatt.workloads.life._grids import Grids
+from kernelwatt.workloads.life._backend import LifeBackend
 
 next_state = numba.njit(_cell.next_state, inline="always")
 
@@ -17,8 +17,8 @@ def generation(before: Array, after: Array, fates: int) -> None:
             after[y, x] = next_state(before, y, x, fates)
 
 
-class Serial(Grids):
-    note = "A byte a cell, one cell after another, compiled by Numba."
+class Serial(LifeBackend):
+    note = "One byte per cell, updated one cell after another, compiled by Numba."
 
     def allocate(self) -> None:
         self.start = self.problem.start_bytes
@@ -26,5 +26,5 @@ class Serial(Grids):
 
     def run(self) -> None:
         fates = self.problem.fates
-        for before, after in self.turns():
+        for before, after in self.buffer_pairs():
             generation(before, after, fates)

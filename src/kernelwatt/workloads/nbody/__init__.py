@@ -1,1 +1,1 @@
-"""Gravity between all pairs of bodies."""
+"""The nbody workload: direct summation of gravity between all pairs of bodies."""

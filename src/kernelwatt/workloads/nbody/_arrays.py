@@ -1,27 +1,30 @@
-"""Gravity in array code. NumPy's functions hand CuPy's arrays to CuPy, so it serves both."""
+"""Gravity in array code. NumPy's functions dispatch CuPy arrays to CuPy, so it serves both."""
 
 from typing import ClassVar
 
 import numpy as np
 
 from kernelwatt.api.problem import Demand
-from kernelwatt.workloads.nbody._leapfrog import Leapfrog
-from kernelwatt.workloads.nbody._rows import MASS, A, X
+from kernelwatt.workloads.nbody._layout import MASS, A, X
+from kernelwatt.workloads.nbody._leapfrog import LeapfrogBackend
 
 
-class ArrayCode(Leapfrog):
-    pairs_a_batch: ClassVar[int]
+class ArrayBackend(LeapfrogBackend):
+    """The base class of the NumPy and CuPy backends, which broadcast over batches of pairs."""
+
+    pairs_per_batch: ClassVar[int]
 
     @property
     def batch(self) -> int:
-        return min(max(self.pairs_a_batch // self.problem.n, 1), self.problem.n)
+        """The number of bodies whose accelerations are computed at once."""
+        return min(max(self.pairs_per_batch // self.problem.n, 1), self.problem.n)
 
     def footprint(self) -> int:
         return super().footprint() + 12 * self.batch * self.problem.n * self.problem.real_bytes
 
     def demand(self) -> Demand:
-        """Every operation of `accelerate` reads and writes whole arrays."""
-        reals = self.problem.evaluated * self.problem.real_bytes
+        """Count the temporaries: each operation in `accelerate` reads and writes whole arrays."""
+        reals = self.problem.computed_interactions * self.problem.real_bytes
         return self.problem.demand._replace(read_bytes=19 * reals, written_bytes=15 * reals)
 
     def accelerate(self) -> None:
@@ -31,5 +34,5 @@ class ArrayCode(Leapfrog):
             apart = x[:, None, :] - x[:, some, None]
             squares = apart[0] ** 2 + apart[1] ** 2 + apart[2] ** 2
             squares += self.problem.softening_squared
-            np.fill_diagonal(squares[:, some], np.inf)  # no body pulls itself
+            np.fill_diagonal(squares[:, some], np.inf)  # a body does not attract itself
             a[:, some] = (apart * (masses / (squares * np.sqrt(squares)))).sum(axis=2)

@@ -1,4 +1,5 @@
-// Minus the potential energy between each body and those before it, for the check. NVRTC builds it.
+// Each body's binding energy (minus its potential energy) with the bodies before it. Only the check
+// uses this kernel, and NVRTC compiles it.
 extern "C" __global__ void binding(const double* x, const double* masses, long long n,
                                    double softening, double* energies) {
   const long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,4 +1,4 @@
-"""A table of bodies, as spreadsheets and scripts save it."""
+"""Read a table of bodies from CSV or similar text, as spreadsheets and scripts save it."""
 
 import csv
 import io
@@ -11,10 +11,10 @@ import numpy as np
 
 from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.nbody._rows import MASS
+from kernelwatt.workloads.nbody._layout import MASS
 
 COLUMNS = ("x", "y", "z", "mass", "vx", "vy", "vz")
-"""In the order of a state's rows."""
+"""The required columns, in the order of a state's rows."""
 _NEEDED = "mass, x, y, z, vx, vy and vz"
 _DELIMITERS = ",;\t| "
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
@@ -23,13 +23,20 @@ Row = tuple[int, list[str]]
 
 
 class Bodies(NamedTuple):
+    """The bodies that were read from a file."""
+
     start: Array
-    """In f64, a column a body."""
+    """The initial state in f64, with one column per body."""
     rows: list[int]
-    """Each body's row, as a spreadsheet numbers them."""
+    """Each body's row in the file, counted from 1 as in a spreadsheet, for error messages."""
 
 
 def read_bodies(text: str) -> Bodies:
+    """Parse a table whose header row names COLUMNS, in any order, or raise BadInput.
+
+    Rows above the header, blank rows, comments and extra columns are ignored. Numbers may have a
+    decimal point or a decimal comma.
+    """
     delimiter, header_row, names = _header(text)
     places = [names.index(column) for column in COLUMNS]
     values, rows, marks = [], [], _DecimalMarks()
@@ -37,9 +44,9 @@ def read_bodies(text: str) -> Bodies:
         if row <= header_row or _is_comment(row, cells, 0 in places):
             continue
         if any("\n" in cell and cell.count(delimiter) >= len(COLUMNS) - 1 for cell in cells):
-            raise BadInput(f"row {row} swallows the next: is a quote left open?")
+            raise BadInput(f"row {row} runs into the next row: is a quote left open?")
         if any(cells[len(names) :]):
-            fix = "with decimal commas, part the columns by semicolons"
+            fix = "with decimal commas, separate the columns with semicolons"
             raise BadInput(f"row {row} has more values than row {header_row} has names: {fix}")
         cells += [""] * len(names)
         body = []
@@ -57,8 +64,9 @@ def read_bodies(text: str) -> Bodies:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    """Those that are not blank."""
-    if delimiter == " ":  # neither numpy.savetxt's "# " nor a unit in brackets is a column
+    """Yield the number and the cells of each row that is not blank."""
+    # Neither numpy.savetxt's leading "# " nor a unit in brackets is a column of its own.
+    if delimiter == " ":
         text = re.sub(r"(?m)^ *(#?) *", r"\1", text.replace("\t", " "))
         text = re.sub(r"(?<=[A-Za-z]) +[(\[][^)\]\n]{0,40}[)\]]", "", text)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
@@ -68,11 +76,11 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
             if any(cells := [cell.strip() for cell in cells]):
                 yield row, cells
     except csv.Error:
-        raise BadInput(f"row {row + 1} is endless: is a quote left open?") from None
+        raise BadInput(f"row {row + 1} never ends: is a quote left open?") from None
 
 
 def _is_comment(row: int, cells: list[str], starts_with_a_value: bool) -> bool:
-    """A spreadsheet's #DIV/0! is none."""
+    """Return whether a row is a comment. A row that starts with an error such as #DIV/0! is not."""
     if not cells[0].startswith("#"):
         return False
     if sum(bool(_NUMBER.fullmatch(cell)) or cell.startswith("#") for cell in cells) < 4:
@@ -83,7 +91,10 @@ def _is_comment(row: int, cells: list[str], starts_with_a_value: bool) -> bool:
 
 
 def _header(text: str) -> tuple[str, int, list[str]]:
-    """The first row that names most of the columns, by whichever delimiter."""
+    """Return the delimiter, the header's row number and its column names.
+
+    The header is the first row that names the most COLUMNS, under any of the delimiters.
+    """
     found, best = 0, ("", 0, list[str]())
     for delimiter in _DELIMITERS:
         for row, cells in _rows(text[:50_000], delimiter):
@@ -95,13 +106,13 @@ def _header(text: str) -> tuple[str, int, list[str]]:
         raise BadInput(f"no row names the columns: start with a row of {_NEEDED}")
     for column in COLUMNS:
         if names.count(column) != 1:
-            trouble = f"two columns {column}" if column in names else f"no column {column}"
-            raise BadInput(f"row {row} has {trouble}: it needs each of {_NEEDED} once")
+            cause = f"two columns {column}" if column in names else f"no column {column}"
+            raise BadInput(f"row {row} has {cause}: it needs each of {_NEEDED} once")
     return delimiter, row, names[: max(k for k, name in enumerate(names) if name) + 1]
 
 
 def _name(cell: str) -> str:
-    """Without a unit in brackets, or the # of a comment."""
+    """Normalise a column name, dropping a unit in brackets and a comment's #."""
     name = re.sub(r"[(\[].*|[\s_#]", "", cell.casefold())
     return "mass" if name == "m" else name
 
@@ -116,22 +127,26 @@ def _number(cell: str, where: str) -> float:
 
 
 class _DecimalMarks:
-    """Whether 1.000 or 1,000 is one or a thousand depends on the rest of the file."""
+    """Finds numbers such as 1.000 or 1,000, which could mean either one or a thousand.
+
+    Which they mean depends on the rest of the file, so `see` collects evidence from every cell, and
+    `check` raises BadInput if a number is still ambiguous.
+    """
 
     def __init__(self) -> None:
-        self._sure: set[str] = set()
-        self._doubtful: dict[str, str] = {}
+        self._certain: set[str] = set()
+        self._ambiguous: dict[str, str] = {}
 
     def see(self, cell: str, where: str) -> None:
         for mark in {*cell} & {".", ","}:
             if _MAYBE_THOUSANDS.fullmatch(cell):
-                self._doubtful.setdefault(mark, f"{where}: {quote(cell)}")
+                self._ambiguous.setdefault(mark, f"{where}: {quote(cell)}")
             else:
-                self._sure.add(mark)
+                self._certain.add(mark)
 
     def check(self, delimiter: str) -> None:
-        for mark, where in self._doubtful.items():
-            others = {*self._sure, *self._doubtful} - {mark}
+        for mark, where in self._ambiguous.items():
+            others = {*self._certain, *self._ambiguous} - {mark}
             is_usual = mark == ("," if delimiter == ";" else ".")
-            if mark not in self._sure and (others or not is_usual):
+            if mark not in self._certain and (others or not is_usual):
                 raise BadInput(f"{where} may hold a thousands separator: save it without one")

@@ -1,4 +1,4 @@
-"""Judge a last state, in f64: its forces and its energy."""
+"""Check the accelerations of a final state, and compute its energy, all in f64."""
 
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -12,21 +12,27 @@ from kernelwatt.api.problem import Array
 from kernelwatt.api.runtime import Grid, Runtime
 from kernelwatt.runtimes.host import cpu
 from kernelwatt.workloads.nbody import _reference
-from kernelwatt.workloads.nbody._rows import MASS, A, V, X
+from kernelwatt.workloads.nbody._layout import MASS, A, V, X
 
 SAMPLE = 256
+"""The number of bodies whose accelerations are checked."""
 
 
 class Physics(NamedTuple):
+    """The parameters that the checks need."""
+
     softening: float
     dt: float
     steps: int
     epsilon: float
-    """Of the precision that the backend works in."""
+    """The machine epsilon of the backend's precision."""
 
 
-def spread_over(n: int, count: int) -> Array:
-    """The first body, the last, and one at random from each of the equal blocks between them."""
+def sample_indices(n: int, count: int) -> Array:
+    """Return the indices of up to `count` of n bodies, spread evenly over the array.
+
+    They are the first, the last, and a random one from each equal block between those.
+    """
     if n <= count:
         return np.arange(n)
     edges = np.arange(count + 1) * n // count
@@ -35,15 +41,18 @@ def spread_over(n: int, count: int) -> Array:
 
 
 def check_forces(end: Array, physics: Physics) -> tuple[float, list[str]]:
-    """The relative error of the sample's accelerations, and the faults."""
+    """Return the relative error of a sample of the accelerations, and any faults."""
     n, softening, epsilon = end.shape[1], physics.softening, physics.epsilon
-    bodies = spread_over(n, SAMPLE)
+    bodies = sample_indices(n, SAMPLE)
     exact = _reference.accelerations(end[X], end[MASS], bodies, softening)
     errors = norm(end[A][:, bodies] - exact, axis=0)
-    pulls = [_reference.pulls(end[X], end[MASS], i, softening, 4 * epsilon) for i in bodies]
-    sizes, too_small_to_add = np.transpose(pulls)
+    term_magnitudes = [
+        _reference.term_magnitudes(end[X], end[MASS], i, softening, 4 * epsilon) for i in bodies
+    ]
+    sizes, too_small_to_add = np.transpose(term_magnitudes)
     faults = []
-    # No sum of n terms is worse than the first bound. The second holds where roundings are random.
+    # The first bound is the worst case for any sum of n terms, so every body must meet it. The
+    # second assumes random rounding errors, so only half of the bodies must.
     if (far := ~(errors <= (16 + n / 2) * epsilon * sizes)).any():
         k = int(far.argmax())
         what = f"body {bodies[k] + 1}'s acceleration of {norm(exact[:, k]):.6g}"
@@ -54,6 +63,7 @@ def check_forces(end: Array, physics: Physics) -> tuple[float, list[str]]:
 
 
 def energy(state: Array, softening: float, device: Runtime) -> float:
+    """Return a state's kinetic plus potential energy, computed on a CUDA GPU if `device` is one."""
     x, masses = state[X], state[MASS]
     kinetic = float((masses * (state[V] ** 2).sum(axis=0)).sum()) / 2
     if kernel := device.kernel(Path(__file__).with_name("_binding.cu"), "binding"):
@@ -64,5 +74,7 @@ def energy(state: Array, softening: float, device: Runtime) -> float:
         return kinetic - float(device.fetch(energies).sum())
     cores = cpu.usable_cores()
     with ThreadPoolExecutor(cores) as pool:
-        parts = pool.map(lambda k: _reference.binding(x, masses, k, cores, softening), range(cores))
+        parts = pool.map(
+            lambda k: _reference.binding_energy(x, masses, k, cores, softening), range(cores)
+        )
         return kinetic - math.fsum(parts)

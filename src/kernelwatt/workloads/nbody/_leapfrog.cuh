@@ -1,9 +1,11 @@
-// Kick-drift-kick, queued on one stream. A state has a column for each body, and _rows.py's rows.
+// The kick-drift-kick leapfrog integrator, with every launch queued on one stream. A state has one
+// column per body, and the rows that _layout.py defines.
 #pragma once
 #include "../../runtimes/cuda/interface.cuh"
 
 constexpr int64_t X = 0, V = 4, A = 7, START_ROWS = 7;
 
+// What is needed of a body to compute its attraction on others.
 struct alignas(16) Source {
   Real x, y, z, mass;
 };
@@ -12,8 +14,9 @@ __device__ inline Source source_at(const Real* state, int64_t n, int64_t i) {
   return {state[i], state[n + i], state[2 * n + i], state[3 * n + i]};
 }
 
+// This is rsqrtf as -ftz=true compiles it. A subnormal square would overflow later anyway.
 __device__ inline float inverse_root(float square) {
-  float result;  // what -ftz=true makes of rsqrtf: a subnormal square would overflow anyway
+  float result;
   asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(square));
   return result;
 }
@@ -28,7 +31,8 @@ __global__ void kick_and_drift(Real* state, int64_t n, Real kick, Real drift) {
   state[X * n + k] += drift * state[V * n + k];
 }
 
-// `accelerate` queues what writes the state's accelerations.
+// Copies `start` to `state`, and integrates it. `accelerate` must queue the kernels that write the
+// state's accelerations.
 template <class Accelerate>
 cudaError_t leapfrog(const Real* start, Real* state, int64_t n, int64_t steps, Real dt,
                      Accelerate accelerate) {

@@ -1,14 +1,16 @@
-"""What the backends share: a start that no run changes, and kick-drift-kick in array code."""
+"""The base classes of the nbody backends."""
 
 from abc import abstractmethod
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.nbody._rows import START_ROWS, A, V, X
-from kernelwatt.workloads.nbody.problem import End, NBody
+from kernelwatt.workloads.nbody._layout import START_ROWS, A, V, X
+from kernelwatt.workloads.nbody.problem import FinalState, NBody
 
 
-class States(Backend[NBody]):
+class NBodyBackend(Backend[NBody]):
+    """A backend that keeps `start` unchanged, and integrates a copy of it in `state`."""
+
     outputs = ("state",)
     must_restore = False
     start: Array
@@ -17,14 +19,16 @@ class States(Backend[NBody]):
     def footprint(self) -> int:
         return 2 * self.problem.output_bytes
 
-    def download(self) -> End:
-        return End(self.device.fetch(self.state), self.device)
+    def download(self) -> FinalState:
+        return FinalState(self.device.fetch(self.state), self.device)
 
 
-class Leapfrog(States):
+class LeapfrogBackend(NBodyBackend):
+    """A backend that does the kick-drift-kick steps in array code. Subclasses add the forces."""
+
     @abstractmethod
     def accelerate(self) -> None:
-        """Write the state's accelerations."""
+        """Compute the accelerations from the positions and masses, and write them to `state`."""
 
     def run(self) -> None:
         dt = self.problem.dtype(self.problem.dt)

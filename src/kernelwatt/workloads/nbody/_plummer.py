@@ -1,4 +1,4 @@
-"""A Plummer sphere in equilibrium, of mass 1 and energy near −1/4."""
+"""The default initial bodies: a Plummer sphere in equilibrium, of mass 1 and energy near −1/4."""
 
 import numpy as np
 
@@ -6,10 +6,11 @@ from kernelwatt.api.problem import Array
 
 SCALE = 3 * np.pi / 16
 ENCLOSED = 0.999
-"""The share of the model's mass that is drawn from: the rest lies arbitrarily far out."""
+"""The fraction of the model's mass that is sampled. The rest lies arbitrarily far out."""
 
 
 def plummer_sphere(n: int, seed: int) -> Array:
+    """Return n random bodies in f64, with the rows x, y, z, mass, vx, vy and vz."""
     generator = np.random.default_rng(seed)
 
     def directions() -> Array:

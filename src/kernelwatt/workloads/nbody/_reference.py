@@ -1,4 +1,4 @@
-"""Gravity in f64, for the check. It shares no code with a backend."""
+"""The check's reference for gravity, in f64. It shares no code with any backend."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"re
 
 @compiled
 def accelerations(x: Array, masses: Array, bodies: Array, softening: float) -> Array:
+    """Return the accelerations of the bodies with the indices `bodies`, with shape (3, bodies)."""
     found = np.empty((3, len(bodies)))
     for k, i in enumerate(bodies):
         ax = ay = az = 0.0
@@ -26,8 +27,13 @@ def accelerations(x: Array, masses: Array, bodies: Array, softening: float) -> A
 
 
 @compiled
-def pulls(x: Array, masses: Array, i: int, softening: float, share: float) -> tuple[Any, Any]:
-    """The sum of the sizes of the pulls on body i, and of those below `share` of that sum."""
+def term_magnitudes(
+    x: Array, masses: Array, i: int, softening: float, share: float
+) -> tuple[Any, Any]:
+    """Return the sum of the magnitudes of body i's acceleration terms, and that of the small ones.
+
+    A term is small if it is below `share` of the whole sum, so that rounding may lose it entirely.
+    """
     sizes = np.empty(len(masses))
     for j in range(len(masses)):
         square = (x[0, j] - x[0, i]) ** 2 + (x[1, j] - x[1, i]) ** 2 + (x[2, j] - x[2, i]) ** 2
@@ -41,8 +47,8 @@ def pulls(x: Array, masses: Array, i: int, softening: float, share: float) -> tu
 
 
 @compiled
-def binding(x: Array, masses: Array, first: int, stride: int, softening: float) -> float:
-    """Minus the potential energy between every `stride`th body and those before it."""
+def binding_energy(x: Array, masses: Array, first: int, stride: int, softening: float) -> float:
+    """Return minus the potential energy between every `stride`th body and the bodies before it."""
     total = 0.0
     for i in range(first, len(masses), stride):
         depth = 0.0
@@ -54,14 +60,15 @@ def binding(x: Array, masses: Array, first: int, stride: int, softening: float) 
 
 
 @compiled
-def follow(
+def integrate(
     paths: Array, masses: Array, bodies: Array, softening: float, dt: float, steps: int, noise: Any
 ) -> Array:
-    """Integrate `bodies`, and return their last positions and velocities.
+    """Integrate `bodies`, and return their final positions and velocities.
 
-    Any others keep to `paths`: cubics in the share of the time that has passed, by power. The first
-    two powers are the start and its velocity × the whole time. `noise` is a seed, and the relative
-    sizes of what is added at each step to the state and to the accelerations.
+    All other bodies follow `paths`, which holds the coefficients of cubics in the elapsed fraction
+    of the run, lowest power first. The first two coefficients are the initial position, and the
+    initial velocity × the run's duration. `noise` is a seed, followed by the relative sizes of the
+    random errors that each step adds to the state and to the accelerations.
     """
     seed, rounding, force_rounding = noise
     np.random.seed(seed)
@@ -78,17 +85,18 @@ def follow(
             for j in range(len(masses)):
                 x[axis, j] = p0[j] + t * (p1[j] + t * (p2[j] + t * p3[j]))
             for k, i in enumerate(bodies):
-                own[1, axis, k] += dt / 2 * jolted(a[axis, k], force_rounding)
-                own[0, axis, k] = jolted(own[0, axis, k] + dt * own[1, axis, k], rounding)
+                own[1, axis, k] += dt / 2 * perturb(a[axis, k], force_rounding)
+                own[0, axis, k] = perturb(own[0, axis, k] + dt * own[1, axis, k], rounding)
                 x[axis, i] = own[0, axis, k]
         a = accelerations(x, masses, bodies, softening)
         for axis in range(3):
             for k in range(len(bodies)):
-                kick = dt / 2 * jolted(a[axis, k], force_rounding)
-                own[1, axis, k] = jolted(own[1, axis, k] + kick, rounding)
+                kick = dt / 2 * perturb(a[axis, k], force_rounding)
+                own[1, axis, k] = perturb(own[1, axis, k] + kick, rounding)
     return own
 
 
 @compiled
-def jolted(value: float, share: float) -> float:
+def perturb(value: float, share: float) -> float:
+    """Return `value` with a random relative error of at most `share`."""
     return value + value * share * np.random.uniform(-1, 1)

@@ -1,7 +1,10 @@
-// A thread a body. The sources pass through shared memory, a block's worth at a time.
+// The classic tiled kernel: one thread per body. The sources of gravity pass through shared memory
+// in tiles of BLOCK_THREADS bodies.
 #pragma once
 #include "_leapfrog.cuh"
 
+// Adds one tile's attraction to `a`. Only the tile that holds the body itself needs the test for
+// it.
 template <bool HOLDS_SELF>
 __device__ void add_tile(Real (&a)[3], Source body, const Source* tile, int size, Real softening2) {
 #pragma unroll 4
@@ -15,7 +18,8 @@ __device__ void add_tile(Real (&a)[3], Source body, const Source* tile, int size
   }
 }
 
-// If the sources are the state itself, this sets its accelerations. Otherwise it adds to them.
+// Sets the accelerations if `sources` is the state itself. Otherwise the sources are another MPI
+// rank's bodies, and it adds to the accelerations.
 __global__ void pull_in_tiles(Real* state, int64_t n, const Real* sources, int64_t count,
                               Real softening2) {
   __shared__ Source tile[BLOCK_THREADS];

@@ -1,16 +1,19 @@
-"""Plain CUDA C: a thread a body, tiles in shared memory, and every launch queued on one stream."""
+"""Plain CUDA C: one thread per body, tiles in shared memory, and all launches on one stream."""
 
 from kernelwatt.api.runtime import Grid
-from kernelwatt.workloads.nbody._leapfrog import States
-from kernelwatt.workloads.nbody._rows import START_ROWS, STATE_ROWS
+from kernelwatt.workloads.nbody._layout import START_ROWS, STATE_ROWS
+from kernelwatt.workloads.nbody._leapfrog import NBodyBackend
 
 
-class Cuda(States):
+class Cuda(NBodyBackend):
     runtime = "cuda"
-    note = "A thread a body, tiles of 256 in shared memory and, in f32, the hardware's root."
+    note = (
+        "One thread per body, with tiles of 256 bodies in shared memory. In f32 it uses the"
+        " hardware's approximate reciprocal square root."
+    )
 
     def plan_launch(self) -> int:
-        """Set `grid`, and return what the library needs to know of it."""
+        """Set `grid`, and return the first argument of the .cu file's `run`: here, the blocks."""
         self.grid = Grid.covering(self.problem.n)
         return self.grid.blocks
 

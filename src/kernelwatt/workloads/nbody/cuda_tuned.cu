@@ -1,5 +1,7 @@
-// A warp works out one pair of tiles, and each pair of their bodies once. Its lanes hold one tile in
-// registers. The other comes 32 bodies at a time, whose sums are passed from lane to lane.
+// Each pair of bodies is computed once and applied to both, by Newton's third law. A warp handles
+// one pair of tiles. Its lanes hold the first tile in registers, HELD bodies each. The second tile
+// is read through shared memory 32 bodies at a time, and those bodies' partial sums rotate from
+// lane to lane by shuffles.
 #include "_leapfrog.cuh"
 
 constexpr int WARP = 32, WARPS = 4;  // as in cuda_tuned.py
@@ -9,9 +11,10 @@ struct Vector {
   Real x, y, z;
 };
 
-// 32 bodies, twice over so that no index wraps. Loading a body's four values as one vector would
-// tie them to register banks in which they clash with the held bodies'.
-struct Guests {
+// 32 bodies in shared memory, stored twice in a row so that lane + turn never has to wrap. It is a
+// structure of arrays because a vector load would put a body's four values in adjacent registers,
+// whose banks would conflict with those of the held bodies.
+struct SharedBodies {
   Real x[2 * WARP], y[2 * WARP], z[2 * WARP], mass[2 * WARP];
 
   __device__ void put(int k, Source body) {
@@ -21,7 +24,7 @@ struct Guests {
   __device__ Source at(int k) const { return {x[k], y[k], z[k], mass[k]}; }
 };
 
-// Beyond the last body lie others that have no mass, and are too far off to meet a real one.
+// Pads the last tile with massless bodies, which are too far away to coincide with a real one.
 __device__ inline Source body_at(const Real* state, int64_t n, int64_t i) {
   return i < n ? source_at(state, n, i) : Source{Real(3e18), Real(3e18), Real(3e18), 0};
 }
@@ -33,10 +36,11 @@ __device__ inline void add_to(Real* state, int64_t n, int64_t i, Vector a) {
   atomicAdd(&state[(A + 2) * n + i], a.z);
 }
 
-// Within ONE_TILE every pair comes up twice, so there each meeting counts for its held body only.
+// Computes all interactions between the tiles that start at bodies `own` and `other`. If they are
+// the same tile (ONE_TILE), every pair comes up twice, so it is applied only to the held body.
 template <int HELD, bool ONE_TILE>
-__device__ void meet(Real* state, int64_t n, int64_t own, int64_t other, Real softening2,
-                     Guests& guests) {
+__device__ void interact(Real* state, int64_t n, int64_t own, int64_t other, Real softening2,
+                         SharedBodies& shared) {
   const int lane = threadIdx.x % WARP;
   Source held[HELD];
   Vector a[HELD] = {};
@@ -47,21 +51,22 @@ __device__ void meet(Real* state, int64_t n, int64_t own, int64_t other, Real so
   for (int group = 0; group < HELD; ++group) {
     const int64_t j = other + group * WARP + lane;
     __syncwarp();
-    guests.put(lane, body_at(state, n, j));
+    shared.put(lane, body_at(state, n, j));
     __syncwarp();
     Vector b{};
-    // Register banks bind this loop. Of the orders of terms tried, nvcc 13.0 does best with this.
+    // Register bank conflicts limit this loop. Of the orders of terms tried, this one is fastest
+    // with nvcc 13.0.
 #pragma unroll 4
     for (int turn = 0; turn < WARP; ++turn) {
-      const Source guest = guests.at(lane + turn);
+      const Source source = shared.at(lane + turn);
 #pragma unroll
       for (int k = 0; k < HELD; ++k) {
-        const Real dx = guest.x - held[k].x, dy = guest.y - held[k].y, dz = guest.z - held[k].z;
+        const Real dx = source.x - held[k].x, dy = source.y - held[k].y, dz = source.z - held[k].z;
         Real inverse = inverse_root(softening2 + dz * dz + dy * dy + dx * dx);
         if (ONE_TILE && k == group && turn == 0) inverse = 0;
         const Real cube = inverse * inverse * inverse;
-        const Real on_guest = held[k].mass * cube, on_held = guest.mass * cube;
-        b.z -= dz * on_guest, b.x -= dx * on_guest, b.y -= dy * on_guest;
+        const Real on_source = held[k].mass * cube, on_held = source.mass * cube;
+        b.z -= dz * on_source, b.x -= dx * on_source, b.y -= dy * on_source;
         a[k].y += dy * on_held, a[k].x += dx * on_held, a[k].z += dz * on_held;
       }
       if (!ONE_TILE)
@@ -74,23 +79,24 @@ __device__ void meet(Real* state, int64_t n, int64_t own, int64_t other, Real so
   for (int k = 0; k < HELD; ++k) add_to(state, n, own + k * WARP + lane, a[k]);
 }
 
-// With the tiles in a circle, each meets those up to half-way round.
+// Imagine the tiles in a circle: each is paired with those up to half-way round, so every pair of
+// tiles occurs once. blockIdx.y is the distance between the two.
 template <int HELD>
 __global__ void __launch_bounds__(WARPS * WARP)
     pull_pairs(Real* state, int64_t n, int tiles, Real softening2) {
-  __shared__ Guests guests[WARPS];
+  __shared__ SharedBodies shared[WARPS];
   const int warp = threadIdx.x / WARP, tile = blockIdx.x * WARPS + warp, apart = blockIdx.y;
   if (tile >= tiles || (2 * apart == tiles && tile >= apart)) return;
   constexpr int64_t SIZE = HELD * WARP;
   const int64_t own = tile * SIZE, other = (tile + apart) % tiles * SIZE;
-  if (apart) meet<HELD, false>(state, n, own, other, softening2, guests[warp]);
-  else meet<HELD, true>(state, n, own, other, softening2, guests[warp]);
+  if (apart) interact<HELD, false>(state, n, own, other, softening2, shared[warp]);
+  else interact<HELD, true>(state, n, own, other, softening2, shared[warp]);
 }
 
 ENTRY run(int64_t held, const Real* start, Real* state, int64_t n, int64_t steps, double dt,
           double softening2) {
   auto kernel = held == 1 ? pull_pairs<1> : pull_pairs<4>;
-  if (held == 16) kernel = pull_pairs<sizeof(Real) == 4 ? 16 : 4>;  // never asked of f64
+  if (held == 16) kernel = pull_pairs<sizeof(Real) == 4 ? 16 : 4>;  // 16 is only used in f32
   const int tiles = (n + held * WARP - 1) / (held * WARP);
   const dim3 blocks((tiles + WARPS - 1) / WARPS, tiles / 2 + 1);
   return leapfrog(start, state, n, steps, dt, [&] {

@@ -1,15 +1,15 @@
-"""CuPy array code, in batches of pairs that fit a small card."""
+"""CuPy array code, in batches of pairs that fit a small GPU."""
 
 import cupy as cp
 
-from kernelwatt.workloads.nbody._arrays import ArrayCode
-from kernelwatt.workloads.nbody._rows import START_ROWS, STATE_ROWS
+from kernelwatt.workloads.nbody._arrays import ArrayBackend
+from kernelwatt.workloads.nbody._layout import START_ROWS, STATE_ROWS
 
 
-class Cupy(ArrayCode):
+class Cupy(ArrayBackend):
     runtime = "cuda"
-    note = "Broadcast arrays of pairs: numpy's code."
-    pairs_a_batch = 2**24
+    note = "The numpy backend's code, which broadcasts over pairs of bodies."
+    pairs_per_batch = 2**24
 
     def allocate(self) -> None:
         self.start = cp.empty((START_ROWS, self.problem.n), self.problem.dtype)

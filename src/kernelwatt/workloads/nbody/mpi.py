@@ -7,24 +7,28 @@ import numpy as np
 
 from kernelwatt.api.problem import Array
 from kernelwatt.runtimes.mpi.world import WORLD
-from kernelwatt.workloads.nbody._leapfrog import Leapfrog
-from kernelwatt.workloads.nbody._pull import pull, pull_by_peers
-from kernelwatt.workloads.nbody._rows import SOURCE_ROWS, START_ROWS, STATE_ROWS
-from kernelwatt.workloads.nbody.problem import End
+from kernelwatt.workloads.nbody._cpu_forces import add_acceleration, set_acceleration
+from kernelwatt.workloads.nbody._layout import SOURCE_ROWS, START_ROWS, STATE_ROWS
+from kernelwatt.workloads.nbody._leapfrog import LeapfrogBackend
+from kernelwatt.workloads.nbody.problem import FinalState
 
 
 @numba.njit(cache=True)
-def pull_block(state: Array, sources: Array, is_own: bool, softening2: Any) -> None:
+def accelerate_from_block(state: Array, sources: Array, is_own: bool, softening2: Any) -> None:
+    """Set the accelerations from this rank's own bodies, or add those from another rank's."""
     for i in range(state.shape[1]):
         if is_own:
-            pull_by_peers(state, i, softening2)
+            set_acceleration(state, i, softening2)
         else:
-            pull(state, i, sources, 0, sources.shape[1], softening2)
+            add_acceleration(state, i, sources, 0, sources.shape[1], softening2)
 
 
-class Mpi(Leapfrog):
+class Mpi(LeapfrogBackend):
     runtime = "mpi"
-    note = "numba_cpu's loop on one thread a rank. The next block arrives while one is worked on."
+    note = (
+        "The numba_cpu backend's loop, on one thread per rank. Receiving the next block overlaps"
+        " with computing the current one."
+    )
 
     def allocate(self) -> None:
         own = WORLD.share(self.problem.n)
@@ -36,7 +40,7 @@ class Mpi(Leapfrog):
 
     def accelerate(self) -> None:
         for hop, sources in enumerate(WORLD.ring(self.state[:SOURCE_ROWS], self.problem.n)):
-            pull_block(self.state, sources, hop == 0, self.problem.softening_squared)
+            accelerate_from_block(self.state, sources, hop == 0, self.problem.softening_squared)
 
-    def download(self) -> End:
-        return End(WORLD.gather(self.state, self.problem.n), self.device)
+    def download(self) -> FinalState:
+        return FinalState(WORLD.gather(self.state, self.problem.n), self.device)

@@ -1,15 +1,18 @@
-"""MPI with a card a rank: mpi's ring, with cuda's kernel."""
+"""MPI with one GPU per rank: the mpi backend's ring, with the cuda backend's kernel."""
 
 from kernelwatt.api.runtime import Grid
 from kernelwatt.runtimes.mpi.world import WORLD
-from kernelwatt.workloads.nbody._leapfrog import Leapfrog
-from kernelwatt.workloads.nbody._rows import SOURCE_ROWS, START_ROWS, STATE_ROWS
-from kernelwatt.workloads.nbody.problem import End
+from kernelwatt.workloads.nbody._layout import SOURCE_ROWS, START_ROWS, STATE_ROWS
+from kernelwatt.workloads.nbody._leapfrog import LeapfrogBackend
+from kernelwatt.workloads.nbody.problem import FinalState
 
 
-class MpiCuda(Leapfrog):
+class MpiCuda(LeapfrogBackend):
     runtime = "mpi_cuda"
-    note = "cuda's kernel. Blocks travel through the hosts' memory, so any MPI will do."
+    note = (
+        "The cuda backend's kernel. Blocks of bodies are sent through host memory, so it does not"
+        " need a CUDA-aware MPI."
+    )
 
     def footprint(self) -> int:
         return 3 * self.problem.output_bytes
@@ -20,7 +23,7 @@ class MpiCuda(Leapfrog):
         self.grid = Grid.covering(own)
         self.start = self.device.malloc((START_ROWS, own), dtype)
         self.state = self.device.malloc((STATE_ROWS, own), dtype)
-        self.visitors = self.device.malloc(SOURCE_ROWS * largest, dtype)
+        self.remote_sources = self.device.malloc(SOURCE_ROWS * largest, dtype)
 
     def upload(self) -> None:
         self.start.set(WORLD.own_columns(self.problem.start))
@@ -29,9 +32,9 @@ class MpiCuda(Leapfrog):
         own, softening2 = self.state.shape[1], float(self.problem.softening_squared)
         for hop, block in enumerate(WORLD.ring(self.state[:SOURCE_ROWS].get(), self.problem.n)):
             if hop:
-                self.visitors[: block.size].set(block.ravel())
-            sources = self.visitors if hop else self.state
+                self.remote_sources[: block.size].set(block.ravel())
+            sources = self.remote_sources if hop else self.state
             self.device.call("pull_block", self.state, own, sources, block.shape[1], softening2)
 
-    def download(self) -> End:
-        return End(WORLD.gather(self.state.get(), self.problem.n), self.device)
+    def download(self) -> FinalState:
+        return FinalState(WORLD.gather(self.state.get(), self.problem.n), self.device)

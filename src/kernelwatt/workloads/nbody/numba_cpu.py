@@ -1,4 +1,4 @@
-"""Numba on every core: each thread takes some bodies, and sums their pulls in vectors."""
+"""Numba on every CPU core: each thread computes some bodies' accelerations, in vectorised loops."""
 
 from typing import Any
 
@@ -6,19 +6,19 @@ import numba
 import numpy as np
 
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.nbody._leapfrog import Leapfrog
-from kernelwatt.workloads.nbody._pull import pull_by_peers
-from kernelwatt.workloads.nbody._rows import STATE_ROWS
+from kernelwatt.workloads.nbody._cpu_forces import set_acceleration
+from kernelwatt.workloads.nbody._layout import STATE_ROWS
+from kernelwatt.workloads.nbody._leapfrog import LeapfrogBackend
 
 
 @numba.njit(parallel=True, cache=True)
 def accelerate(state: Array, softening2: Any) -> None:
     for i in numba.prange(state.shape[1]):
-        pull_by_peers(state, np.int64(i), softening2)
+        set_acceleration(state, np.int64(i), softening2)
 
 
-class NumbaCpu(Leapfrog):
-    note = "A vectorised loop with exact roots and divisions, on every core."
+class NumbaCpu(LeapfrogBackend):
+    note = "A vectorised loop with exact square roots and divisions, on every core."
 
     def allocate(self) -> None:
         self.cpu_threads = numba.get_num_threads()

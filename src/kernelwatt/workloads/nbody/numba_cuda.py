@@ -1,4 +1,4 @@
-"""Plain Numba CUDA: a thread a body, and tiles in shared memory."""
+"""Plain Numba CUDA: one thread per body, and tiles in shared memory."""
 
 from typing import Any
 
@@ -8,12 +8,13 @@ from numba.cuda import libdevice
 
 from kernelwatt.api.problem import Array
 from kernelwatt.api.runtime import BLOCK_THREADS, Grid
-from kernelwatt.workloads.nbody._leapfrog import States
-from kernelwatt.workloads.nbody._rows import SOURCE_ROWS, START_ROWS, STATE_ROWS
+from kernelwatt.workloads.nbody._layout import SOURCE_ROWS, START_ROWS, STATE_ROWS
+from kernelwatt.workloads.nbody._leapfrog import NBodyBackend
 
 
 @cuda.jit(cache=True)
 def begin(start: Array, state: Array) -> None:
+    """Copy the initial conditions into the state."""
     i = cuda.grid(1)
     if i < state.shape[1]:
         for row in range(START_ROWS):
@@ -30,7 +31,8 @@ def kick_and_drift(state: Array, kick: Any, drift: Any) -> None:
 
 
 @cuda.jit(device=True, fastmath=True)
-def pulled(a: Any, body: Any, source: Array, softening2: Any) -> Any:
+def add_attraction(a: Any, body: Any, source: Array, softening2: Any) -> Any:
+    """Return the acceleration `a` plus the attraction of `source` on `body`."""
     dx, dy, dz = source[0] - body[0], source[1] - body[1], source[2] - body[2]
     square = softening2 + dx * dx + dy * dy + dz * dz
     if isinstance(softening2, np.float32):
@@ -41,7 +43,8 @@ def pulled(a: Any, body: Any, source: Array, softening2: Any) -> Any:
     return a[0] + weight * dx, a[1] + weight * dy, a[2] + weight * dz
 
 
-def kernel_for(single: bool) -> Any:
+def build_kernel(single: bool) -> Any:
+    """Build the force kernel for f32 (`single`) or f64."""
     real = np.float32 if single else np.float64
 
     @cuda.jit(cache=True, fastmath=True)
@@ -57,13 +60,13 @@ def kernel_for(single: bool) -> Any:
             cuda.syncthreads()
             if first + lane != i and first + BLOCK_THREADS <= n:
                 j = 0
-                while j < BLOCK_THREADS:  # a range would cost half as much as the physics
-                    a = pulled(a, body, tile[j], softening2)
+                while j < BLOCK_THREADS:  # range() would add 50% to this loop's cost
+                    a = add_attraction(a, body, tile[j], softening2)
                     j += 1
-            else:  # the tile is short, or holds this body
+            else:  # the tile is partial, or contains this body
                 for j in range(min(BLOCK_THREADS, n - first)):
                     if first + j != i:
-                        a = pulled(a, body, tile[j], softening2)
+                        a = add_attraction(a, body, tile[j], softening2)
             cuda.syncthreads()
         if i < n:
             state[7, i], state[8, i], state[9, i] = a
@@ -71,12 +74,15 @@ def kernel_for(single: bool) -> Any:
     return accelerate
 
 
-KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
+KERNELS = {"f32": build_kernel(single=True), "f64": build_kernel(single=False)}
 
 
-class NumbaCuda(States):
+class NumbaCuda(NBodyBackend):
     runtime = "cuda"
-    note = "cuda's method. With fastmath, which gives f32 the hardware's root, as in cuda."
+    note = (
+        "The cuda backend's method. It uses fastmath, so that f32 gets the hardware's approximate"
+        " reciprocal square root, as in cuda."
+    )
 
     def allocate(self) -> None:
         self.grid = Grid.covering(self.problem.n)

@@ -1,14 +1,14 @@
-"""NumPy array code, in batches of pairs that stay in the cache."""
+"""NumPy array code, in batches of pairs that fit in the CPU's cache."""
 
 import numpy as np
 
-from kernelwatt.workloads.nbody._arrays import ArrayCode
-from kernelwatt.workloads.nbody._rows import STATE_ROWS
+from kernelwatt.workloads.nbody._arrays import ArrayBackend
+from kernelwatt.workloads.nbody._layout import STATE_ROWS
 
 
-class Numpy(ArrayCode):
-    note = "Broadcast arrays of pairs, on one thread."
-    pairs_a_batch = 2**14
+class Numpy(ArrayBackend):
+    note = "Broadcasts over pairs of bodies, on one thread."
+    pairs_per_batch = 2**14
 
     def allocate(self) -> None:
         self.start = self.problem.start

@@ -1,4 +1,4 @@
-"""The nbody workload: its bodies at the start, and the check of their state at the end."""
+"""The nbody workload: its initial bodies, and the check of their final state."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,15 +12,15 @@ from kernelwatt.api.inputs import InputFile
 from kernelwatt.api.problem import Array, Demand, Problem, Verdict, file_parameter, parameter
 from kernelwatt.api.runtime import Runtime
 from kernelwatt.workloads.nbody._bodies import COLUMNS, Bodies, read_bodies
+from kernelwatt.workloads.nbody._layout import MASS, STATE_ROWS, X
 from kernelwatt.workloads.nbody._plummer import plummer_sphere
-from kernelwatt.workloads.nbody._rows import MASS, STATE_ROWS, X
 
 FLOPS = 19
-"""Of an interaction: 3 differences, 6 multiply-adds, 3 products and a reciprocal root."""
+"""Flops per interaction: 3 subtractions, 6 multiply-adds, 3 products and a reciprocal root."""
 
 
-class End(NamedTuple):
-    """A backend's last state in the host's memory, and the device that the check may use."""
+class FinalState(NamedTuple):
+    """A backend's final state in host memory, and the device on which the check may compute."""
 
     state: Array
     device: Runtime
@@ -32,25 +32,25 @@ class NBody(Problem):
 
     unit = "interaction"
 
-    steps: int = parameter(10, 0, 10**9, "steps")
-    dt: float = parameter(0.001, 1e-15, 1e15, "length of a step")
+    steps: int = parameter(10, 0, 10**9, "number of time steps")
+    dt: float = parameter(0.001, 1e-15, 1e15, "time step")
     softening: float = parameter(0.01, 0, 1e15, "Plummer softening length")
     bodies: InputFile[Bodies] | None = file_parameter(
-        read_bodies, "a CSV file of mass, x, y, z, vx, vy and vz; its rows decide n"
+        read_bodies, "a CSV file of mass, x, y, z, vx, vy and vz; n becomes its number of bodies"
     )
     seed: int = parameter(1, 0, 2**63 - 1, "seed of the Plummer sphere")
 
     def __post_init__(self) -> None:
         if self.bodies:
             self.settle(n=len(self.bodies.content.rows))
-            if trouble := self._trouble(self.bodies.content.rows):
-                raise BadInput(f"{self.bodies.path}: {trouble}")
+            if cause := self._find_input_error(self.bodies.content.rows):
+                raise BadInput(f"{self.bodies.path}: {cause}")
 
-    def _trouble(self, rows: list[int]) -> str:
+    def _find_input_error(self, rows: list[int]) -> str:
+        """Return why the file's bodies cannot be simulated in this precision, or "" if they can."""
         too_large = np.isinf(self.start)
-        too_large[X] = (
-            abs(self.start[X]) > np.cbrt(np.finfo(self.dtype).max) / 7
-        )  # distances are cubed
+        # The kernels cube distances, so positions overflow sooner than other values.
+        too_large[X] = abs(self.start[X]) > np.cbrt(np.finfo(self.dtype).max) / 7
         if (overflows := np.argwhere(too_large.T)).size:
             body, column = overflows[0]
             where = f"row {rows[body]}, {COLUMNS[column]}"
@@ -71,8 +71,8 @@ class NBody(Problem):
         return self.n**2 * self.steps
 
     @property
-    def evaluated(self) -> int:
-        """The interactions that a run works out, which are those of the first kick too."""
+    def computed_interactions(self) -> int:
+        """The interactions that a run computes: `work`, plus those of the initial forces."""
         return self.n**2 * (self.steps + 1)
 
     @property
@@ -82,7 +82,7 @@ class NBody(Problem):
     @property
     def demand(self) -> Demand:
         traffic = self.output_bytes * (self.steps + 1)
-        return Demand(traffic, traffic, FLOPS * self.evaluated)
+        return Demand(traffic, traffic, FLOPS * self.computed_interactions)
 
     @property
     def softening_squared(self) -> Array:
@@ -93,23 +93,26 @@ class NBody(Problem):
 
     @cached_property
     def start(self) -> Array:
+        """The initial bodies, one per column, with the rows x, y, z, mass, vx, vy and vz."""
         exact = self.bodies.content.start if self.bodies else plummer_sphere(self.n, self.seed)
         with np.errstate(over="ignore"):
             return np.ascontiguousarray(exact, self.dtype)
 
     @cached_property
-    def _motion(self) -> Any:
+    def _trajectory(self) -> Any:
         from kernelwatt.workloads.nbody._checks import Physics  # planning needs no Numba
-        from kernelwatt.workloads.nbody._motion import Motion
+        from kernelwatt.workloads.nbody._trajectory_check import TrajectoryCheck
 
         epsilon = float(np.finfo(self.dtype).eps)
         physics = Physics(float(self.softening), float(self.dt), self.steps, epsilon)
-        return Motion(self.start.astype(float), physics)
+        return TrajectoryCheck(self.start.astype(float), physics)
 
-    def typed_result(self, result: Array, device: Runtime) -> End:
-        return result if isinstance(result, End) else End(device.fetch(result), device)
+    def typed_result(self, result: Array, device: Runtime) -> FinalState:
+        return (
+            result if isinstance(result, FinalState) else FinalState(device.fetch(result), device)
+        )
 
-    def check(self, result: End) -> Verdict:
+    def check(self, result: FinalState) -> Verdict:
         from kernelwatt.workloads.nbody import _checks
 
         state, device = result
@@ -118,11 +121,11 @@ class NBody(Problem):
         if lost := np.count_nonzero(~np.isfinite(state).all(axis=0)):
             return Verdict({}, [f"{lost} of {self.n} bodies are unwritten or not finite"])
         if not np.array_equal(state[MASS], self.start[MASS]):
-            return Verdict({}, ["the masses have changed, or the bodies their order"])
+            return Verdict({}, ["the masses have changed, or the bodies were reordered"])
 
         start, end = (np.ascontiguousarray(array, float) for array in (self.start, state))
-        force_error, faults = _checks.check_forces(end, self._motion.physics)
-        motion_checked, motion_faults = self._motion.judge(end)
+        force_error, faults = _checks.check_forces(end, self._trajectory.physics)
+        motion_checked, motion_faults = self._trajectory.check(end)
         if faults or motion_faults:
             return Verdict({}, faults + motion_faults)
         before, after = (_checks.energy(s, float(self.softening), device) for s in (start, end))

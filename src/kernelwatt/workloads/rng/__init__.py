@@ -1,1 +1,1 @@
-"""Store n uniform random numbers."""
+"""The rng workload: generate and store n uniform random numbers."""

@@ -1,6 +1,7 @@
 #include "../generators/xoroshiro_states.cuh"
 #include "../generators/xorwow_states.cuh"
 
+// Each thread keeps its generator state in registers for a grid-stride loop, and then saves it.
 template <class State> __global__ void generate(State* states, Real* values, int64_t n) {
   State state = states[thread_index()];
   for (int64_t i = thread_index(); i < n; i += thread_count()) values[i] = uniform(state);

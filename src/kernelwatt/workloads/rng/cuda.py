@@ -9,8 +9,8 @@ from kernelwatt.workloads.rng.problem import Rng
 class Cuda(Backend[Rng]):
     runtime = "cuda"
     note = (
-        "XORWOW, through cuRAND's device API, unless generator is xoroshiro: then xoroshiro128+ as"
-        " Numba has it, but seeded by a hash (Philox) and not by skipping ahead."
+        "XORWOW, through cuRAND's device API. With generator set to xoroshiro, it uses Numba's"
+        " xoroshiro128+ algorithm instead, seeded by a hash (Philox) rather than by skipping ahead."
     )
     outputs = ("values",)
     grid: Grid

@@ -1,10 +1,12 @@
+// Philox is counter-based, so no generator state is read or written. Each call gives 16 bytes of
+// numbers (a Packet), which go to memory in one vector store.
 #include "../generators/philox.cuh"
 #include "../../runtimes/cuda/interface.cuh"
 
 using Packet = Uniforms<Real>;
-constexpr int STEPS = 4;  // packets a thread, as in cuda_tuned.py
+constexpr int STEPS = 4;  // packets per thread, as in cuda_tuned.py
 
-// A block fills one contiguous stretch, so the blocks in flight write close together.
+// Each block fills one contiguous range, so the blocks that run together write to nearby addresses.
 __global__ void __launch_bounds__(BLOCK_THREADS) generate(Real* values, int64_t n, int64_t seed) {
   const int64_t first = int64_t(blockIdx.x) * BLOCK_THREADS * STEPS + threadIdx.x;
 #pragma unroll

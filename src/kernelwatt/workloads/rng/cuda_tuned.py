@@ -4,12 +4,12 @@ from kernelwatt.api.backend import Backend
 from kernelwatt.api.runtime import Grid
 from kernelwatt.workloads.rng.problem import Rng
 
-STEPS = 4  # as in the kernel
+STEPS = 4  # 16-byte stores per thread, as in cuda_tuned.cu
 
 
 class CudaTuned(Backend[Rng]):
     runtime = "cuda"
-    note = "Philox4x32-10 in registers, in place of XORWOW."
+    note = "Philox4x32-10 in registers, instead of XORWOW."
     outputs = ("values",)
     grid: Grid
 

@@ -1,4 +1,4 @@
-"""CuPy's default generator."""
+"""CuPy's default random number generator."""
 
 import cupy as cp
 
@@ -18,7 +18,7 @@ class Cupy(Backend[Rng]):
         self.generator = cp.random.default_rng(self.problem.seed)
 
     def run(self) -> None:
-        # With `out=`, CuPy would fill a temporary and copy it. This way the pool hands the same
-        # block straight back.
+        # With `out=`, CuPy would fill a temporary array and then copy it. Freeing the output first
+        # lets the memory pool reuse the same block for the new array.
         del self.values
         self.values = self.generator.random(self.problem.n, self.problem.dtype)

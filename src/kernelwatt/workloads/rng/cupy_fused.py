@@ -1,4 +1,4 @@
-"""One CuPy elementwise kernel that generates and stores, with no generator state in memory."""
+"""One CuPy ElementwiseKernel that generates and stores, with no generator state in memory."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ generate = cp.ElementwiseKernel(
     }
     """,
     "generate",
-    preamble=(Path(__file__).parent / "../../generators/philox.cuh").read_text(),
+    preamble=(Path(__file__).parent / "../generators/philox.cuh").read_text(),
     options=("--std=c++17",),
 )
 

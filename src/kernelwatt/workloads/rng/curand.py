@@ -1,4 +1,4 @@
-"""NVIDIA's library: cuRAND's host API."""
+"""NVIDIA's cuRAND library, called through its host API."""
 
 import weakref
 from ctypes import CDLL, byref, c_size_t, c_uint64, c_void_p
@@ -10,14 +10,16 @@ from kernelwatt.api.backend import Backend
 from kernelwatt.workloads.rng.problem import Rng
 
 PHILOX = 161  # CURAND_RNG_PSEUDO_PHILOX4_32_10
-DYNAMIC_ORDER = 104  # CURAND_ORDERING_PSEUDO_DYNAMIC: cuRAND may suit its launch to the card
-LARGEST_CALL = 2**30  # in that order cuRAND 10.4 writes only n mod 2^32 numbers, and says nothing
+DYNAMIC_ORDER = 104  # CURAND_ORDERING_PSEUDO_DYNAMIC: lets cuRAND tune its launch for the GPU
+# With dynamic ordering, cuRAND 10.4 silently writes only n mod 2^32 numbers, so calls are split.
+MAX_PER_CALL = 2**30
 GENERATE = {"f32": "curandGenerateUniform", "f64": "curandGenerateUniformDouble"}
 
 library = CDLL(load_nvidia_dynamic_lib("curand").abs_path)
 
 
 def call(function: str, *arguments: Any) -> None:
+    """Call a cuRAND function, and raise RuntimeError if it fails."""
     if status := getattr(library, function)(*arguments):
         raise RuntimeError(f"{function} returned status {status}")
 
@@ -37,10 +39,10 @@ class Curand(Backend[Rng]):
     def seed(self) -> None:
         call("curandSetPseudoRandomGeneratorSeed", self.generator, c_uint64(self.problem.seed))
         call("curandSetGeneratorOffset", self.generator, c_uint64(0))
-        call("curandGenerateSeeds", self.generator)  # or the first run would do it
+        call("curandGenerateSeeds", self.generator)  # otherwise the first timed run would seed
 
     def run(self) -> None:
         n, generate = self.problem.n, GENERATE[self.problem.precision]
-        for start in range(0, n, LARGEST_CALL):
+        for start in range(0, n, MAX_PER_CALL):
             output = c_void_p(self.values.data.ptr + start * self.values.itemsize)
-            call(generate, self.generator, output, c_size_t(min(n - start, LARGEST_CALL)))
+            call(generate, self.generator, output, c_size_t(min(n - start, MAX_PER_CALL)))

@@ -1,16 +1,17 @@
-"""Numba on every core, with vector instructions."""
+"""Numba on every CPU core, with a vectorised Philox generator."""
 
 import numba
 import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.generators.tiles import TILE, fill_tile
+from kernelwatt.workloads.generators.philox_tiles import TILE, fill_tile
 from kernelwatt.workloads.rng.problem import Rng
 
 
 @numba.njit(parallel=True, cache=True)
 def generate(values: Array, seed: int) -> None:
+    """Fill `values` one tile at a time. The last, partial tile goes through a buffer."""
     whole = len(values) // TILE
     for index in numba.prange(whole):
         fill_tile(values[index * TILE : (index + 1) * TILE], np.int64(index), 0, seed)

@@ -1,4 +1,4 @@
-"""Plain Numba CUDA: Numba's own generator in a grid-stride loop."""
+"""Plain Numba CUDA: Numba's built-in generator in a grid-stride loop."""
 
 from typing import Any
 
@@ -9,18 +9,22 @@ from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
 from kernelwatt.runtimes.cuda.ptx import HasMainKernel
 from kernelwatt.workloads.generators import xorwow
-from kernelwatt.workloads.generators.numba_states import states_of
+from kernelwatt.workloads.generators.numba_states import states_class
 from kernelwatt.workloads.rng.problem import Rng
 
 
-def kernel_for(single: bool, by_xorwow: bool = False) -> Any:
+def build_kernel(single: bool, use_xorwow: bool = False) -> Any:
+    """Build the kernel for f32 (`single`) or f64, and for xoroshiro128+ or XORWOW.
+
+    Numba treats these closure variables as constants, so it compiles away the branches on them.
+    """
     xorwow_uniform = xorwow.uniform_f32 if single else xorwow.uniform_f64
 
     @cuda.jit(cache=True)
     def generate(states: Array, values: Array) -> None:
         thread = cuda.grid(1)
         for i in range(thread, values.size, cuda.gridsize(1)):
-            if by_xorwow:
+            if use_xorwow:
                 values[i] = xorwow_uniform(states, thread)
             elif single:
                 values[i] = xoroshiro128p_uniform_float32(states, thread)
@@ -30,15 +34,16 @@ def kernel_for(single: bool, by_xorwow: bool = False) -> Any:
     return generate
 
 
-KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
-XORWOW_KERNELS = {name: kernel_for(name == "f32", by_xorwow=True) for name in KERNELS}
+KERNELS = {"f32": build_kernel(single=True), "f64": build_kernel(single=False)}
+XORWOW_KERNELS = {name: build_kernel(name == "f32", use_xorwow=True) for name in KERNELS}
 
 
 class NumbaCuda(Backend[Rng], HasMainKernel):
     runtime = "cuda"
     note = (
-        "On the same grid as cuda. xoroshiro128+, seeded on the host, unless generator is xorwow:"
-        " then XORWOW as cuRAND has it, but seeded by a hash (Philox) and not by skipping ahead."
+        "Numba's xoroshiro128+, seeded on the host, with the same launch grid as cuda. With"
+        " generator set to xorwow, it uses cuRAND's XORWOW algorithm instead, seeded by a hash"
+        " (Philox) rather than by skipping ahead."
     )
     outputs = ("values",)
 
@@ -50,12 +55,13 @@ class NumbaCuda(Backend[Rng], HasMainKernel):
     def footprint(self) -> int:
         threads = self.device.stride_grid(self.problem.n).size
         return (
-            self.problem.output_bytes + threads * states_of(self.problem.generator).BYTES_A_THREAD
+            self.problem.output_bytes
+            + threads * states_class(self.problem.generator).BYTES_PER_THREAD
         )
 
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
-        self.states = states_of(self.problem.generator)(self.grid.size)
+        self.states = states_class(self.problem.generator)(self.grid.size)
         self.values = cuda.device_array(self.problem.n, self.problem.dtype)
 
     def seed(self) -> None:

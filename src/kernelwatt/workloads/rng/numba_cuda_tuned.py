@@ -12,20 +12,22 @@ from kernelwatt.workloads.generators import bits
 from kernelwatt.workloads.rng.problem import Rng
 
 STEPS = 4
-"""Philox outputs a thread: enough to pay for its index and key arithmetic."""
+"""Philox calls per thread: enough to amortise the thread's index and key arithmetic."""
 
 philox = cuda.jit(bits.philox, device=True)
 unit_f32 = cuda.jit(bits.unit_f32, device=True)
 unit_f64 = cuda.jit(bits.unit_f64, device=True)
 
 
-def kernel_for(single: bool) -> Any:
+def build_kernel(single: bool) -> Any:
+    """Build the kernel for f32 (`single`) or f64."""
     width = 4 if single else 2
 
     @cuda.jit(cache=True)
     def generate(values: Array, seed: int) -> None:
-        # Numba has no 16-byte store, so each word of an output goes to its own row, a block
-        # wide. Unsigned indices spare the test for negative ones.
+        # Numba has no 16-byte store. To keep the stores coalesced, each of a Philox call's numbers
+        # goes to a separate row of BLOCK_THREADS elements. The indices are unsigned so that Numba
+        # omits its check for negative ones.
         first = uint64(cuda.blockIdx.x) * uint64(BLOCK_THREADS * STEPS)
         whole = (first + uint64(BLOCK_THREADS * STEPS)) * uint64(width) <= uint64(values.size)
         for step in range(STEPS):
@@ -47,12 +49,12 @@ def kernel_for(single: bool) -> Any:
     return generate
 
 
-KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
+KERNELS = {"f32": build_kernel(single=True), "f64": build_kernel(single=False)}
 
 
 class NumbaCudaTuned(Backend[Rng]):
     runtime = "cuda"
-    note = "Philox4x32-10 in registers, in place of xoroshiro128+."
+    note = "Philox4x32-10 in registers, instead of xoroshiro128+."
     outputs = ("values",)
 
     def allocate(self) -> None:

@@ -1,4 +1,4 @@
-"""NumPy's default generator, on one thread."""
+"""NumPy's default random number generator, on one thread."""
 
 import numpy as np
 

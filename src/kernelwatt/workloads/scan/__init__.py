@@ -1,1 +1,1 @@
-"""Exclusive prefix sums."""
+"""The scan workload: exclusive prefix sums."""

@@ -1,13 +1,13 @@
-"""Boost.Compute's scan."""
+"""Boost.Compute's exclusive scan, on an OpenCL device."""
 
-from kernelwatt.workloads.keys.backends import Scanner
+from kernelwatt.workloads.keys.backends import ScanBackend
 
 
-class BoostCompute(Scanner):
+class BoostCompute(ScanBackend):
     runtime = "opencl"
     note = (
-        "exclusive_scan. It allocates its scratch memory inside the timed run, and offers no"
-        " other way."
+        "Boost.Compute's exclusive_scan. It allocates its scratch memory inside the timed run,"
+        " because the library offers no way to pass it in."
     )
     frees_while_running = True
     largest_n = 2**31 - 1

@@ -2,7 +2,7 @@
 
 #include "../../runtimes/cuda/interface.cuh"
 
-// Without scratch memory, CUB only says how much it needs.
+// Given a null scratch pointer, CUB does no work and only reports how many bytes it needs.
 ENTRY scratch_bytes(size_t* bytes, int64_t n) {
   unsigned* none = nullptr;
   return cub::DeviceScan::ExclusiveSum(nullptr, *bytes, none, none, unsigned(n));

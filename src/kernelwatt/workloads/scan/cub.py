@@ -1,11 +1,11 @@
 """CUB's device-wide scan."""
 
-from kernelwatt.workloads.keys.backends import Scanner
+from kernelwatt.workloads.keys.backends import ScanBackend
 
 
-class Cub(Scanner):
+class Cub(ScanBackend):
     runtime = "cuda"
-    note = "DeviceScan::ExclusiveSum. Its scratch memory is allocated beforehand."
+    note = "CUB's DeviceScan::ExclusiveSum. Its scratch memory is allocated before the timed run."
     largest_n = 2**32 - 1
 
     def allocate(self) -> None:

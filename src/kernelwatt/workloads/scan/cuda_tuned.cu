@@ -1,13 +1,18 @@
-// One pass: a block adds up its tile, publishes that sum, and looks back over the earlier tiles'.
-// While it waits it has no loads in flight, so each block prefetches a later tile into L2.
+// A single-pass scan with decoupled look-back. Each block sums its tile and publishes that sum,
+// then adds up what the earlier tiles have published to find its own offset. A block has no loads
+// in flight while it waits for them, so it first prefetches a later tile into L2 to keep memory
+// busy.
 #include "../../runtimes/cuda/interface.cuh"
 
 constexpr int THREADS = 128, WARPS = THREADS / 32, VECTORS = 16, TILE = THREADS * VECTORS * 4;
-constexpr int CACHE_SHARE = 24;  // of L2, to prefetch: much more is evicted before its turn
+// Prefetch ahead by 1/24 of L2. Data fetched much further ahead is evicted before it is used.
+constexpr int L2_DIVISOR = 24;
 constexpr unsigned ALL_LANES = ~0u;
 
-// A tile's state is one word, so no fence is needed: 0, or one of these with a sum below it.
-enum : uint64_t { OWN_SUM = 1ull << 32, RUNNING_SUM = 2ull << 32 };
+// A tile's state is 0 until it publishes a sum. Then the upper half holds one of these flags, and
+// the lower half holds the sum: of this tile alone (TILE_SUM), or of all tiles up to and including
+// it (INCLUSIVE_SUM). Flag and sum share one 64-bit word, so no memory fence is needed.
+enum : uint64_t { TILE_SUM = 1ull << 32, INCLUSIVE_SUM = 2ull << 32 };
 
 __device__ inline unsigned warp_inclusive(unsigned value) {
 #pragma unroll
@@ -21,27 +26,29 @@ __device__ inline unsigned warp_inclusive(unsigned value) {
 __device__ inline unsigned last_lane(unsigned value) { return __shfl_sync(ALL_LANES, value, 31); }
 __device__ inline unsigned total(uint4 v) { return v.x + v.y + v.z + v.w; }
 
-// The first warp finds the sum of all earlier tiles, 32 at a time, up to one with a running sum.
+// Publishes this tile's sum `own`, and returns the sum of all earlier tiles. The block's first warp
+// calls it. The lanes read 32 earlier states at a time, going back until one has an inclusive sum.
 __device__ inline unsigned look_back(volatile uint64_t* states, int tile, unsigned own) {
   const int lane = threadIdx.x;
-  if (lane == 0) states[tile] = OWN_SUM | own;
+  if (lane == 0) states[tile] = TILE_SUM | own;
   unsigned before = 0, running = 0;
   for (int other = tile - 1 - lane; !running; other -= 32) {
     uint64_t state;
     unsigned needed;
     do {
-      state = other < 0 ? uint64_t(RUNNING_SUM) : states[other];
-      running = __ballot_sync(ALL_LANES, state >= RUNNING_SUM);
+      state = other < 0 ? uint64_t(INCLUSIVE_SUM) : states[other];
+      running = __ballot_sync(ALL_LANES, state >= INCLUSIVE_SUM);
+      // The lanes up to the nearest inclusive sum, or all lanes if there is none.
       needed = running ^ (running - 1);
     } while (__ballot_sync(ALL_LANES, state == 0) & needed);
     if (needed >> lane & 1) before += unsigned(state);
   }
   before = last_lane(warp_inclusive(before));
-  if (lane == 0) states[tile] = RUNNING_SUM | (before + own);
+  if (lane == 0) states[tile] = INCLUSIVE_SUM | (before + own);
   return before;
 }
 
-// Four keys from `at`, of which the first `left` exist.
+// Loads four keys from `at`. In a partial tile only the first `left` exist, and the rest read as 0.
 template <bool WHOLE>
 __device__ inline uint4 load(const unsigned* at, int left) {
   if (WHOLE) return *reinterpret_cast<const uint4*>(at);
@@ -61,7 +68,8 @@ __device__ inline void store(unsigned* at, int left, uint4 sums) {
     if (i < left) at[i] = each[i];
 }
 
-// A warp holds consecutive keys, in rows of 128.
+// Scans one tile, which stays in registers between its load and its store. Each warp holds a
+// contiguous range of keys, as VECTORS rows of 128: four keys per lane.
 template <bool WHOLE>
 __device__ inline void scan_tile(const unsigned* keys, unsigned* sums, int count, uint64_t* states,
                                  int tile) {
@@ -94,7 +102,8 @@ __device__ inline void scan_tile(const unsigned* keys, unsigned* sums, int count
   }
 }
 
-// Tiles go by ticket, not by block index, so a block only waits for blocks that have started.
+// A block takes its tile number from an atomic counter (a ticket) and not from blockIdx. It
+// therefore waits only for blocks that have already started, and cannot deadlock.
 __global__ void __launch_bounds__(THREADS, 6)
     scan_tiles(const unsigned* keys, unsigned* sums, int64_t n, uint64_t* scratch, int ahead) {
   __shared__ int ticket;
@@ -110,14 +119,14 @@ __global__ void __launch_bounds__(THREADS, 6)
 
 static int64_t tiles_in(int64_t n) { return (n + TILE - 1) / TILE; }
 
-// The next ticket, and each tile's state.
+// The scratch memory holds the ticket counter, followed by each tile's state.
 ENTRY scratch_bytes(size_t* bytes, int64_t n) {
   *bytes = (1 + tiles_in(n)) * sizeof(uint64_t);
   return cudaSuccess;
 }
 
 ENTRY run(uint64_t* scratch, const unsigned* keys, unsigned* sums, int64_t n) {
-  const int ahead = card_attribute(cudaDevAttrL2CacheSize) / CACHE_SHARE / (TILE * sizeof(*keys));
+  const int ahead = card_attribute(cudaDevAttrL2CacheSize) / L2_DIVISOR / (TILE * sizeof(*keys));
   size_t bytes;
   scratch_bytes(&bytes, n);
   cudaMemsetAsync(scratch, 0, bytes);

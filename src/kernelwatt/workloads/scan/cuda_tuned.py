@@ -1,13 +1,13 @@
-"""Tuned CUDA C: one pass."""
+"""Tuned CUDA C: a single-pass scan with decoupled look-back."""
 
-from kernelwatt.workloads.keys.backends import Scanner
+from kernelwatt.workloads.keys.backends import ScanBackend
 
 
-class CudaTuned(Scanner):
+class CudaTuned(ScanBackend):
     runtime = "cuda"
     note = (
-        "One pass with look-back, in tiles of 8,192 keys that are prefetched into L2. Its scratch"
-        " memory is allocated beforehand."
+        "A single pass with decoupled look-back, in tiles of 8,192 keys that are prefetched into"
+        " L2. Its scratch memory is allocated before the timed run."
     )
 
     def allocate(self) -> None:

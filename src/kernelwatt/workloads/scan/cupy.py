@@ -3,12 +3,12 @@
 import cupy as cp
 
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.keys.backends import Scanner
+from kernelwatt.workloads.keys.backends import ScanBackend
 
 
-class Cupy(Scanner):
+class Cupy(ScanBackend):
     runtime = "cuda"
-    note = "cumsum. Its scratch memory comes from CuPy's pool, in every run."
+    note = "CuPy's cumsum. Every run takes its scratch memory from CuPy's pool."
 
     def empty(self) -> Array:
         return cp.empty(self.problem.n, cp.uint32)

@@ -1,18 +1,23 @@
-"""Plain Numba CUDA: add up each block's share, then scan it from the shares before it."""
+"""Plain Numba CUDA: a reduce-then-scan in two kernels.
+
+Each block owns one contiguous share of the keys. The first kernel sums each share. The second scans
+each share, starting from the sum of the shares before it.
+"""
 
 from numba import cuda, uint32
 
 from kernelwatt.api.problem import Array, Demand
 from kernelwatt.api.runtime import BLOCK_THREADS, Grid
-from kernelwatt.workloads.keys.backends import Scanner
+from kernelwatt.workloads.keys.backends import ScanBackend
 
-ITEMS = 15  # odd, so that the threads' runs start in different banks
+# Keys per thread in a tile. It is odd, so that the threads start in different shared-memory banks.
+ITEMS = 15
 TILE = BLOCK_THREADS * ITEMS
 
 
 @cuda.jit(device=True)
 def block_scan(own: int, totals: Array) -> tuple[int, int]:
-    """The sum of `own` over the threads before this one, and over all."""
+    """Return the sum of `own` over the block's earlier threads, and its sum over all threads."""
     thread = cuda.threadIdx.x
     through, step = uint32(own), 1
     while step < BLOCK_THREADS:
@@ -31,6 +36,7 @@ def block_scan(own: int, totals: Array) -> tuple[int, int]:
 
 @cuda.jit(device=True)
 def block_total(items: Array, start: int, end: int, totals: Array) -> int:
+    """Return the sum of `items[start:end]`, which the block's threads compute together."""
     own = uint32(0)
     for i in range(start + cuda.threadIdx.x, end, BLOCK_THREADS):
         own = uint32(own + items[i])
@@ -39,6 +45,7 @@ def block_total(items: Array, start: int, end: int, totals: Array) -> int:
 
 @cuda.jit(cache=True)
 def add_shares(keys: Array, shares: Array, share: int) -> None:
+    """Write the sum of each block's `share` keys to `shares`."""
     totals = cuda.shared.array(BLOCK_THREADS, uint32)
     start = cuda.blockIdx.x * share
     total = block_total(keys, start, min(start + share, keys.size), totals)
@@ -48,6 +55,7 @@ def add_shares(keys: Array, shares: Array, share: int) -> None:
 
 @cuda.jit(cache=True)
 def scan_shares(keys: Array, sums: Array, shares: Array, share: int) -> None:
+    """Scan each block's share of the keys, one shared-memory tile at a time."""
     tile = cuda.shared.array(TILE, uint32)
     totals = cuda.shared.array(BLOCK_THREADS, uint32)
     thread, first = cuda.threadIdx.x, cuda.blockIdx.x * share
@@ -74,9 +82,9 @@ def scan_shares(keys: Array, sums: Array, shares: Array, share: int) -> None:
         carried = uint32(carried + whole)
 
 
-class NumbaCuda(Scanner):
+class NumbaCuda(ScanBackend):
     runtime = "cuda"
-    note = "Two kernels, which read the keys twice: Numba has no scan of its own."
+    note = "Reduce, then scan: two kernels, which read the keys twice. Numba has no built-in scan."
     grid: Grid
 
     def demand(self) -> Demand:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kernelwatt.workloads.keys.backends import Scanner
+from kernelwatt.workloads.keys.backends import ScanBackend
 
 
-class Numpy(Scanner):
-    note = "cumsum, on one thread."
+class Numpy(ScanBackend):
+    note = "NumPy's cumsum, on one thread."
 
     def run(self) -> None:
         self.sums[0] = 0

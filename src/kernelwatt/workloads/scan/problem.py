@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 
 from kernelwatt.api.problem import Verdict
-from kernelwatt.workloads.keys.keyed import Columns, Keyed
+from kernelwatt.workloads.keys.key_problem import ChunkedArrays, KeyProblem
 
 
 @dataclass(frozen=True)
-class Scan(Keyed):
-    """Give each of n keys the sum of those before it, modulo 2^32."""
+class Scan(KeyProblem):
+    """Compute the exclusive prefix sums of n keys, modulo 2^32."""
 
-    def judge(self, result: Columns) -> Verdict:
-        """Sums that start at 0, and each step by their key, are the only right ones."""
-        faults = [f"the first sum is {result.at(0)}, not 0"] * (result.at(0) != 0)
-        both = Columns([*result.arrays, self.keys], result.device)
+    def check_values(self, result: ChunkedArrays) -> Verdict:
+        """Check that the first sum is 0, and that each later one adds the previous key."""
+        faults = []
+        if first := result.at(0):
+            faults.append(f"the first sum is {first}, not 0")
+        both = ChunkedArrays([*result.arrays, self.keys], result.device)
         wrong = sum(int((sums[1:] - sums[:-1] != keys[:-1]).sum()) for sums, keys in both.chunks(1))
         if wrong:
-            faults.append(f"{wrong} of {self.n} sums are not the one before plus its key")
+            faults.append(f"{wrong} of {self.n} sums are not the previous sum plus its key")
         return Verdict({"last": result.at(self.n - 1)}, faults)

@@ -1,13 +1,13 @@
-"""Thrust's scan."""
+"""Thrust's exclusive scan."""
 
-from kernelwatt.workloads.keys.backends import Scanner
+from kernelwatt.workloads.keys.backends import ScanBackend
 
 
-class Thrust(Scanner):
+class Thrust(ScanBackend):
     runtime = "cuda"
     note = (
-        "exclusive_scan, with par_nosync. Its scratch memory comes from a Thrust pool, which the"
-        " first run fills."
+        "Thrust's exclusive_scan, with par_nosync. Its scratch memory comes from a Thrust pool, so"
+        " only the first run allocates."
     )
 
     def run(self) -> None:

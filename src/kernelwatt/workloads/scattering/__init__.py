@@ -1,1 +1,1 @@
-"""Photons that scatter and are absorbed in a slab."""
+"""The scattering workload: Monte Carlo transport of photons through a slab."""

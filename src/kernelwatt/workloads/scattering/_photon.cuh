@@ -1,4 +1,5 @@
-// What the two CUDA C backends share. In a slab, a photon is its depth and one cosine.
+// Code shared by the two CUDA C backends. A slab is uniform in x and y, so a photon's state is only
+// its depth z and its direction cosine mu with the slab's normal.
 #pragma once
 #include "../common/math.cuh"
 #include "../common/warp.cuh"
@@ -13,16 +14,17 @@ struct Counts {
   Count reflected, transmitted, absorbed;
 };
 
-// The new cosine with the normal. k is 1 − cos of the Henyey-Greenstein angle, as in _turn.py.
+// Returns the direction cosine after one scattering, given a uniform number `u` and an azimuth in
+// radians. k is 1 − cos of the Henyey-Greenstein angle, as in _henyey_greenstein.py.
 template <class Math>
 __device__ Real scatter(const Medium& medium, Real mu, Real u, Real azimuth) {
-  const Real ratio = Math::over(medium.gap, medium.gap + 2 * medium.peak * u);
+  const Real ratio = Math::divide(medium.gap, medium.gap + 2 * medium.peak * u);
   const Real k = 2 * ratio * ratio * (1 - u) * (1 + medium.peak * u);
-  const Real sines = Math::root(fabs((1 - mu * mu) * k * (2 - k)));
+  const Real sines = Math::square_root(fabs((1 - mu * mu) * k * (2 - k)));
   return medium.sign * (mu - mu * k + sines * Math::cosine(azimuth));
 }
 
-// Every lane of a warp must call it.
+// Adds the warp's counts to `totals`, with one atomic per counter. All 32 lanes must call it.
 __device__ inline void add(Counts* totals, Counts own) {
   own = {warp_sum(own.reflected), warp_sum(own.transmitted), warp_sum(own.absorbed)};
   if (threadIdx.x % WARP) return;

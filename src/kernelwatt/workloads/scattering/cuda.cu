@@ -1,10 +1,12 @@
 #include "../generators/xorwow_states.cuh"
 #include "_photon.cuh"
 
+// History-based transport: each thread follows one photon to its end, and then starts the next.
 __global__ void follow(curandState* states, Counts* totals, int64_t n, Medium medium, bool emits) {
   curandState state = states[thread_index()];
-  // XORWOW's numbers four and five draws apart are related, through a counter that moves slowly and
-  // that cuRAND starts alike in every thread. Unless it is spread, all histories err the same way.
+  // XORWOW draws that are four or five apart are correlated through its Weyl counter `d`, which
+  // cuRAND starts at the same value in every thread. Give each thread a different offset, or the
+  // errors of all photon histories would be biased the same way.
   state.d += 0x9E3779B9u * unsigned(thread_index());
   Counts own{};
   for (int64_t i = thread_index(); i < n; i += thread_count()) {

@@ -1,20 +1,21 @@
-"""Plain CUDA C: each thread follows one history after another."""
+"""Plain CUDA C: each thread follows one photon's history after another."""
 
 import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
 from kernelwatt.api.runtime import Grid
-from kernelwatt.workloads.scattering.problem import FATES, Scattering
+from kernelwatt.workloads.scattering.problem import OUTCOMES, Scattering
 
 STATE_BYTES = 48
+"""The size of a curandState."""
 
 
 class Cuda(Backend[Scattering]):
     runtime = "cuda"
     note = (
-        "XORWOW, through cuRAND's device API, with its counter spread over the threads. A warp"
-        " waits for its longest history."
+        "XORWOW, through cuRAND's device API, with its counter offset differently in each thread."
+        " A warp waits for its longest photon history."
     )
     outputs = ("counts",)
     grid: Grid
@@ -25,7 +26,7 @@ class Cuda(Backend[Scattering]):
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
         self.states = self.device.malloc(self.grid.size * STATE_BYTES, "uint8")
-        self.counts = self.device.malloc(len(FATES), "int64")
+        self.counts = self.device.malloc(len(OUTCOMES), "int64")
 
     def seed(self) -> None:
         self.device.call("seed", *self.grid, self.states, self.problem.seed)

@@ -2,9 +2,11 @@
 #include "../generators/xoshiro.cuh"
 #include "_photon.cuh"
 
-// Every turn of the loop is one flight and one scattering, for every lane. A lane whose photon has
-// ended throws the scattering away, and takes its next photon. The number that decides absorption
-// is still uniform above `absorption`, and `to_azimuth` stretches that range to π.
+// To avoid divergence, every lane does one flight and one scattering in every iteration. A lane
+// whose photon has ended discards the scattering and starts its next photon.
+//
+// One draw serves twice. If it is above `absorption` the photon survives, and the draw is still
+// uniform over the rest of its range, which `to_azimuth` scales to an azimuth from 0 to π.
 template <bool EMITS>
 __global__ void follow(Counts* totals, unsigned share, int64_t extra, Medium medium,
                        Real to_azimuth, int64_t seed) {
@@ -23,7 +25,7 @@ __global__ void follow(Counts* totals, unsigned share, int64_t extra, Medium med
     if (front || rear || fate <= medium.absorption) {
       ++ended;
       z = EMITS ? medium.tau * generator.uniform<Real>() : 0;
-      mu = EMITS ? 2 * polar - 1 : 1;  // the photon that ended had no use for it
+      mu = EMITS ? 2 * polar - 1 : 1;  // the photon that ended did not use this draw
     }
   }
   add(totals, {reflected, transmitted, ended - reflected - transmitted});

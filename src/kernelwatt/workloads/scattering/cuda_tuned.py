@@ -1,30 +1,31 @@
-"""Tuned CUDA C: a lane starts a new photon as soon as its last one has ended."""
+"""Tuned CUDA C: each lane starts a new photon as soon as its previous one has ended."""
 
 import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
 from kernelwatt.api.runtime import Grid
-from kernelwatt.workloads.scattering.problem import FATES, Scattering
+from kernelwatt.workloads.scattering.problem import OUTCOMES, Scattering
 
-FEWEST_A_THREAD = 8
-"""With fewer photons, seeding and the longest history would take most of a thread's time."""
+MIN_PHOTONS_PER_THREAD = 8
+"""With fewer photons per thread, seeding and the longest history would dominate the time."""
 
 
 class CudaTuned(Backend[Scattering]):
     runtime = "cuda"
     note = (
-        "xoshiro128+ seeded by Philox. A lane starts a new photon as soon as its last one ends. In"
-        " f32 the logarithm, root, reciprocal and cosine are the hardware's approximations."
+        "xoshiro128+ seeded by Philox. A lane starts a new photon as soon as its previous one"
+        " ends. In f32 the logarithm, square root, reciprocal and cosine are the hardware's"
+        " approximations."
     )
     outputs = ("counts",)
     grid: Grid
 
     def allocate(self) -> None:
         n = self.problem.n
-        threads = min(-(-n // FEWEST_A_THREAD), self.device.resident_threads // 2)
-        self.grid = Grid.covering(max(threads, n >> 30))  # a thread counts in 32 bits
-        self.counts = self.device.malloc(len(FATES), "int64")
+        threads = min(-(-n // MIN_PHOTONS_PER_THREAD), self.device.resident_threads // 2)
+        self.grid = Grid.covering(max(threads, n >> 30))  # a thread's counters have 32 bits
+        self.counts = self.device.malloc(len(OUTCOMES), "int64")
 
     def run(self) -> None:
         p = self.problem

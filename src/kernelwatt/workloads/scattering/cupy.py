@@ -1,15 +1,15 @@
-"""CuPy array code, event by event, in a batch that fits a small card."""
+"""Event-based CuPy array code, with a batch that fits a small GPU."""
 
 import cupy as cp
 
-from kernelwatt.workloads.scattering._events import Events
+from kernelwatt.workloads.scattering._events import EventBasedBackend
 
 
-class Cupy(Events):
+class Cupy(EventBasedBackend):
     runtime = "cuda"
     note = (
-        "numpy's code, with XORWOW. The host waits for each event's survivors, and that wait is in"
-        " the kernel time."
+        "The numpy backend's code, with XORWOW. After each event the host waits for the number of"
+        " survivors, and the kernel time includes that wait."
     )
     xp = cp
     batch = 2**24

@@ -1,4 +1,4 @@
-"""Numba on every core: one history after another."""
+"""Numba on every CPU core: each thread follows one photon's history after another."""
 
 import math
 
@@ -7,12 +7,12 @@ import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.generators.streams import begin, uniform
+from kernelwatt.workloads.generators.xoshiro import seed_state, uniform
+from kernelwatt.workloads.scattering._henyey_greenstein import ONE, TWO
 from kernelwatt.workloads.scattering._scatter import scatter
-from kernelwatt.workloads.scattering._turn import ONE, TWO
 from kernelwatt.workloads.scattering.problem import (
     ABSORBED,
-    FATES,
+    OUTCOMES,
     REFLECTED,
     TRANSMITTED,
     Medium,
@@ -20,11 +20,15 @@ from kernelwatt.workloads.scattering.problem import (
 )
 
 SHARES = 1024
-"""Each has a stream, so the answer does not depend on the number of threads."""
+"""The photons are split into this many shares, each with its own random stream.
+
+The number is fixed, so that the answer does not depend on the number of threads.
+"""
 
 
 @numba.njit(error_model="numpy", inline="always")
 def history(state: Array, medium: Medium, emits: bool) -> int:
+    """Follow one photon to its end, and return REFLECTED, TRANSMITTED or ABSORBED."""
     tau = medium.tau
     z, mu = type(tau)(0), type(tau)(1)
     if emits:
@@ -40,21 +44,22 @@ def history(state: Array, medium: Medium, emits: bool) -> int:
 
 @numba.njit(parallel=True, cache=True, error_model="numpy")
 def follow(counts: Array, n: int, medium: Medium, emits: bool, seed: int) -> None:
+    """Follow n photons, and write each share's outcome counts to its row of `counts`."""
     for share in numba.prange(len(counts)):
         state, own = np.empty(4, np.uint32), np.zeros(counts.shape[1], np.int64)
-        begin(state, share, 0, seed)
+        seed_state(state, share, 0, seed)
         for _ in range(np.int64(share), n, len(counts)):
             own[history(state, medium, emits)] += 1
         counts[share] = own
 
 
 class NumbaCpu(Backend[Scattering]):
-    note = "xoshiro128+ seeded by Philox, one history after another, on every core."
+    note = "xoshiro128+ seeded by Philox, one photon history after another, on every core."
     outputs = ("counts",)
 
     def allocate(self) -> None:
         self.cpu_threads = numba.get_num_threads()
-        self.counts = np.empty((min(self.problem.n, SHARES), len(FATES)), np.int64)
+        self.counts = np.empty((min(self.problem.n, SHARES), len(OUTCOMES)), np.int64)
 
     def run(self) -> None:
         p = self.problem

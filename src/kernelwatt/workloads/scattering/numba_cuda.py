@@ -1,4 +1,4 @@
-"""Plain Numba CUDA: each thread follows one history after another."""
+"""Plain Numba CUDA: each thread follows one photon's history after another."""
 
 import math
 from typing import Any
@@ -10,13 +10,13 @@ from numba.cuda.random import xoroshiro128p_uniform_float32, xoroshiro128p_unifo
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
 from kernelwatt.api.runtime import BLOCK_THREADS
-from kernelwatt.workloads.common.block_sum import add_block
-from kernelwatt.workloads.generators.xoroshiro_states import States
+from kernelwatt.workloads.common.block_sum import block_atomic_add
+from kernelwatt.workloads.generators.xoroshiro_states import XoroshiroStates
+from kernelwatt.workloads.scattering._henyey_greenstein import ONE, TWO
 from kernelwatt.workloads.scattering._scatter import scatter
-from kernelwatt.workloads.scattering._turn import ONE, TWO
 from kernelwatt.workloads.scattering.problem import (
     ABSORBED,
-    FATES,
+    OUTCOMES,
     REFLECTED,
     TRANSMITTED,
     Medium,
@@ -31,6 +31,7 @@ def clear(counts: Array) -> None:
 
 @cuda.jit(device=True)
 def uniform(states: Array, like: Any) -> Any:
+    """Return this thread's next uniform number, of the same type as `like`."""
     if isinstance(like, np.float32):
         return xoroshiro128p_uniform_float32(states, cuda.grid(1))
     return xoroshiro128p_uniform_float64(states, cuda.grid(1))
@@ -38,12 +39,13 @@ def uniform(states: Array, like: Any) -> Any:
 
 @cuda.jit(device=True)
 def history(states: Array, medium: Medium, emits: bool) -> int:
+    """Follow one photon to its end, and return REFLECTED, TRANSMITTED or ABSORBED."""
     tau = medium.tau
     z, mu = type(tau)(0), type(tau)(1)
     if emits:
         z, mu = tau * uniform(states, tau), TWO * uniform(states, tau) - ONE
     while True:
-        z -= mu * math.log(uniform(states, tau))  # u = 0 gives infinity, which leaves
+        z -= mu * math.log(uniform(states, tau))  # u = 0 gives infinity: the photon escapes
         if not 0 <= z <= tau:
             return REFLECTED if mu < 0 else TRANSMITTED
         if uniform(states, tau) <= medium.absorption:
@@ -55,28 +57,28 @@ def history(states: Array, medium: Medium, emits: bool) -> int:
 def follow(states: Array, counts: Array, n: int, medium: Medium, emits: bool) -> None:
     reflected = transmitted = absorbed = 0
     for _ in range(cuda.grid(1), n, cuda.gridsize(1)):
-        fate = history(states, medium, emits)
-        reflected += fate == REFLECTED
-        transmitted += fate == TRANSMITTED
-        absorbed += fate == ABSORBED
+        outcome = history(states, medium, emits)
+        reflected += outcome == REFLECTED
+        transmitted += outcome == TRANSMITTED
+        absorbed += outcome == ABSORBED
     scratch = cuda.shared.array(BLOCK_THREADS, np.int64)
-    add_block(counts, REFLECTED, reflected, scratch)
-    add_block(counts, TRANSMITTED, transmitted, scratch)
-    add_block(counts, ABSORBED, absorbed, scratch)
+    block_atomic_add(counts, REFLECTED, reflected, scratch)
+    block_atomic_add(counts, TRANSMITTED, transmitted, scratch)
+    block_atomic_add(counts, ABSORBED, absorbed, scratch)
 
 
 class NumbaCuda(Backend[Scattering]):
     runtime = "cuda"
-    note = "xoroshiro128+, seeded on the host, on the same grid as cuda."
+    note = "Numba's xoroshiro128+, seeded on the host, with the same launch grid as cuda."
     outputs = ("counts",)
 
     def footprint(self) -> int:
-        return self.device.stride_grid(self.problem.n).size * States.BYTES_A_THREAD
+        return self.device.stride_grid(self.problem.n).size * XoroshiroStates.BYTES_PER_THREAD
 
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
-        self.states = States(self.grid.size)
-        self.counts = cuda.device_array(len(FATES), np.int64)
+        self.states = XoroshiroStates(self.grid.size)
+        self.counts = cuda.device_array(len(OUTCOMES), np.int64)
 
     def seed(self) -> None:
         self.states.seed(self.problem.seed)
@@ -86,7 +88,7 @@ class NumbaCuda(Backend[Scattering]):
 
     def run(self) -> None:
         p = self.problem
-        clear[1, len(FATES)](self.counts)
+        clear[1, len(OUTCOMES)](self.counts)
         follow[self.grid](self.states.array, self.counts, p.n, p.medium, p.emits)
 
     def download(self) -> Array:

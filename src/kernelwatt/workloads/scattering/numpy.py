@@ -1,11 +1,11 @@
-"""NumPy array code, event by event, in a batch that stays in the cache."""
+"""Event-based NumPy array code, with a batch that fits in the CPU's cache."""
 
 import numpy as np
 
-from kernelwatt.workloads.scattering._events import Events
+from kernelwatt.workloads.scattering._events import EventBasedBackend
 
 
-class Numpy(Events):
-    note = "PCG64, on one thread. New photons fill the places of those that end."
+class Numpy(EventBasedBackend):
+    note = "PCG64, on one thread. New photons replace those that end, to keep the batch full."
     xp = np
     batch = 2**15

@@ -6,27 +6,30 @@ from typing import Any, NamedTuple, Self
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Demand, MonteCarlo, Verdict, choice_parameter, parameter
 from kernelwatt.api.statistical_checks import check_count
-from kernelwatt.workloads.scattering._doubling import solve
+from kernelwatt.workloads.scattering._adding_doubling import solve
 
-FATES = ("reflected", "transmitted", "absorbed")
+OUTCOMES = ("reflected", "transmitted", "absorbed")
 REFLECTED, TRANSMITTED, ABSORBED = range(3)
 ROUNDING = {"f32": 5e-6, "f64": 2e-7}
-"""How far rounding, in a backend or in the solver, may move a fraction. In f64 it is the
-solver's, which reaches 1e-7 in the thickest slab."""
+"""How far rounding, in a backend or in the reference solver, may shift a fraction.
+
+In f64 the solver's rounding dominates. It reaches 1e-7 in the thickest slab.
+"""
 
 
 class Medium(NamedTuple):
     """The parameters as the kernels take them, in the order of `Medium` in _photon.cuh."""
 
     tau: Any
+    """The slab's optical depth."""
     absorption: Any
-    """1 − albedo. In f32 the albedo itself would be too coarse for thousands of collisions."""
+    """1 − albedo. In f32 the albedo itself would be too coarse over thousands of collisions."""
     peak: Any
-    """The size of g."""
+    """|g|, the strength of the phase function's peak."""
     gap: Any
-    """1 − peak."""
+    """1 − |g|."""
     sign: Any
-    """Of g."""
+    """The sign of g: 1 for a forward peak, and −1 for a backward one."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ class Scattering(MonteCarlo):
     unit = "photon"
 
     tau: float = parameter(2.0, 0, 100, "optical depth of the slab")
-    albedo: float = parameter(0.9, 0, 1, "chance that a collision scatters")
-    g: float = parameter(0.75, -1, 1, "Henyey-Greenstein asymmetry, but not −1 or 1 itself")
+    albedo: float = parameter(0.9, 0, 1, "probability that a collision scatters the photon")
+    g: float = parameter(0.75, -1, 1, "Henyey-Greenstein asymmetry, strictly between −1 and 1")
     source: str = choice_parameter("source", ("beam", "emission"))
 
     def __post_init__(self) -> None:
@@ -49,6 +52,7 @@ class Scattering(MonteCarlo):
 
     @property
     def emits(self) -> bool:
+        """Whether photons start inside the slab, in any direction, rather than as a normal beam."""
         return self.source == "emission"
 
     @property
@@ -59,7 +63,7 @@ class Scattering(MonteCarlo):
     @property
     def demand(self) -> Demand:
         return Demand(
-            written_bytes=8 * len(FATES),
+            written_bytes=8 * len(OUTCOMES),
             bound_by="the generator's integer arithmetic, special functions and divergence",
         )
 
@@ -67,20 +71,20 @@ class Scattering(MonteCarlo):
         return replace(super().miniature(), tau=min(self.tau, 2.0))
 
     def check(self, result: Any) -> Verdict:
-        """`result` is a count for each of `FATES`."""
-        counts = dict(zip(FATES, map(int, result), strict=True))
+        """Compare the counts in `result`, one per outcome, with the reference solution."""
+        counts = dict(zip(OUTCOMES, map(int, result), strict=True))
         if min(counts.values()) < 0:
             return Verdict({}, ["a count is unwritten"])
         if (ended := sum(counts.values())) != self.n:
-            return Verdict({}, [f"{ended} photons ended, but {self.n} set out"])
+            return Verdict({}, [f"{ended} photons ended, but {self.n} were launched"])
         fractions, error = solve(self.tau, self.albedo, self.g, self.emits)
-        expected = dict(zip(FATES, fractions, strict=True))
+        expected = dict(zip(OUTCOMES, fractions, strict=True))
         slack = ROUNDING[self.precision] + error
         faults = [
             fault
-            for fate, count in counts.items()
-            for fault in check_count(fate, count, self.n, expected[fate], slack)
+            for outcome, count in counts.items()
+            for fault in check_count(outcome, count, self.n, expected[outcome], slack)
         ]
-        answer = {fate: count / self.n for fate, count in counts.items()}
-        answer |= {f"expected_{fate}": fraction for fate, fraction in expected.items()}
+        answer = {outcome: count / self.n for outcome, count in counts.items()}
+        answer |= {f"expected_{outcome}": fraction for outcome, fraction in expected.items()}
         return Verdict(answer | {"solver_error": error}, faults)

@@ -1,1 +1,1 @@
-"""Particles crossing absorbing layers."""
+"""The slab workload: Monte Carlo transport of particles through absorbing layers."""

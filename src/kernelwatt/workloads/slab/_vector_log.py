@@ -1,4 +1,4 @@
-"""A logarithm that LLVM can vectorise, which it cannot do with a call to libm's."""
+"""A natural logarithm that LLVM can vectorise. It cannot vectorise a call to libm's."""
 
 import math
 from typing import Any
@@ -8,7 +8,11 @@ import numpy as np
 
 
 def _log_for(real: Any, integer: Any, terms: int) -> Any:
-    """ln(x) = e ln 2 + 2 atanh((m − 1) / (m + 1)), where x = m 2^e and √½ ≤ m < √2."""
+    """Build the logarithm for the float type `real`, whose bits are viewed as `integer`.
+
+    It uses ln(x) = e ln 2 + 2 atanh((m − 1) / (m + 1)), where x = m 2^e and √½ ≤ m < √2, with
+    `terms` terms of the series for atanh.
+    """
     mantissa_bits = int(np.finfo(real).nmant)
     root_half = int(real(math.sqrt(0.5)).view(integer))
     highest = real(2 / (2 * terms - 1))

@@ -5,6 +5,7 @@
 
 using Count = unsigned long long;
 
+// Sums `value` over the block, and adds the sum to `total` with one atomic.
 template <class T> __device__ void add_block(T* total, T value) {
   using Reduce = cub::BlockReduce<T, BLOCK_THREADS>;
   __shared__ typename Reduce::TempStorage scratch;
@@ -12,13 +13,14 @@ template <class T> __device__ void add_block(T* total, T value) {
   if (threadIdx.x == 0) atomicAdd(total, value);
 }
 
+// entering[k] counts the particles that reach layer k, so entering[layers] counts the transmitted.
 __global__ void start(Count* entering, double* depth, int64_t n, int64_t layers) {
   entering[0] = n;
   *depth = 0;
   for (int64_t layer = 1; layer <= layers; ++layer) entering[layer] = 0;
 }
 
-// entering[0] particles arrive; the survivors are added to entering[1].
+// Sends entering[0] particles through one layer, and adds the survivors to entering[1].
 template <class State>
 __global__ void cross_layer(State* states, Count* entering, double* depth, Real opacity,
                             Real thickness) {

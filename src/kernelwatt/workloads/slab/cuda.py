@@ -1,4 +1,4 @@
-"""Plain CUDA C: one launch a layer, which hands its survivors to the next."""
+"""Plain CUDA C: one launch per layer, which passes its count of survivors to the next."""
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.runtime import Grid
@@ -9,8 +9,8 @@ from kernelwatt.workloads.slab.problem import Slab, Tally
 class Cuda(Backend[Slab]):
     runtime = "cuda"
     note = (
-        "XORWOW, through cuRAND's device API, unless generator is xoroshiro: then xoroshiro128+ as"
-        " Numba has it, but seeded by a hash (Philox) and not by skipping ahead."
+        "XORWOW, through cuRAND's device API. With generator set to xoroshiro, it uses Numba's"
+        " xoroshiro128+ algorithm instead, seeded by a hash (Philox) rather than by skipping ahead."
     )
     outputs = ("entering", "depth")
     grid: Grid

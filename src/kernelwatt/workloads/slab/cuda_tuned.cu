@@ -12,18 +12,22 @@ struct Totals {
   double depth;
 };
 
-constexpr int64_t BATCH = WARP << 14;  // keeps a lane's sums exact (counts) or accurate in f32
+// Particles that a warp takes at a time. The limit keeps a lane's f32 count exact, and its f32 sum
+// of distances accurate.
+constexpr int64_t BATCH = WARP << 14;
 
 __device__ inline float log2_of(float u) {
-  float result;  // u is never subnormal, so __log2f's care for that is not needed
+  float result;  // u is never subnormal, so skip __log2f's handling of subnormals
   asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(u));
   return result;
 }
 __device__ inline double log2_of(double u) { return log2(u); }
 
-// A warp takes its particles through one layer after another, and deals each layer's survivors
-// evenly to its lanes, so no lane idles. Distances stay as log2(u): a particle is absorbed above
-// `limit`, and `to_depth` turns their sum into a length.
+// Each warp takes its particles through one layer after another. Before each layer it splits the
+// survivors evenly among its lanes, so that no lane idles.
+//
+// Distances are left as log2(u), which saves scaling each draw. A particle is absorbed if log2(u)
+// is above `limit`, and `to_depth` converts the final sum to a length.
 __global__ void follow(Totals* totals, int64_t share, int64_t extra, int layers, Real limit,
                        double to_depth, int64_t seed, int64_t first_generator) {
   Xoshiro generator{philox_at(first_generator + thread_index(), seed)};
@@ -34,7 +38,7 @@ __global__ void follow(Totals* totals, int64_t share, int64_t extra, int layers,
     unsigned alive = waiting < BATCH ? waiting : BATCH;
     for (int layer = 0; layer < layers && alive; ++layer) {
       const unsigned mine = (alive + WARP - 1 - lane) / WARP;
-      float absorbed = 0;  // the generator keeps the integer units busy
+      float absorbed = 0;  // a float, because the generator saturates the integer units
       Real sum = 0;
 #pragma unroll 16
       for (unsigned i = 0; i < mine; ++i) {

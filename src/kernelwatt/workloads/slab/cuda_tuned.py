@@ -23,7 +23,7 @@ class CudaTuned(Backend[Slab]):
         self.follow(self.problem.n, first_generator=0)
 
     def follow(self, particles: int, first_generator: int) -> None:
-        """Each thread takes one generator."""
+        """Launch the kernel. Thread t uses random stream number `first_generator` + t."""
         slab = self.problem
         medium = float(slab.opacity), float(slab.thickness)
         streams = slab.seed, first_generator

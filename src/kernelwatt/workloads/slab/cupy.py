@@ -1,4 +1,4 @@
-"""CuPy array code: layer by layer, in batches that fit a small card."""
+"""CuPy array code: layer by layer, in batches that fit a small GPU."""
 
 import cupy as cp
 
@@ -11,15 +11,18 @@ BATCH = 2**26
 
 class Cupy(Backend[Slab]):
     runtime = "cuda"
-    note = "XORWOW. The host waits for each layer's survivors, and that wait is in the kernel time."
+    note = (
+        "XORWOW. After each layer the host waits for the number of survivors, and the kernel time"
+        " includes that wait."
+    )
     outputs = ("counts", "depth")
 
     def footprint(self) -> int:
         return 6 * min(self.problem.n, BATCH) * int(cp.dtype(self.problem.dtype).itemsize)
 
     def demand(self) -> Demand:
-        """Every step of `run` reads and writes whole arrays, of reals or of one-byte flags."""
-        draws = self.problem.n * self.problem.draws_a_particle().mean
+        """Count the temporaries: each operation in `run` reads and writes whole arrays."""
+        draws = self.problem.n * self.problem.draws_per_particle().mean
         real = int(cp.dtype(self.problem.dtype).itemsize)
         return Demand(draws * (5 * real + 2), draws * (4 * real + 1), flops=5 * draws)
 
@@ -39,7 +42,7 @@ class Cupy(Backend[Slab]):
             absorbed_here = 0
             for size in batches(alive, BATCH):
                 distance = cp.log(self.generator.random(size, slab.dtype)) / -slab.opacity
-                absorbed = distance < slab.thickness  # u = 0 gives infinity, which passes
+                absorbed = distance < slab.thickness  # u = 0 gives infinity, so it survives
                 self.depth += cp.where(absorbed, distance, 0).sum()
                 absorbed_here += absorbed.sum()
             alive -= int(absorbed_here)

@@ -1,4 +1,4 @@
-"""One CuPy elementwise kernel that takes a share of the particles through every layer."""
+"""One CuPy ElementwiseKernel, in which each element takes some particles through every layer."""
 
 from pathlib import Path
 
@@ -26,15 +26,18 @@ follow = cp.ElementwiseKernel(
     alive = left, draws = drawn, depth = total;
     """,
     "follow",
-    preamble=(Path(__file__).parent / "../../generators/philox.cuh").read_text()
-    + (Path(__file__).parent / "../../generators/xoshiro.cuh").read_text(),
+    preamble=(Path(__file__).parent / "../generators/philox.cuh").read_text()
+    + (Path(__file__).parent / "../generators/xoshiro.cuh").read_text(),
     options=("--std=c++17",),
 )
 
 
 class CupyFused(Backend[Slab]):
     runtime = "cuda"
-    note = "xoshiro128+ seeded by Philox inside an ElementwiseKernel; no draw goes to memory."
+    note = (
+        "xoshiro128+ seeded by Philox, inside an ElementwiseKernel. No random number is written to"
+        " memory."
+    )
     outputs = ("counts", "depth", "share_counts", "share_depth")
 
     def footprint(self) -> int:

@@ -6,7 +6,10 @@ from kernelwatt.workloads.slab.numba_cpu import NumbaCpu
 
 class Mpi(NumbaCpu):
     runtime = "mpi"
-    note = "numba_cpu's loop on one thread a rank, with Philox streams of its own."
+    note = (
+        "The numba_cpu backend's loop, on one thread per rank. Each rank has its own Philox"
+        " streams."
+    )
 
     def run(self) -> None:
         self.follow(len(WORLD.share(self.problem.n)), WORLD.rank * self.problem.layers)

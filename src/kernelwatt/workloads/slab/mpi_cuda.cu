@@ -1,2 +1,2 @@
-// The same kernel: each rank gives it other generators.
+// The same kernel as cuda_tuned. Each rank launches it with different random streams.
 #include "cuda_tuned.cu"

@@ -1,4 +1,4 @@
-"""MPI with a card a rank: each follows its share of the particles, and the tallies are added up."""
+"""MPI with one GPU per rank: each follows its share of the particles, then all sum the tallies."""
 
 from kernelwatt.runtimes.mpi.world import WORLD
 from kernelwatt.workloads.slab.cuda_tuned import CudaTuned
@@ -6,7 +6,10 @@ from kernelwatt.workloads.slab.cuda_tuned import CudaTuned
 
 class MpiCuda(CudaTuned):
     runtime = "mpi_cuda"
-    note = "cuda_tuned's kernel, with its approximate log2, and other generators on each rank."
+    note = (
+        "The cuda_tuned backend's kernel, including its approximate log2. Each rank has its own"
+        " random streams."
+    )
 
     def run(self) -> None:
         self.follow(len(WORLD.share(self.problem.n)), WORLD.rank * self.grid.size)

@@ -1,4 +1,4 @@
-"""Numba on every core, with vector instructions: layer by layer, a tile of draws at a time."""
+"""Vectorised Numba on every CPU core: layer by layer, one tile of random numbers at a time."""
 
 from typing import Any
 
@@ -7,16 +7,16 @@ import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.generators.tiles import TILE, fill_tile
+from kernelwatt.workloads.generators.philox_tiles import TILE, fill_tile
 from kernelwatt.workloads.slab._vector_log import log_f32, log_f64
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 
 @numba.njit(fastmath={"reassoc", "nsz"}, error_model="numpy")
 def absorb(uniforms: Array, opacity: Any, thickness: Any) -> tuple[Any, Any]:
-    """How many of these particles the layer absorbs, and the sum of their depths."""
+    """Return how many of these particles the layer absorbs, and the sum of their depths."""
     real = uniforms.dtype.type
-    absorbed, depth = real(0), real(0)  # a count as wide as the numbers fills the same vectors
+    absorbed, depth = real(0), real(0)  # a float count vectorises at the same width
     minus_path = real(-1) / opacity
     for i in range(len(uniforms)):
         u = real(1) - uniforms[i]  # never 0
@@ -31,6 +31,7 @@ def absorb(uniforms: Array, opacity: Any, thickness: Any) -> tuple[Any, Any]:
 def cross_layer(
     alive: int, stream: int, seed: int, opacity: Any, thickness: Any, tiles: Array
 ) -> Any:
+    """Send `alive` particles through one layer. Return the number absorbed and their depth sum."""
     absorbed, depth = 0, 0.0
     for worker in numba.prange(len(tiles)):
         for index in range(np.int64(worker), -(-alive // TILE), len(tiles)):
@@ -55,7 +56,7 @@ class NumbaCpu(Backend[Slab]):
         self.follow(self.problem.n, first_stream=0)
 
     def follow(self, particles: int, first_stream: int) -> None:
-        """Each layer takes one stream."""
+        """Take `particles` through all layers. Layer k uses Philox stream `first_stream` + k."""
         slab = self.problem
         medium = slab.dtype(slab.opacity), slab.dtype(slab.thickness)
         alive, draws, depth = particles, 0, 0.0

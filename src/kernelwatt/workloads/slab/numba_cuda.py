@@ -1,4 +1,4 @@
-"""Plain Numba CUDA: one launch a layer, which hands its survivors to the next."""
+"""Plain Numba CUDA: one launch per layer, which passes its count of survivors to the next."""
 
 import math
 from typing import Any
@@ -11,20 +11,25 @@ from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
 from kernelwatt.api.runtime import BLOCK_THREADS
 from kernelwatt.runtimes.cuda.ptx import HasMainKernel
-from kernelwatt.workloads.common.block_sum import add_block
+from kernelwatt.workloads.common.block_sum import block_atomic_add
 from kernelwatt.workloads.generators import xorwow
-from kernelwatt.workloads.generators.numba_states import states_of
+from kernelwatt.workloads.generators.numba_states import states_class
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 
 @cuda.jit(cache=True)
 def start(entering: Array, depth: Array, n: int) -> None:
+    """Reset the tallies. `entering[k]` counts the particles that reach layer k."""
     entering[0], depth[0] = n, 0
     for layer in range(1, entering.size):
         entering[layer] = 0
 
 
-def kernel_for(single: bool, by_xorwow: bool = False) -> Any:
+def build_kernel(single: bool, use_xorwow: bool = False) -> Any:
+    """Build the kernel for f32 (`single`) or f64, and for xoroshiro128+ or XORWOW.
+
+    Numba treats these closure variables as constants, so it compiles away the branches on them.
+    """
     real = np.float32 if single else np.float64
     xorwow_uniform = xorwow.uniform_f32 if single else xorwow.uniform_f64
 
@@ -35,34 +40,35 @@ def kernel_for(single: bool, by_xorwow: bool = False) -> Any:
         thread = cuda.grid(1)
         survivors, total = 0, real(0)
         for _ in range(thread, entering[layer], cuda.gridsize(1)):
-            if by_xorwow:
+            if use_xorwow:
                 u = xorwow_uniform(states, thread)
             elif single:
                 u = xoroshiro128p_uniform_float32(states, thread)
             else:
                 u = xoroshiro128p_uniform_float64(states, thread)
-            distance = -math.log(u) / opacity  # u = 0 gives infinity, which passes
+            distance = -math.log(u) / opacity  # u = 0 gives infinity, so it survives
             if distance < thickness:
                 total += distance
             else:
                 survivors += 1
         counts = cuda.shared.array(BLOCK_THREADS, np.int64)
         depths = cuda.shared.array(BLOCK_THREADS, np.float64)
-        add_block(entering, layer + 1, survivors, counts)
-        add_block(depth, 0, total, depths)
+        block_atomic_add(entering, layer + 1, survivors, counts)
+        block_atomic_add(depth, 0, total, depths)
 
     return cross_layer
 
 
-KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
-XORWOW_KERNELS = {name: kernel_for(name == "f32", by_xorwow=True) for name in KERNELS}
+KERNELS = {"f32": build_kernel(single=True), "f64": build_kernel(single=False)}
+XORWOW_KERNELS = {name: build_kernel(name == "f32", use_xorwow=True) for name in KERNELS}
 
 
 class NumbaCuda(Backend[Slab], HasMainKernel):
     runtime = "cuda"
     note = (
-        "On the same grid as cuda. xoroshiro128+, seeded on the host, unless generator is xorwow:"
-        " then XORWOW as cuRAND has it, but seeded by a hash (Philox) and not by skipping ahead."
+        "Numba's xoroshiro128+, seeded on the host, with the same launch grid as cuda. With"
+        " generator set to xorwow, it uses cuRAND's XORWOW algorithm instead, seeded by a hash"
+        " (Philox) rather than by skipping ahead."
     )
     outputs = ("entering", "depth")
 
@@ -74,12 +80,12 @@ class NumbaCuda(Backend[Slab], HasMainKernel):
     def footprint(self) -> int:
         return (
             self.device.stride_grid(self.problem.n).size
-            * states_of(self.problem.generator).BYTES_A_THREAD
+            * states_class(self.problem.generator).BYTES_PER_THREAD
         )
 
     def allocate(self) -> None:
         self.grid = self.device.stride_grid(self.problem.n)
-        self.states = states_of(self.problem.generator)(self.grid.size)
+        self.states = states_class(self.problem.generator)(self.grid.size)
         self.entering = cuda.device_array(self.problem.layers + 1, np.int64)
         self.depth = cuda.device_array(1)
 

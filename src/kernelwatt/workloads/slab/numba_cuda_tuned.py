@@ -10,12 +10,12 @@ from numpy import float32, int32, int64
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
 from kernelwatt.api.runtime import BLOCK_THREADS, Grid
-from kernelwatt.workloads.common.block_sum import add_block
+from kernelwatt.workloads.common.block_sum import block_atomic_add
 from kernelwatt.workloads.generators import bits
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 BATCH = 2**14
-"""The most particles whose depths a thread adds up in floating point."""
+"""The most particles whose depths a thread sums in floating point before it goes to fixed point."""
 
 philox = cuda.jit(bits.philox, device=True)
 xoshiro = cuda.jit(bits.xoshiro, device=True)
@@ -27,14 +27,18 @@ def clear(totals: Array) -> None:
     totals[cuda.threadIdx.x] = 0
 
 
-def kernel_for(single: bool) -> Any:
+def build_kernel(single: bool) -> Any:
+    """Build the kernel for f32 (`single`) or f64."""
     real = np.float32 if single else np.float64
 
     @cuda.jit(cache=True, fastmath=single)
     def follow(
         totals: Array, share: int, extra: int, layers: int, limit: Any, scale: Any, seed: int
     ) -> None:
-        """Distances stay as log2(u): a particle is absorbed above `limit`."""
+        """Add the number transmitted, the draws and the fixed-point depth to `totals`.
+
+        Distances are left as log2(u): a particle is absorbed if that is above `limit`.
+        """
         thread = cuda.grid(1)
         state = philox(thread, 0, seed)
         waiting = share + (1 if thread < extra else 0)
@@ -63,14 +67,14 @@ def kernel_for(single: bool) -> Any:
                 layer += 1
             transmitted += int(alive)
         scratch = cuda.shared.array(BLOCK_THREADS, int64)
-        add_block(totals, 0, transmitted, scratch)
-        add_block(totals, 1, draws, scratch)
-        add_block(totals, 2, depth, scratch)
+        block_atomic_add(totals, 0, transmitted, scratch)
+        block_atomic_add(totals, 1, draws, scratch)
+        block_atomic_add(totals, 2, depth, scratch)
 
     return follow
 
 
-KERNELS = {"f32": kernel_for(single=True), "f64": kernel_for(single=False)}
+KERNELS = {"f32": build_kernel(single=True), "f64": build_kernel(single=False)}
 
 
 class NumbaCudaTuned(Backend[Slab]):
@@ -88,8 +92,9 @@ class NumbaCudaTuned(Backend[Slab]):
         self.grid = Grid.covering(threads)
         self.totals = cuda.device_array(3, np.int64)
         self.limit = -slab.tau / math.log(2)
-        # Fixed point needs no f64 to add up. An absorbed particle's |log2(u)| is below both
-        # |limit| and 64, so n of them come to less than 2^62.
+        # Depths are summed in fixed point, which avoids f64 arithmetic. An absorbed particle's
+        # |log2(u)| is below both |limit| and 64, so with this scale n of them sum to less than
+        # 2^62.
         self.scale = -(2.0 ** (62 - math.ceil(math.log2(slab.n * min(1 - self.limit, 64)))))
 
     def run(self) -> None:

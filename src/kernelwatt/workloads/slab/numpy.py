@@ -1,4 +1,4 @@
-"""NumPy array code: layer by layer, in batches that stay in the cache."""
+"""NumPy array code: layer by layer, in batches that fit in the CPU's cache."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The slab workload, and its known answer."""
+"""The slab workload, and the check against its analytic answer."""
 
 import math
 from collections.abc import Iterator
@@ -14,11 +14,11 @@ from kernelwatt.workloads.common.generator_choice import GeneratorChoice
 
 # How far rounding may move a probability in one layer, or a mean optical depth.
 ROUNDING = {"f32": 2e-6, "f64": 1e-10}
-LARGEST_ROUNDING = 1e-5
+MAX_ROUNDING = 1e-5
 
 
 class Tally(NamedTuple):
-    """What a backend counts."""
+    """A backend's result: the particles transmitted, the random draws made, and a sum of depths."""
 
     transmitted: int
     draws: int
@@ -27,6 +27,8 @@ class Tally(NamedTuple):
 
 
 class Moments(NamedTuple):
+    """The mean and the standard deviation of a distribution."""
+
     mean: float
     deviation: float
 
@@ -48,15 +50,15 @@ class Slab(GeneratorChoice):
 
     @property
     def demand(self) -> Demand:
-        """Each draw is scaled, has its logarithm taken and is compared. Only the tally is kept."""
+        """Each draw takes a scaling, a logarithm and a comparison. Only the tally is written."""
         return Demand(
             written_bytes=8 * len(Tally._fields),
-            flops=3 * self.n * self.draws_a_particle().mean,
+            flops=3 * self.n * self.draws_per_particle().mean,
             bound_by="the generator's integer arithmetic and the logarithm",
         )
 
-    def draws_a_particle(self) -> Moments:
-        """A geometric distribution, cut off at the last layer."""
+    def draws_per_particle(self) -> Moments:
+        """Return the moments of the draws per particle: geometric, truncated at the last layer."""
         draws = np.arange(1, self.layers + 1)
         chance = np.exp(-self.tau * (draws - 1))
         chance[:-1] *= -math.expm1(-self.tau)
@@ -64,9 +66,9 @@ class Slab(GeneratorChoice):
         return Moments(mean, math.sqrt((chance * (draws - mean) ** 2).sum()))
 
     def depth_of_absorption(self) -> Moments:
-        """An exponential distribution, cut off at the layer's thickness."""
+        """Return the moments of the absorption depth: exponential, truncated at the thickness."""
         tau = min(self.tau, 100)
-        if tau < 1e-3:  # the closed form cancels
+        if tau < 1e-3:  # use a series, as the closed form suffers from cancellation
             mean, variance = tau / 2 - tau**2 / 12, tau**2 / 12
         else:
             mean, variance = 1 - tau / math.expm1(tau), 1 - (tau / 2 / math.sinh(tau / 2)) ** 2
@@ -83,17 +85,17 @@ class Slab(GeneratorChoice):
             return Verdict({}, ["a tally is unwritten or not finite"])
         if absorbed < 0 or not transmitted * layers + absorbed <= draws <= n * layers:
             return Verdict(
-                {}, [f"{draws} draws cannot take {transmitted} of {n} particles through"]
+                {}, [f"{draws} draws are impossible if {transmitted} of {n} are transmitted"]
             )
 
         error = ROUNDING[self.precision]
         survival = math.exp(-self.tau)
-        slack = min(error * layers * survival ** (layers - 1), LARGEST_ROUNDING)
+        slack = min(error * layers * survival ** (layers - 1), MAX_ROUNDING)
         faults = check_count("transmitted", transmitted, n, math.exp(-self.tau * layers), slack)
 
-        expected = self.draws_a_particle()
-        slack = expected.mean * min(error * expected.mean, LARGEST_ROUNDING)
-        faults += check_mean("draws a particle", draws / n, *expected, n, slack, expected.mean)
+        expected = self.draws_per_particle()
+        slack = expected.mean * min(error * expected.mean, MAX_ROUNDING)
+        faults += check_mean("draws per particle", draws / n, *expected, n, slack, expected.mean)
 
         mean_depth = depth / absorbed if absorbed else None
         if mean_depth is not None:
@@ -107,6 +109,6 @@ class Slab(GeneratorChoice):
 
 
 def batches(count: int, size: int) -> Iterator[int]:
-    """Split `count` into parts of at most `size`."""
+    """Yield batch sizes that add up to `count`. For example, `batches(5, 2)` yields 2, 2 and 1."""
     for start in range(0, count, size):
         yield min(size, count - start)

@@ -1,1 +1,1 @@
-"""Sorting keys."""
+"""The sort workload: sort unsigned 32-bit keys."""

@@ -1,4 +1,5 @@
-// A bucket is a run that one block sorts in shared memory.
+// The last stage of the tuned sort. A bucket is a range of at most BUCKET keys, which is few enough
+// for one block to sort in shared memory.
 #pragma once
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_radix_sort.cuh>
@@ -7,9 +8,11 @@
 #include "_lists.cuh"
 #include "_staging.cuh"
 
-constexpr unsigned CROWD = 64;  // comparing costs the square of a bin's keys
+// Ranking a bin's keys takes quadratic time, so a bucket with a fuller bin goes to sort_crowded.
+constexpr unsigned MAX_BIN_KEYS = 64;
 
-// Bin the keys by their highest bits, which leaves about one a bin, and compare those of a bin.
+// Counting-sorts each bucket by its highest BIN_BITS unsorted bits, which leaves about one key per
+// bin. Each key then finds its rank within its bin by comparing itself with the bin's other keys.
 __global__ void __launch_bounds__(BUCKET_THREADS, BUCKET_BLOCKS)
     sort_buckets(Buffers buffers, List<Run> buckets, List<Run> crowded) {
   __shared__ Staging<BUCKET_THREADS, BUCKET_ITEMS, BIN_BITS> staging;
@@ -17,9 +20,10 @@ __global__ void __launch_bounds__(BUCKET_THREADS, BUCKET_BLOCKS)
   for (unsigned b = blockIdx.x; b < count; b += gridDim.x) {
     const Run run = buckets.items[b];
     const int shift = max(run.bits - BIN_BITS, 0);
-    const Held<BUCKET_THREADS, BUCKET_ITEMS> held(buffers.get(run.in_spare) + run.start, run.count);
+    const RegisterKeys<BUCKET_THREADS, BUCKET_ITEMS> held(buffers.get(run.in_spare) + run.start,
+                                                          run.count);
     __syncthreads();
-    staging.count(held, shift, CROWD);
+    staging.count(held, shift, MAX_BIN_KEYS);
     if (shift && staging.fullest) {
       if (threadIdx.x == 0) crowded.push(run);
       continue;
@@ -42,7 +46,7 @@ __global__ void __launch_bounds__(BUCKET_THREADS, BUCKET_BLOCKS)
   }
 }
 
-// The buckets whose keys cluster in a few bins.
+// The fallback for buckets whose keys cluster in a few bins: CUB's block-wide radix sort.
 __global__ void __launch_bounds__(BLOCK_THREADS) sort_crowded(Buffers buffers, List<Run> crowded) {
   constexpr int ITEMS = BUCKET / BLOCK_THREADS;
   using Sort = cub::BlockRadixSort<unsigned, BLOCK_THREADS, ITEMS>;
@@ -51,7 +55,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) sort_crowded(Buffers buffers, L
     const Run run = crowded.items[b];
     const unsigned* source = buffers.get(run.in_spare) + run.start;
     unsigned keys[ITEMS];
-    // The padding comes last and the sort is stable, so it stays behind keys that tie with it.
+    // The padding comes last and the sort is stable, so it stays after real keys that tie with it.
     cub::LoadDirectBlocked(threadIdx.x, source, keys, run.count, ~0u);
     __syncthreads();
     Sort(storage).SortBlockedToStriped(keys, 0, run.bits);

@@ -1,12 +1,15 @@
-// A round splits every segment by its highest digit: count, plan, move.
+// One round of the tuned sort splits every segment by its highest unsorted digit, in three kernels:
+// count_digits builds a histogram, plan_parts turns it into offsets and new work, and move_keys
+// scatters the keys.
 #pragma once
 #include "_lists.cuh"
 #include "_staging.cuh"
 
-using TileKeys = Held<TILE_THREADS, TILE_ITEMS>;
+using TileKeys = RegisterKeys<TILE_THREADS, TILE_ITEMS>;
 using TileStaging = Staging<TILE_THREADS, TILE_ITEMS, DIGIT_BITS>;
 
-// A block takes consecutive tiles, so that it seldom has to add its counts to a segment's.
+// Builds each segment's histogram. A block takes consecutive tiles, which mostly belong to one
+// segment, so it seldom has to flush its shared-memory counts to global memory.
 __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     count_digits(Buffers buffers, Round round) {
   __shared__ unsigned counts[DIGITS];
@@ -38,12 +41,13 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
   }
 }
 
-// The run that starts at this thread's digit: the widest aligned group of digits that fits a
-// bucket, or else one digit. It is empty if the group starts at another digit.
+// Returns the part of the segment that starts at this thread's digit. Digits with few keys are
+// merged: a part is the widest aligned group of digits that fits in a bucket, or else one digit.
+// The result is empty if this thread's digit is not the first of its group.
 __device__ inline Run part_of(const Segment& segment, const unsigned* starts) {
   const unsigned digit = threadIdx.x;
   const int shift = segment.run.shift();
-  // Near the last digit, a narrower group leaves so few bits that binning alone sorts it.
+  // Near the last digit, merge fewer digits: so few bits then remain that binning alone sorts them.
   int merged = shift <= DIGIT_BITS ? BIN_BITS - DIGIT_BITS : DIGIT_BITS;
   const auto size = [&] {
     const unsigned first = digit >> merged << merged;
@@ -59,7 +63,8 @@ __device__ inline Run part_of(const Segment& segment, const unsigned* starts) {
   return part;
 }
 
-// Turn counts into cursors, and list the parts: as buckets, or as the next round's segments.
+// Turns each segment's counts into cursors. Small parts are appended to `buckets`, and large ones
+// become the next round's segments.
 __global__ void __launch_bounds__(DIGITS) plan_parts(Round round, Round next, List<Run> buckets) {
   using Scan = cub::BlockScan<unsigned, DIGITS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan;
@@ -72,7 +77,7 @@ __global__ void __launch_bounds__(DIGITS) plan_parts(Round round, Round next, Li
     __syncthreads();
     Scan(scan).ExclusiveSum(segment.cursors[digit], start);
     segment.cursors[digit] = segment.run.start + start;
-    if (!segment.differing_below(segment.run.shift())) continue;  // `fill` ends it
+    if (!segment.differing_below(segment.run.shift())) continue;  // `fill` will finish it
 
     starts[digit] = start;
     if (digit == 0) starts[DIGITS] = segment.run.count;
@@ -87,11 +92,12 @@ __global__ void __launch_bounds__(DIGITS) plan_parts(Round round, Round next, Li
     parts[digit] = part;
     __syncwarp();
     for (unsigned d = digit - lane; d < digit - lane + 32; ++d)
-      if (parts[d].count > BUCKET) enlist(next, parts[d], first_tiles[d], lane, 32);
+      if (parts[d].count > BUCKET) add_segment(next, parts[d], first_tiles[d], lane, 32);
   }
 }
 
-// Where keys differ in this digit alone, the counts say it all, and no key need be read.
+// If a segment's keys differ only in this digit, the histogram determines the sorted keys. Each is
+// rebuilt by a binary search of the cursors, and no key is read.
 __device__ inline void fill(unsigned* keys, Run tile, const Segment& segment, unsigned* starts) {
   __syncthreads();
   if (threadIdx.x < DIGITS) starts[threadIdx.x] = segment.cursors[threadIdx.x];
@@ -106,6 +112,8 @@ __device__ inline void fill(unsigned* keys, Run tile, const Segment& segment, un
   }
 }
 
+// Scatters each tile's keys into the other buffer, by digit. The tile is first grouped by digit in
+// shared memory, so that the global stores are coalesced.
 __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     move_keys(Buffers buffers, Round round) {
   __shared__ TileStaging staging;

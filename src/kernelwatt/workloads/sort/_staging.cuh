@@ -1,20 +1,21 @@
-// One block's counting sort into shared memory. Keys of one bin land in any order, so a key's
-// place costs one atomic addition, where a stable pass has to compare it with its warp's.
+// A block-wide counting sort into shared memory. It is not stable, so one atomic add is enough to
+// place a key. A stable pass would have to compare each key with the others in its warp.
 #pragma once
 #include <cub/block/block_scan.cuh>
 
-// A block's keys, in registers. Item i of a thread is key i * THREADS + threadIdx.x.
+// A block's keys in registers, striped: a thread's item i is key i * THREADS + threadIdx.x.
 template <int THREADS, int ITEMS>
-struct Held {
+struct RegisterKeys {
   unsigned keys[ITEMS], count;
 
-  __device__ Held(const unsigned* source, unsigned count) : count(count) {
+  __device__ RegisterKeys(const unsigned* source, unsigned count) : count(count) {
 #pragma unroll
     for (int i = 0; i < ITEMS; ++i) keys[i] = has(i) ? source[i * THREADS + threadIdx.x] : 0;
   }
   __device__ bool has(int i) const { return int(threadIdx.x) < int(count) - i * THREADS; }
 };
 
+// The sort's shared memory, with 2^BITS bins. For the scan, each thread owns OWNED adjacent bins.
 template <int THREADS, int ITEMS, int BITS>
 struct Staging {
   static constexpr int BINS = 1 << BITS, OWNED = BINS > THREADS ? BINS / THREADS : 1;
@@ -34,8 +35,9 @@ struct Staging {
   __device__ static unsigned bin(unsigned key, int shift) { return key >> shift & (BINS - 1); }
   __device__ static bool is_owner() { return threadIdx.x < BINS / OWNED; }
 
-  // Set each cursor to its bin's start. Returns the start and the size of the thread's own bins.
-  __device__ uint2 count(const Held<THREADS, ITEMS>& held, int shift, unsigned crowd) {
+  // Counts the keys in each bin, and sets each cursor to its bin's start. A bin with more than
+  // `crowd` keys is crowded. Returns the start and the total size of this thread's own bins.
+  __device__ uint2 count(const RegisterKeys<THREADS, ITEMS>& held, int shift, unsigned crowd) {
     if (is_owner()) owned[threadIdx.x] = {};
     if (threadIdx.x == 0) fullest = 0;
     __syncthreads();
@@ -62,16 +64,19 @@ struct Staging {
     return {start, size};
   }
 
-  // Fill `keys`, which leaves each cursor at its bin's end. The caller synchronises.
-  __device__ void place(const Held<THREADS, ITEMS>& held, int shift) {
-    if (fullest) return place_around(held, shift, fullest % BINS);
+  // Writes the keys to their bins, which leaves each cursor at its bin's end. The caller must
+  // synchronise the block afterwards.
+  __device__ void place(const RegisterKeys<THREADS, ITEMS>& held, int shift) {
+    if (fullest) return place_crowded(held, shift, fullest % BINS);
 #pragma unroll
     for (int i = 0; i < ITEMS; ++i)
       if (held.has(i)) keys[atomicAdd(&cursors[bin(held.keys[i], shift)], 1)] = held.keys[i];
   }
 
-  // Atomics on one address take turns, so a warp claims all its places in that bin at once.
-  __device__ void place_around(const Held<THREADS, ITEMS>& held, int shift, unsigned crowded) {
+  // Like `place`, when one bin is crowded. Atomics on one address are serialised, so each warp
+  // reserves all of its slots in that bin with a single atomic.
+  __device__ void place_crowded(const RegisterKeys<THREADS, ITEMS>& held, int shift,
+                                unsigned crowded) {
     const unsigned lane = threadIdx.x % 32;
     unsigned wanted = 0, next = 0;
 #pragma unroll

@@ -2,10 +2,10 @@
 
 #include "../../runtimes/cuda/interface.cuh"
 
-// CUB chooses its tiles by the count's type. On Hopper, keys alone sort 15% faster with a 64-bit
-// count, and pairs 14% faster with a 32-bit one, so each backend takes the faster.
+// CUB's tile sizes depend on the type of the item count. On Hopper, keys alone sort 15% faster with
+// a 64-bit count, and pairs 14% faster with a 32-bit one, so each backend uses its faster type.
 
-// Without scratch memory, CUB only says how much it needs.
+// Given a null scratch pointer, CUB does no work and only reports how many bytes it needs.
 ENTRY scratch_bytes(size_t* bytes, int64_t n) {
   unsigned* none = nullptr;
   return cub::DeviceRadixSort::SortKeys(nullptr, *bytes, none, none, n);

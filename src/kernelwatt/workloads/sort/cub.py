@@ -1,16 +1,16 @@
 """CUB's device-wide radix sort."""
 
-from kernelwatt.workloads.keys.backends import Sorter
+from kernelwatt.workloads.keys.backends import SortBackend
 
 
-class Cub(Sorter):
+class Cub(SortBackend):
     runtime = "cuda"
     note = (
-        "DeviceRadixSort::SortKeys, with a 64-bit count. Its scratch memory is allocated"
-        " beforehand."
+        "CUB's DeviceRadixSort::SortKeys, with a 64-bit item count. Its scratch memory is"
+        " allocated before the timed run."
     )
     outputs = ("sorted_keys",)
-    copies = 4
+    memory_factor = 4
 
     def allocate(self) -> None:
         super().allocate()

@@ -1,15 +1,19 @@
-// A most-significant-digit radix sort. Keys alone need no stable pass, and uniform ones fit shared
-// memory after two digits: three moves, where a least-significant-digit sort makes four.
-// No block ever waits for another.
+// A most-significant-digit (MSD) radix sort. Keys without values need no stable passes, and after
+// two 8-bit digits uniform keys are in buckets that fit in shared memory. So each key is moved
+// three times, where a least-significant-digit sort moves it four times. No block ever waits for
+// another.
+//
+// _rounds.cuh splits large ranges by one digit, and _buckets.cuh sorts the small ones.
 #include <algorithm>
 
 #include "_buckets.cuh"
 #include "_rounds.cuh"
 
 constexpr int LISTS = 2 * (ROUNDS + 1) + 2;
-constexpr int WAVES = 4;  // more blocks than are resident even out the last ones' work
+// Launch several times as many blocks as can be resident, to balance the load at a kernel's end.
+constexpr int WAVES = 4;
 
-// The lists, laid out in one piece of memory.
+// Lays out all work lists in one scratch allocation. With null `memory`, it only computes `bytes`.
 struct Workspace {
   unsigned* sizes;
   Round rounds[ROUNDS + 1];  // the last stays empty
@@ -21,7 +25,7 @@ struct Workspace {
       items = reinterpret_cast<decltype(+items)>(uintptr_t(memory) + bytes);
       bytes += (count * sizeof(*items) + 255) / 256 * 256;
     };
-    const size_t segments = n / BUCKET + 1;  // no two of a round overlap
+    const size_t segments = n / BUCKET + 1;  // a round's segments do not overlap
     take(sizes, LISTS);
     unsigned* size = sizes;
     for (int r = 0; r <= ROUNDS; ++r) {
@@ -33,18 +37,20 @@ struct Workspace {
       }
       rounds[r].segments.size = size++, rounds[r].tiles.size = size++;
     }
-    // Each bit halves `segments` groups at most, and one round cuts each into 16 more.
+    // An upper bound on the buckets: each of the 32 bits splits at most `segments` groups in two,
+    // and one round cuts each group into up to 16 more.
     take(buckets.items, (32 + 16) * segments);
     take(crowded.items, (32 + 16) * segments);
     buckets.size = size++, crowded.size = size++;
   }
 };
 
+// Clears the lists, and adds the whole input as the first segment, or as a bucket if it is small.
 __global__ void list_input(unsigned* sizes, Round round, List<Run> buckets, unsigned n) {
   const Run whole = {0, n, 0, 32, false};
   if (threadIdx.x < LISTS) sizes[threadIdx.x] = 0;
   __syncthreads();
-  if (n > BUCKET) enlist(round, whole, 0, threadIdx.x, blockDim.x);
+  if (n > BUCKET) add_segment(round, whole, 0, threadIdx.x, blockDim.x);
   if (threadIdx.x) return;
   if (n > BUCKET) *round.segments.size = 1, *round.tiles.size = tiles_in(n);
   else buckets.push(whole);
@@ -55,7 +61,8 @@ ENTRY scratch_bytes(size_t* bytes, int64_t n) {
   return cudaSuccess;
 }
 
-// Only the card knows how long a list is, so each kernel strides over it.
+// The host does not know the lists' lengths, so each kernel has a fixed grid and loops over its
+// list.
 ENTRY run(char* scratch, unsigned* keys, unsigned* spare, int64_t n) {
   const int64_t multiprocessors = card_attribute(cudaDevAttrMultiProcessorCount);
   const Workspace work(scratch, n);

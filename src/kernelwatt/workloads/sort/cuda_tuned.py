@@ -1,22 +1,23 @@
-"""Tuned CUDA C: the highest digits first."""
+"""Tuned CUDA C: a most-significant-digit radix sort."""
 
-from kernelwatt.workloads.keys.backends import Sorter
+from kernelwatt.workloads.keys.backends import SortBackend
 
 
-class CudaTuned(Sorter):
+class CudaTuned(SortBackend):
     runtime = "cuda"
     note = (
-        "A most-significant-digit radix sort in place, which finishes in shared memory. It is not"
-        " stable, so it serves for keys alone. Its scratch memory is allocated beforehand."
+        "An in-place most-significant-digit radix sort, which finishes in shared memory. It is not"
+        " stable, so it only suits keys without values. Its scratch memory is allocated before the"
+        " timed run."
     )
-    copies = 3.25
+    memory_factor = 3.25
 
     def allocate(self) -> None:
         super().allocate()
         self.spare, self.scratch = self.empty(), self.scratch_for_library()
 
     def poison(self) -> None:
-        """Or it could find there what the last run left."""
+        """Overwrite the work buffers, so that a run cannot reuse what the previous one left."""
         self.device.poison(self.spare)
         self.device.poison(self.scratch)
 

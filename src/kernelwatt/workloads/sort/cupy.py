@@ -3,12 +3,12 @@
 import cupy as cp
 
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.keys.backends import Sorter
+from kernelwatt.workloads.keys.backends import SortBackend
 
 
-class Cupy(Sorter):
+class Cupy(SortBackend):
     runtime = "cuda"
-    note = "ndarray.sort, in place. Its scratch memory comes from CuPy's pool, in every run."
+    note = "CuPy's ndarray.sort, in place. Every run takes its scratch memory from CuPy's pool."
 
     def empty(self) -> Array:
         return cp.empty(self.problem.n, cp.uint32)

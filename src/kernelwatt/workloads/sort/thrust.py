@@ -1,13 +1,13 @@
 """Thrust's sort."""
 
-from kernelwatt.workloads.keys.backends import Sorter
+from kernelwatt.workloads.keys.backends import SortBackend
 
 
-class Thrust(Sorter):
+class Thrust(SortBackend):
     runtime = "cuda"
     note = (
-        "sort, with par_nosync. Its scratch memory comes from a Thrust pool, which the first run"
-        " fills."
+        "Thrust's sort, with par_nosync. Its scratch memory comes from a Thrust pool, so only the"
+        " first run allocates."
     )
 
     def run(self) -> None:

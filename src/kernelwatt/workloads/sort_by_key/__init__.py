@@ -1,1 +1,1 @@
-"""Sorting values by their keys."""
+"""The sort_by_key workload: a stable sort of key-value pairs."""

@@ -1,17 +1,18 @@
 """Boost.Compute's stable sort of pairs."""
 
-from kernelwatt.workloads.keys.backends import Sorter
+from kernelwatt.workloads.keys.backends import SortBackend
 
 
-class BoostCompute(Sorter):
+class BoostCompute(SortBackend):
     runtime = "opencl"
     note = (
-        "stable_sort_by_key: a radix sort on a GPU, and a merge sort on a CPU. It allocates its"
-        " scratch memory inside the timed run, and offers no other way."
+        "Boost.Compute's stable_sort_by_key: a radix sort on a GPU, and a merge sort on a CPU. It"
+        " allocates its scratch memory inside the timed run, because the library offers no way to"
+        " pass it in."
     )
     frees_while_running = True
     largest_n = 2**31 - 1
-    copies = 3.25
+    memory_factor = 3.25
 
     def run(self) -> None:
         self.device.call("run", self.keys, self.values, self.problem.n)

@@ -1,13 +1,13 @@
 """CUB's device-wide radix sort of pairs."""
 
-from kernelwatt.workloads.keys.backends import Sorter
+from kernelwatt.workloads.keys.backends import SortBackend
 
 
-class Cub(Sorter):
+class Cub(SortBackend):
     runtime = "cuda"
-    note = "DeviceRadixSort::SortPairs. Its scratch memory is allocated beforehand."
+    note = "CUB's DeviceRadixSort::SortPairs. Its scratch memory is allocated before the timed run."
     outputs = ("sorted_keys", "sorted_values")
-    copies = 4
+    memory_factor = 4
 
     def allocate(self) -> None:
         super().allocate()

@@ -1,19 +1,19 @@
-"""CuPy has no sort of pairs, so it sorts indices."""
+"""CuPy has no key-value sort, so this backend uses argsort and gathers both arrays."""
 
 import cupy as cp
 
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.keys.backends import Sorter
+from kernelwatt.workloads.keys.backends import SortBackend
 
 
-class Cupy(Sorter):
+class Cupy(SortBackend):
     runtime = "cuda"
     note = (
-        "A stable argsort and two gathers. Its 64-bit indices and its scratch memory come from"
-        " CuPy's pool, in every run."
+        "A stable argsort and two gathers. Every run takes its 64-bit indices and its scratch"
+        " memory from CuPy's pool."
     )
     outputs = ("sorted_keys", "sorted_values")
-    copies = 6.5
+    memory_factor = 6.5
 
     def empty(self) -> Array:
         return cp.empty(self.problem.n, cp.uint32)

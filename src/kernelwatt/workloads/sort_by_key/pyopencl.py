@@ -1,15 +1,15 @@
 """PyOpenCL's radix sort of two arrays."""
 
-from kernelwatt.workloads.keys.radix_sort import RadixSorter
+from kernelwatt.workloads.keys.radix_sort import RadixSortBackend
 
 
-class Pyopencl(RadixSorter):
+class Pyopencl(RadixSortBackend):
     runtime = "opencl"
     note = (
-        "RadixSort, at its default of two bits a pass. Each pass takes new arrays from a PyOpenCL"
-        " pool. It does not promise to be stable."
+        "PyOpenCL's RadixSort, at its default of two bits per pass. Each pass takes new arrays"
+        " from a PyOpenCL pool. The library does not promise a stable sort."
     )
-    copies = 8  # new arrays for each pass, and 16 bytes a key for its scan
+    memory_factor = 8  # new arrays for each pass, and 16 bytes per key for its scan
 
     def run(self) -> None:
         self.sort(self.keys, self.values)

@@ -1,1 +1,1 @@
-"""Copy bandwidth."""
+"""The copy-bandwidth ceiling."""

@@ -1,11 +1,13 @@
-"""What the ways of copying share."""
+"""The base class of the copy-bandwidth backends."""
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.workloads.ceilings.copy.problem import Copy
 from kernelwatt.workloads.ceilings.write.problem import WORD
 
 
-class Buffers(Backend[Copy]):
+class CopyBackend(Backend[Copy]):
+    """A backend that copies `source`, which is filled with a known word, into `words`."""
+
     outputs = ("words",)
     must_restore = False
 

@@ -1,12 +1,12 @@
-"""Ordinary vector loads and stores, which some processors make faster than memcpy."""
+"""Copy on the CPU with ordinary vector loads and stores, which beat memcpy on some processors."""
 
 import numpy as np
 
-from kernelwatt.workloads.ceilings.copy._buffers import Buffers
+from kernelwatt.workloads.ceilings.copy._buffers import CopyBackend
 from kernelwatt.workloads.ceilings.threads import CORES, on_every_core
 
 
-class HostLoadStore(Buffers):
+class HostLoadStore(CopyBackend):
     cpu_threads = CORES
 
     def run(self) -> None:

@@ -1,12 +1,12 @@
-"""The C library's memcpy, which may write past the cache."""
+"""Copy on the CPU with the C library's memcpy, which may use non-temporal stores."""
 
 import numpy as np
 
-from kernelwatt.workloads.ceilings.copy._buffers import Buffers
+from kernelwatt.workloads.ceilings.copy._buffers import CopyBackend
 from kernelwatt.workloads.ceilings.threads import CORES, on_every_core
 
 
-class HostMemcpy(Buffers):
+class HostMemcpy(CopyBackend):
     cpu_threads = CORES
 
     def run(self) -> None:

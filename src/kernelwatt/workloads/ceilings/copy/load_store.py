@@ -1,9 +1,9 @@
-"""A kernel that does nothing but one 16-byte load and store a thread."""
+"""Copy with a CUDA kernel in which each thread does one 16-byte load and one 16-byte store."""
 
 import cupy as cp
 
 from kernelwatt.api.runtime import Grid
-from kernelwatt.workloads.ceilings.copy._buffers import Buffers
+from kernelwatt.workloads.ceilings.copy._buffers import CopyBackend
 
 move = cp.RawKernel(
     """extern "C" __global__ void move(uint4* to, const uint4* from, long long count) {
@@ -14,7 +14,7 @@ move = cp.RawKernel(
 )
 
 
-class LoadStore(Buffers):
+class LoadStore(CopyBackend):
     runtime = "cuda"
 
     def run(self) -> None:

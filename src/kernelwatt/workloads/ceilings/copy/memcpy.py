@@ -1,9 +1,9 @@
-"""The driver's cudaMemcpyAsync."""
+"""Copy with cudaMemcpyAsync, device to device."""
 
-from kernelwatt.workloads.ceilings.copy._buffers import Buffers
+from kernelwatt.workloads.ceilings.copy._buffers import CopyBackend
 
 
-class Memcpy(Buffers):
+class Memcpy(CopyBackend):
     runtime = "cuda"
 
     def run(self) -> None:

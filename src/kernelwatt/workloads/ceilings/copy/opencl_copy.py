@@ -1,9 +1,9 @@
-"""The OpenCL driver's copy of a buffer."""
+"""Copy with the OpenCL driver's own buffer copy."""
 
-from kernelwatt.workloads.ceilings.copy._buffers import Buffers
+from kernelwatt.workloads.ceilings.copy._buffers import CopyBackend
 
 
-class OpenclCopy(Buffers):
+class OpenclCopy(CopyBackend):
     runtime = "opencl"
 
     def run(self) -> None:

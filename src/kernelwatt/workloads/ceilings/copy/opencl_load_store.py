@@ -1,11 +1,11 @@
-"""An OpenCL kernel that does nothing but one 16-byte load and store a thread."""
+"""Copy with an OpenCL kernel in which each work-item loads and stores 16 bytes."""
 
 from functools import cache
 from typing import Any
 
 import pyopencl as cl
 
-from kernelwatt.workloads.ceilings.copy._buffers import Buffers
+from kernelwatt.workloads.ceilings.copy._buffers import CopyBackend
 
 SOURCE = """kernel void move(global uint4* to, global const uint4* from) {
     to[get_global_id(0)] = from[get_global_id(0)];
@@ -14,10 +14,11 @@ SOURCE = """kernel void move(global uint4* to, global const uint4* from) {
 
 @cache
 def move(context: Any) -> Any:
+    """Build the copy kernel, once per OpenCL context."""
     return cl.Program(context, SOURCE).build().move
 
 
-class OpenclLoadStore(Buffers):
+class OpenclLoadStore(CopyBackend):
     runtime = "opencl"
 
     def run(self) -> None:

@@ -1,4 +1,4 @@
-"""Copy bandwidth: a device's ceiling is the best of the backends here."""
+"""The copy-bandwidth problem. A device's ceiling is the rate of its fastest backend."""
 
 from dataclasses import dataclass
 

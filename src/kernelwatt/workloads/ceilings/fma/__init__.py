@@ -1,1 +1,1 @@
-"""The rate of floating-point arithmetic."""
+"""The arithmetic ceiling: peak floating-point operations per second."""

@@ -1,4 +1,4 @@
-"""Eight independent chains of multiply-adds a thread."""
+"""Measure a GPU's peak flop/s with eight independent chains of fused multiply-adds per thread."""
 
 import cupy as cp
 

@@ -1,6 +1,7 @@
-"""Independent chains of multiply-adds in the CPU's widest registers, on every core.
+"""Measure a CPU's peak flop/s with independent chains of multiply-adds, on every core.
 
-They are written as LLVM vectors: left to itself, the compiler may choose narrower ones.
+The loop is written in LLVM IR, with the widest vectors that the CPU has. Given plain Python, the
+compiler may choose narrower ones.
 """
 
 import platform
@@ -20,11 +21,13 @@ from kernelwatt.workloads.ceilings.threads import CORES, on_every_core
 _FEATURES = binding.get_host_cpu_features()
 VECTOR_BYTES = 64 if _FEATURES.get("avx512f") else 32 if _FEATURES.get("avx") else 16
 CHAINS = 12 if platform.machine() == "x86_64" else 24
-"""Enough to hide the latency, and few enough to stay in registers."""
+"""Enough independent chains to hide the FMA latency, and few enough to stay in registers."""
 
 
 @intrinsic
 def count_group(typing: Any, group: Any, factor: Any, term: Any) -> Any:
+    """Run `x = x * factor + term` STEPS times on CHAINS vectors. Store their gains in `group`."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         lanes = VECTOR_BYTES * 8 // group.dtype.bitwidth
         vector = ir.VectorType(context.get_value_type(group.dtype), lanes)
@@ -48,6 +51,7 @@ def count_group(typing: Any, group: Any, factor: Any, term: Any) -> Any:
 
 @numba.njit(nogil=True)
 def count(counts: Array, factor: float, term: float) -> None:
+    """Fill `counts`, one group of CHAINS vectors at a time."""
     size = CHAINS * VECTOR_BYTES // counts.itemsize
     for start in range(0, len(counts) - size + 1, size):
         count_group(counts[start : start + size], factor, term)

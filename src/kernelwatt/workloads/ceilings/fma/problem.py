@@ -1,4 +1,4 @@
-"""The rate of multiply-adds on the ordinary floating-point units, without matrix units."""
+"""The peak-flop/s problem: multiply-adds on the ordinary floating-point units, not tensor cores."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,10 @@ STEPS = 2048
 
 @dataclass(frozen=True)
 class Fma(Problem):
-    """Count to STEPS in each of n registers, by x = x × 1 + 1 with ones that no compiler sees."""
+    """Count to STEPS in each of n registers, by repeating x = x × 1 + 1.
+
+    The ones are run-time arguments, so the compiler cannot simplify the loop.
+    """
 
     unit = "flop"
 

@@ -1,1 +1,1 @@
-"""Write bandwidth."""
+"""The write-bandwidth ceiling."""

@@ -1,4 +1,4 @@
-"""The C library's memset, which may write past the cache."""
+"""Write on the CPU with the C library's memset, which may use non-temporal stores."""
 
 import ctypes
 

@@ -1,4 +1,4 @@
-"""Ordinary vector stores, which some processors make faster than memset."""
+"""Write on the CPU with ordinary vector stores, which beat memset on some processors."""
 
 from kernelwatt.workloads.ceilings.threads import on_every_core
 from kernelwatt.workloads.ceilings.write.host_memset import HostMemset

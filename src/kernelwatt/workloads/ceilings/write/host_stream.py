@@ -1,4 +1,7 @@
-"""Stores that bypass the cache, and so spare memory the read of each line before it is written."""
+"""Write on the CPU with non-temporal stores.
+
+They bypass the cache, so a cache line is not read from memory before it is overwritten.
+"""
 
 from typing import Any
 
@@ -16,6 +19,8 @@ LINE_WORDS, LINE_BYTES = 16, 64
 
 @intrinsic
 def stream_line(typing: Any, address: Any) -> Any:
+    """Fill the 64-byte cache line at `address` with WORD, by one non-temporal vector store."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         line = ir.VectorType(ir.IntType(32), LINE_WORDS)
         pointer = builder.inttoptr(arguments[0], line.as_pointer())
@@ -27,6 +32,7 @@ def stream_line(typing: Any, address: Any) -> Any:
 
 @numba.njit(nogil=True)
 def stream(words: Array) -> None:
+    """Fill `words` with WORD: whole cache lines by non-temporal stores, the rest by plain ones."""
     start = numba.intp(words.ctypes.data)
     head = min(-start % LINE_BYTES // words.itemsize, len(words))
     lines = (len(words) - head) // LINE_WORDS

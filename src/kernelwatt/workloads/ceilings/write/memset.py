@@ -1,4 +1,4 @@
-"""The driver's cudaMemsetAsync."""
+"""Write with cudaMemsetAsync."""
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.workloads.ceilings.write.problem import BYTE, Write

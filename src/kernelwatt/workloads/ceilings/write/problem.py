@@ -1,4 +1,4 @@
-"""Write bandwidth: a device's ceiling is the best of the backends here."""
+"""The write-bandwidth problem. A device's ceiling is the rate of its fastest backend."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ WORD = BYTE * 0x01010101
 
 @dataclass(frozen=True)
 class Write(Problem):
-    """Set n words of the device's memory; n is a multiple of four."""
+    """Set n 32-bit words of the device's memory. n must be a multiple of four."""
 
     unit = "byte"
     precisions = ("u32",)

@@ -1,4 +1,4 @@
-"""A kernel that does nothing but one 16-byte store a thread."""
+"""Write with a CUDA kernel in which each thread does one 16-byte store."""
 
 import cupy as cp
 

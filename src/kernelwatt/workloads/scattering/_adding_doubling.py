@@ -1,7 +1,8 @@
-"""The deterministic answer, by adding-doubling on Gauss nodes. It shares nothing with a backend.
+"""The deterministic reference solution, by the adding-doubling method on Gauss-Legendre nodes.
 
-A matrix holds chances, from the direction of its column to that of its row. The last direction is
-the normal, with no weight: only the beam travels along it.
+It shares no code with any backend. Each matrix element is the probability of going from the
+direction of its column to the direction of its row. The last direction is the slab's normal. It has
+a quadrature weight of 0, because only the incoming beam travels exactly along it.
 """
 
 import math
@@ -13,12 +14,16 @@ from numpy.polynomial.legendre import leggauss, legvander
 from kernelwatt.api.problem import Array
 
 DIRECTIONS = (16, 32, 64, 128, 256)
+"""The numbers of quadrature nodes to try, until the result changes by less than CONVERGED."""
 CONVERGED = 1e-8
 
 
 @cache
 def solve(tau: float, albedo: float, g: float, emits: bool) -> tuple[list[float], float]:
-    """The fractions reflected, transmitted and absorbed, and their last change with the nodes."""
+    """Return the fractions reflected, transmitted and absorbed, and an estimate of their error.
+
+    The estimate is the largest change in a fraction when the number of nodes was last doubled.
+    """
     coarse = _fractions(tau, albedo, g, emits, DIRECTIONS[0])
     for directions in DIRECTIONS[1:]:
         fine = _fractions(tau, albedo, g, emits, directions)
@@ -34,7 +39,8 @@ def _fractions(tau: float, albedo: float, g: float, emits: bool, directions: int
     onward, back = (albedo * part for part in _phase(g, mu, weights))
     one = np.eye(len(mu))
 
-    # A layer that is thin along every direction, by the trapezoidal rule, which loses no photon.
+    # Start from a layer that is optically thin in every direction. It is solved by the trapezoidal
+    # rule, which conserves photons, and then doubled until it is as thick as the slab.
     doublings = math.ceil(math.log2(max(16 * tau / mu[0], 1)))
     half_path = tau / 2**doublings / 2 / mu
     even, odd = (np.linalg.inv(one + (one - onward + s * back) * half_path) for s in (-1, 1))
@@ -49,9 +55,10 @@ def _fractions(tau: float, albedo: float, g: float, emits: bool, directions: int
 
 
 def _phase(g: float, mu: Array, weights: Array) -> tuple[Array, Array]:
-    """Scattering into the same hemisphere, and into the other.
+    """Return the phase function's matrices for the same hemisphere and for the opposite one.
 
-    What the nodes cannot resolve of a sharp peak goes straight on, or straight back (delta-M).
+    The part of a sharp peak that the nodes cannot resolve is treated as going straight on, or
+    straight back (the delta-M method).
     """
     orders = np.arange(2 * (len(mu) - 1))
     peak = abs(g) ** len(orders)

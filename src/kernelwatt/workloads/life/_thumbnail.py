@@ -1,4 +1,4 @@
-"""A small picture of a grid, for its record."""
+"""A PNG thumbnail of a bit-packed grid, which is stored in the cell's record."""
 
 import base64
 import io
@@ -10,15 +10,16 @@ from PIL import Image
 from kernelwatt.api.problem import Array
 from kernelwatt.workloads.life import _bits
 
-MOST_PIXELS, MARGIN = 256, 8
+MAX_PIXELS, MARGIN = 256, 8
 
 
 def of_corner(packed: Array, width: int) -> dict[str, Any]:
-    """A cell a pixel: a whole soup, shrunk, would be an even grey."""
-    return _picture(packed, 0, 0, min(width, MOST_PIXELS), min(len(packed), MOST_PIXELS))
+    """Draw the top left corner at one pixel per cell. A random grid, scaled down, would be grey."""
+    return _draw(packed, 0, 0, min(width, MAX_PIXELS), min(len(packed), MAX_PIXELS))
 
 
 def of_live_cells(packed: Array, width: int) -> dict[str, Any]:
+    """Draw the bounding box of the live cells, with a margin."""
     rows = np.flatnonzero(packed.any(axis=1))
     if not rows.size:
         return of_corner(packed, width)
@@ -26,12 +27,12 @@ def of_live_cells(packed: Array, width: int) -> dict[str, Any]:
     left, top = max(int(columns[0]) - MARGIN, 0), max(int(rows[0]) - MARGIN, 0)
     right = min(int(columns[-1]) + 1 + MARGIN, width)
     bottom = min(int(rows[-1]) + 1 + MARGIN, len(packed))
-    return _picture(packed, left, top, right - left, bottom - top)
+    return _draw(packed, left, top, right - left, bottom - top)
 
 
-def _picture(packed: Array, left: int, top: int, width: int, height: int) -> dict[str, Any]:
-    """A pixel is black if any of its cells is alive."""
-    scale = -(-max(width, height) // MOST_PIXELS)
+def _draw(packed: Array, left: int, top: int, width: int, height: int) -> dict[str, Any]:
+    """Draw a region, scaled down to fit. A pixel is black if any of its cells is alive."""
+    scale = -(-max(width, height) // MAX_PIXELS)
     rows = np.bitwise_or.reduceat(packed[top : top + height], np.arange(0, height, scale))
     cells = _bits.unpack(rows, left + width)[:, left:]
     pixels = np.maximum.reduceat(cells, np.arange(0, width, scale), axis=1)

@@ -1,14 +1,14 @@
-"""What the two CPU backends share: an array of structures, and an index by cell."""
+"""Code shared by the two CPU backends, which keep an array of structures and index it by cell."""
 
 import numba
 import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.dsmc._layout import MOST_PARTICLES, TALLIES, Model, Run
+from kernelwatt.workloads.dsmc._layout import MAX_PARTICLES, TALLIES, Model, Result
 from kernelwatt.workloads.dsmc._physics import collide_cell
 from kernelwatt.workloads.dsmc.problem import Dsmc
-from kernelwatt.workloads.generators.streams import begin
+from kernelwatt.workloads.generators.xoshiro import seed_state
 
 
 @numba.njit(error_model="numpy")
@@ -18,11 +18,16 @@ def collide(
     members: Array,
     span: tuple[int, int],
     model: Model,
-    moment: tuple[int, int, bool],
+    step_info: tuple[int, int, bool],
     tally: Array,
 ) -> None:
-    """Index particles whose cells lie in `span`, and collide them. `members` is scratch."""
-    (first, stop), (seed, step, is_last) = span, moment
+    """Index the particles by cell with a counting sort, and collide those within each cell.
+
+    `cells` gives each particle's cell, which must lie in the half-open range `span`. `members` is
+    scratch space for the index. `step_info` is (seed, step, whether it is the last step). The
+    step's tallies are written to `tally`.
+    """
+    (first, stop), (seed, step, is_last) = span, step_info
     ends = np.zeros(stop - first + 1, np.int32)
     for cell in cells:
         ends[cell - first + 1] += 1
@@ -35,15 +40,17 @@ def collide(
     for cell in range(first, stop):
         end = ends[cell - first]
         if end - start > 1:
-            begin(state, cell, step, seed)
+            seed_state(state, cell, step, seed)
             collide_cell(particles, members[start:end], model, state, own, is_last)
         start = end
     tally[:] = own
 
 
-class OnHost(Backend[Dsmc]):
+class CpuBackend(Backend[Dsmc]):
+    """The base class of the CPU backends, which owns the particles, the index and the tallies."""
+
     outputs = ("tallies",)
-    largest_n = MOST_PARTICLES
+    largest_n = MAX_PARTICLES
 
     def footprint(self) -> int:
         p = self.problem
@@ -58,5 +65,5 @@ class OnHost(Backend[Dsmc]):
     def upload(self) -> None:
         self.particles[:] = self.problem.start
 
-    def download(self) -> Run:
-        return Run(self.tallies, self.particles)
+    def download(self) -> Result:
+        return Result(self.tallies, self.particles)

@@ -1,14 +1,16 @@
-"""What the backends share: a start that no run changes, and two grids that take turns."""
+"""The base class of the life backends."""
 
 from collections.abc import Iterator
 from typing import ClassVar
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array
-from kernelwatt.workloads.life.problem import Board, Life
+from kernelwatt.workloads.life.problem import FinalGrid, Life
 
 
-class Grids(Backend[Life]):
+class LifeBackend(Backend[Life]):
+    """A backend that keeps the initial grid unchanged, and alternates between two work grids."""
+
     outputs: ClassVar[tuple[str, ...]] = ("cells", "spare")
     must_restore = False
     start: Array
@@ -18,13 +20,13 @@ class Grids(Backend[Life]):
     def footprint(self) -> int:
         return 3 * self.problem.height * self.problem.width
 
-    def turns(self) -> Iterator[tuple[Array, Array]]:
-        """The grid to read and the one to write in each generation. The last writes `cells`."""
+    def buffer_pairs(self) -> Iterator[tuple[Array, Array]]:
+        """Yield each generation's input and output grids, so that the last output is `cells`."""
         before = self.start
         for left in range(self.problem.generations, 0, -1):
             after = self.cells if left % 2 else self.spare
             yield before, after
             before = after
 
-    def download(self) -> Board:
-        return Board(self.device.view(self.cells), self.device)
+    def download(self) -> FinalGrid:
+        return FinalGrid(self.device.view(self.cells), self.device)

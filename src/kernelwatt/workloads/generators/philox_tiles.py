@@ -1,4 +1,4 @@
-"""Philox for the CPU, a tile of counters at a time, in a loop that LLVM vectorises."""
+"""Philox for the CPU. It fills a tile of numbers at a time, in a loop that LLVM vectorises."""
 
 import numba
 
@@ -6,7 +6,7 @@ from kernelwatt.api.problem import Array
 from kernelwatt.workloads.generators import bits
 
 TILE = 1024
-"""Numbers in a tile."""
+"""How many random numbers a tile holds."""
 
 philox = numba.njit(bits.philox, inline="always")
 unit_f32 = numba.njit(bits.unit_f32)
@@ -15,7 +15,11 @@ unit_f64 = numba.njit(bits.unit_f64)
 
 @numba.njit
 def fill_tile(tile: Array, index: int, stream: int, seed: int) -> None:
-    """Write tile `index` of a stream. Each of Philox's words fills its own part of the tile."""
+    """Fill `tile` with tile number `index` of a stream of uniform numbers in [0, 1).
+
+    Each of Philox's output words goes to its own section of the tile, so that the vector stores are
+    contiguous.
+    """
     if tile.itemsize == 4:
         lanes = TILE // 4
         for lane in range(lanes):
