@@ -1,4 +1,4 @@
-"""How each profiler is run, and what its complaints mean."""
+"""Build the command line of each profiler, and explain its error messages."""
 
 import os
 import re
@@ -8,10 +8,8 @@ from pathlib import Path
 from kernelwatt.api.errors import BadInput
 from kernelwatt.measure.profilers.ncu_csv import METRICS
 
-VERSION = 1
-"""Part of a profile's source hash, as the options are. Raise it when a summary would change."""
-
 SUFFIXES = {"nsys": ".nsys-rep", "nvprof": ".nvvp", "ncu": ".ncu-rep"}
+"""The file extension of each profiler's native report."""
 OPTIONS = {
     "nsys": [
         *("profile", "--trace=cuda,nvtx", "--sample=none", "--cpuctxsw=none"),
@@ -24,13 +22,15 @@ OPTIONS = {
         *("--metrics", ",".join(names[0] for names in METRICS.values()), "--export"),
     ],
 }
+"""The options that make each profiler record a program. The last one takes the report's path."""
+# For each pattern in a profiler's output, the cause and the fix.
 _SKIP_REASONS = {
     "ERR_NVGPUCTRPERM": (
-        "may not read the card's counters (ERR_NVGPUCTRPERM): run it as root, or have the nvidia"
+        "may not read the GPU's counters (ERR_NVGPUCTRPERM): run it as root, or have the nvidia"
         " module loaded with NVreg_RestrictProfilingToAdminUsers=0"
     ),
     "driver resource was unavailable": (
-        "cannot get the card's counters while another tool has them: try `dcgmi profile --pause`"
+        "cannot get the GPU's counters while another tool has them: try `dcgmi profile --pause`"
     ),
     "Failed to (open|create).* lock file": (
         "cannot take its lock file, which another user owns: set TMPDIR to a folder of yours"
@@ -39,35 +39,49 @@ _SKIP_REASONS = {
         "cannot turn its capture into a report: install libdw (apt install libdw1)"
     ),
     "not supported (on|for|with)|LibraryNotLoaded|not compatible with|ERR_NVGPU": (
-        "does not support this card, driver or virtual machine: install a version that does"
+        "does not support this GPU, driver or virtual machine: install a version that does"
     ),
 }
 
 
-def around(name: str, path: str, report: Path) -> list[str]:
-    """The start of a command line that profiles the rest of it into `report`."""
+def command_prefix(name: str, path: str, report: Path) -> list[str]:
+    """Return the words to put before a command so that the profiler records it into `report`.
+
+    `name` is "nsys", "nvprof" or "ncu", and `path` is its executable. The profilers expand `%` in a
+    file name, so it is escaped.
+    """
     return [path, *OPTIONS[name], str(report).replace("%", "%%")]
 
 
-def skip_reason_in(name: str, said: str) -> str:
-    """What to do, if the tool said that it cannot work here."""
-    known = (advice for pattern, advice in _SKIP_REASONS.items() if re.search(pattern, said))
-    return next((f"{name} {advice}" for advice in known), "")
+def skip_reason_in(name: str, output: str) -> str:
+    """Return the cause and the fix if the profiler's output says that it cannot work, or ""."""
+    for pattern, advice in _SKIP_REASONS.items():
+        if re.search(pattern, output):
+            return f"{name} {advice}"
+    return ""
 
 
 def export(name: str, path: str, report: Path, output: Path) -> None:
-    """Turn a native report into what we can read: SQLite from nsys, and CSV from the others."""
+    """Convert a native report into the file `output`: SQLite for nsys, and CSV for the others.
+
+    Raises:
+        BadInput: The profiler cannot open the report.
+    """
     source, target = str(report.absolute()), str(output.absolute()).replace("%", "%%")
     options = {
         "nsys": ["export", "--type=sqlite", "--output", str(output.absolute()), source],
         "nvprof": ["--import-profile", source, "--csv", "--log-file", target],
         "ncu": ["--import", source, "--csv", "--page", "raw", "--print-units", "base"],
     }
-    done = subprocess.run(
-        [path, *options[name]], capture_output=True, env=os.environ | {"LC_ALL": "C"}
+    process = subprocess.run(
+        [path, *options[name]],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=os.environ | {"LC_ALL": "C"},
     )
     if name == "ncu":
-        output.write_bytes(done.stdout)
-    if done.returncode or not output.exists():
-        said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())[-300:]
-        raise BadInput(f"{name} cannot open it; is it cut off, or from a newer {name}? ({said})")
+        output.write_text(process.stdout, encoding="utf-8")
+    if process.returncode or not output.exists():
+        message = " ".join((process.stderr or process.stdout).split())[-300:]
+        raise BadInput(f"{name} cannot open it; is it cut off, or from a newer {name}? ({message})")

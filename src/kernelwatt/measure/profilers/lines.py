@@ -1,4 +1,4 @@
-"""The lines of a profiler's text, split into cells."""
+"""Split a profiler's text output into lines, and a line into cells."""
 
 import csv
 import re
@@ -6,19 +6,21 @@ from typing import NamedTuple
 
 DELIMITERS = ",;\t|"
 _RANK = re.compile(r" *\d+: |\[\d+,\d+\]<std(out|err)>:")
-"""What `srun --label` and `mpirun --tag-output` put before each line."""
+"""The label that `srun --label` and `mpirun --tag-output` put before each line."""
 
 
 class Line(NamedTuple):
+    """One line of the file, with its line number counted from 1."""
+
     number: int
     text: str
     is_unfinished: bool
-    """It is the last, and no line end follows it."""
+    """Whether this is the last line and has no line end, so that it may have been cut off."""
 
     def cells(self, delimiter: str) -> list[str] | None:
-        """None if a quote is left open."""
+        """Split the line into cells without padding. Return None if a quote is left open."""
         text = self.text
-        if delimiter == "|":  # a drawn table, which quotes nothing
+        if delimiter == "|":  # a table with drawn borders, whose cells are never quoted
             return [cell.strip() for cell in text.strip().strip("|").split("|")]
         if text.count('"') % 2:
             return None
@@ -30,17 +32,18 @@ class Line(NamedTuple):
 
 
 def split(text: str) -> list[Line]:
-    """Less the empty lines, a spreadsheet's too, and those that only draw a rule.
+    """Return the lines that have content.
 
-    The lines of each rank of a parallel program are brought together.
+    Blank lines, a spreadsheet's empty rows (`;;;`) and horizontal rules are dropped. If the lines
+    have the labels of MPI ranks, the labels are removed and each rank's lines are put together.
     """
-    text = re.sub(r"\x1b\[[\d;]*m|\0", "", text)  # a terminal's colours, and padding
-    text = re.sub(r"[^\S\t\r\n]", " ", text)  # locales and web pages have other spaces
+    text = re.sub(r"\x1b\[[\d;]*m|\0", "", text)  # terminal colours, and NUL padding
+    text = re.sub(r"[^\S\t\r\n]", " ", text)  # such as a locale's non-breaking spaces
     parts = re.split(r"\r\n?|\n", text)
     by_rank: dict[str, list[Line]] = {}
     for number, part in enumerate(parts, start=1):
-        rank = found[0] if (found := _RANK.match(part)) else ""
+        rank = label[0] if (label := _RANK.match(part)) else ""
         if part.removeprefix(rank).strip(f' "+-=:{DELIMITERS}\x1a'):
             line = Line(number, part.removeprefix(rank), number == len(parts))
             by_rank.setdefault(rank, []).append(line)
-    return [line for own in by_rank.values() for line in own]
+    return [line for rank_lines in by_rank.values() for line in rank_lines]

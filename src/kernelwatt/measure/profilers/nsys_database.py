@@ -1,4 +1,4 @@
-"""The events in nsys's SQLite export."""
+"""Read the events in the SQLite export of an nsys report."""
 
 import re
 import sqlite3
@@ -11,6 +11,7 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.measure.profilers.summary import Row
 from kernelwatt.records.profile import Category, Entry
 
+# Indexed by the database's copyKind.
 _COPY_KINDS = (
     *("Unknown", "Host-to-Device", "Device-to-Host", "Host-to-Array", "Array-to-Host"),
     *("Array-to-Array", "Array-to-Device", "Device-to-Array", "Device-to-Device", "Host-to-Host"),
@@ -18,12 +19,9 @@ _COPY_KINDS = (
     "Unified Device-to-Device",
 )
 _STRING = "(SELECT value FROM StringIds WHERE id = {})"
-# What each table holds, and the SQL for a row's name.
+# For each table: the category of its events, and the SQL expression for an event's name.
 _TABLES: dict[str, tuple[Category, str]] = {
-    "CUPTI_ACTIVITY_KIND_KERNEL": (
-        "kernels",
-        _STRING.format("demangledName"),
-    ),
+    "CUPTI_ACTIVITY_KIND_KERNEL": ("kernels", _STRING.format("demangledName")),
     "CUPTI_ACTIVITY_KIND_MEMCPY": ("copies", "copyKind"),
     "CUPTI_ACTIVITY_KIND_MEMSET": ("copies", "'[CUDA memset]'"),
     "CUPTI_ACTIVITY_KIND_RUNTIME": ("api", _STRING.format("nameId")),
@@ -31,28 +29,35 @@ _TABLES: dict[str, tuple[Category, str]] = {
 
 
 class Event(NamedTuple):
+    """One kernel launch, copy, memset or CUDA API call."""
+
     category: Category
     name: str
     start_ns: int
     end_ns: int
     correlation: int | None
-    """Shared by an API call and the work that it queued."""
+    """The ID that an API call shares with the GPU work that it queued."""
 
     @property
     def row(self) -> Row:
+        """The event as a row of a summary, with one call."""
         seconds = (self.end_ns - self.start_ns) / 1e9
         entry = Entry(name=self.name, calls=1, total_s=seconds, min_s=seconds, max_s=seconds)
         return Row(self.category, entry)
 
 
 class Capture(NamedTuple):
+    """Everything that nsys recorded of one program."""
+
     events: list[Event]
     ranges: dict[str, tuple[int, int]]
-    """The last NVTX range of each name."""
+    """The start and the end, in nanoseconds, of the last NVTX range of each name."""
     has_graphs: bool
+    """Whether CUDA graphs were traced as a whole, which hides the kernels inside them."""
 
 
 def read(path: Path) -> Capture:
+    """Read an SQLite export. Raise BadInput if it is damaged or does not come from nsys."""
     try:
         uri = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
         with closing(sqlite3.connect(uri, uri=True)) as database:

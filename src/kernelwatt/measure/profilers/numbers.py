@@ -1,4 +1,4 @@
-"""Numbers as any locale prints them: 89728 may be 89,728 or 89.728 or 89 728."""
+"""Parse numbers as any locale prints them: 89728 may be 89,728 or 89.728 or 89 728."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from functools import lru_cache
 from kernelwatt.api.errors import BadInput, quote
 
 EXPONENTS = {"ns": -9, "us": -6, "ms": -3, "s": 0}
+"""The power of ten that converts each unit to seconds."""
 _UNIT = re.compile(r"([nuµμm]?)(?:s|sec|secs|second|seconds)|(nano|micro|milli)seconds?")
 _PREFIXES = {"nano": "n", "micro": "u", "milli": "m", "µ": "u", "μ": "u"}
 
@@ -25,8 +26,11 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 @lru_cache(maxsize=4096)
-def readings(text: str) -> dict[str, Decimal]:
-    """What the text means, for each decimal mark under which it is a number at all."""
+def interpretations(text: str) -> dict[str, Decimal]:
+    """Return the number that the text stands for under each decimal mark that fits it.
+
+    For example, "1,234" gives {".": 1234, ",": 1.234}, "0.5" gives {".": 0.5}, and "abc" gives {}.
+    """
     return {
         mark: Decimal(
             re.sub(r"\D", "", found["whole"]) + f".{found['part'] or 0}{found['power'] or ''}"
@@ -37,47 +41,58 @@ def readings(text: str) -> dict[str, Decimal]:
 
 
 def time_unit(text: str) -> str | None:
-    """ns, us, ms or s, however a tool spells it."""
+    """Return "ns", "us", "ms" or "s" for any spelling of a unit, such as "usecond", or None."""
     found = _UNIT.fullmatch(text.strip().lower())
     prefix = found and (found[1] or found[2] or "")
     return None if prefix is None else f"{_PREFIXES.get(prefix, prefix)}s"
 
 
 class Locale:
-    """The decimal mark of one table, as far as its numbers show it."""
+    """A parser for the numbers of one table, which infers the table's decimal mark.
+
+    Each method takes a cell's text and its line number. It raises BadInput if the text is not a
+    number, or if it has two meanings and the rest of the table does not show which is right.
+    """
 
     def __init__(self, numbers: Iterable[str], counts: Iterable[str] = ()) -> None:
-        """`counts` are known to be whole, so a mark inside one groups its digits."""
-        options = [*map(readings, numbers), *map(_whole_readings, counts)]
+        """Infer the decimal mark. `counts` are integers, so a mark in one only groups digits."""
+        options = [*map(interpretations, numbers), *map(_integer_interpretations, counts)]
         self.marks = {mark for found in options if len(found) == 1 for mark in found}
 
     def number(self, text: str, line: int) -> Decimal:
-        return self._choose(readings(text), text, line)
+        """Parse a number that may have a fractional part."""
+        return self._choose(interpretations(text), text, line)
 
     def count(self, text: str, line: int) -> int:
-        return int(self._choose(_whole_readings(text), text, line))
+        """Parse an integer."""
+        return int(self._choose(_integer_interpretations(text), text, line))
 
     def seconds(self, text: str, unit: str, line: int) -> float:
-        """No tool prints thousandths of a nanosecond, so 89.728 ns is 89728."""
-        found = (unit == "ns" and _whole_readings(text)) or readings(text)
+        """Parse a time in the given unit, and return it in seconds.
+
+        No profiler prints thousandths of a nanosecond, so "89.728" in ns is 89728 ns.
+        """
+        found = (unit == "ns" and _integer_interpretations(text)) or interpretations(text)
         return float(self._choose(found, text, line).scaleb(EXPONENTS[unit]))
 
     def _choose(self, found: dict[str, Decimal], text: str, line: int) -> Decimal:
         if not found:
-            raise BadInput(f"line {line}: {quote(text)} is not the number that belongs there")
+            raise BadInput(f"line {line}: {quote(text)} is not a valid number for its column")
         if len(set(found.values())) == 1:
             return next(iter(found.values()))
         if len(self.marks) == 1:
             return found[next(iter(self.marks))]
         small, large = (f"{value.normalize():f}" for value in sorted(found.values()))
         raise BadInput(
-            f"line {line}: {quote(text)} is ambiguous: it is {small} or {large}, by the locale,"
-            " and the table does not show which. Export it again with LC_ALL=C, in nanoseconds"
+            f"line {line}: {quote(text)} is ambiguous: it is {small} or {large}, depending on the"
+            " locale, and the table does not show which. Export it again with LC_ALL=C, in"
+            " nanoseconds"
         )
 
 
-def _whole_readings(text: str) -> dict[str, Decimal]:
-    found = readings(text)
-    if len(set(found.values())) > 1:  # 1.000 could be a whole 1, but no tool prints one so
+def _integer_interpretations(text: str) -> dict[str, Decimal]:
+    """Return the `interpretations` of a text that is known to be an integer."""
+    found = interpretations(text)
+    if len(set(found.values())) > 1:  # no profiler prints the integer 1 as 1.000
         return dict([max(found.items(), key=lambda item: item[1])])
     return {mark: value for mark, value in found.items() if value == int(value)}

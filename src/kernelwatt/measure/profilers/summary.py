@@ -1,4 +1,4 @@
-"""Add up a profiler's rows by name."""
+"""Add up a profiler's rows by the name of the kernel, copy or API function."""
 
 import math
 import re
@@ -9,20 +9,25 @@ from typing import NamedTuple
 from kernelwatt.records.profile import CATEGORIES, Category, Entry, Summary
 
 ELLIPSES = ("…", "...")
-"""What ends a name that a tool has cut short."""
+"""The endings of a name that a profiler has truncated."""
 
 
 class Row(NamedTuple):
+    """One row of a profiler's output."""
+
     category: Category
     entry: Entry
 
 
 def summarise(rows: Iterable[Row]) -> Summary:
-    """Longest first. Rows whose names a tool has cut short stay apart, as they may differ."""
+    """Merge the rows that have the same name, and sort each category by falling total time.
+
+    Rows with truncated names are never merged, since their full names may differ.
+    """
     groups: dict[tuple[Category, str, int], list[Entry]] = {}
     for index, (category, entry) in enumerate(rows):
-        apart = index if entry["name"].endswith(ELLIPSES) else -1
-        groups.setdefault((category, entry["name"], apart), []).append(entry)
+        unique_id = index if entry["name"].endswith(ELLIPSES) else -1
+        groups.setdefault((category, entry["name"], unique_id), []).append(entry)
     summary = Summary(kernels=[], copies=[], api=[])
     for (category, _, _), entries in groups.items():
         summary[category].append(_merged(entries))
@@ -31,22 +36,26 @@ def summarise(rows: Iterable[Row]) -> Summary:
     return summary
 
 
-def tidy(name: str) -> str:
-    """Without the long tags that Numba adds."""
+def without_abi_tags(name: str) -> str:
+    """Remove the long `[abi:...]` tags that Numba adds to a kernel's name."""
     return re.sub(r"\[abi:[^\]]*\]", "", name).strip()
 
 
 def _merged(entries: list[Entry]) -> Entry:
-    def over(combine: Callable[[list[float]], float], values: list[float | None]) -> float | None:
+    """Merge the entries of one name. A time is None if any of the entries lacks it."""
+
+    def if_all_known(
+        combine: Callable[[list[float]], float], values: list[float | None]
+    ) -> float | None:
         known = [value for value in values if value is not None]
         return combine(known) if len(known) == len(values) else None
 
     merged = Entry(
-        name=tidy(entries[0]["name"]),
+        name=without_abi_tags(entries[0]["name"]),
         calls=sum(entry["calls"] for entry in entries),
-        total_s=over(math.fsum, [entry["total_s"] for entry in entries]),
-        min_s=over(min, [entry["min_s"] for entry in entries]),
-        max_s=over(max, [entry["max_s"] for entry in entries]),
+        total_s=if_all_known(math.fsum, [entry["total_s"] for entry in entries]),
+        min_s=if_all_known(min, [entry["min_s"] for entry in entries]),
+        max_s=if_all_known(max, [entry["max_s"] for entry in entries]),
     )
     # A metric is a mean over the calls, weighted by their time where that is known.
     weights = [(merged["total_s"] and entry["total_s"]) or 0 for entry in entries]

@@ -1,4 +1,4 @@
-"""The layout of a table of times from `nsys stats` or nvprof: its header, and its rows' cells."""
+"""Parse the header of a table of times from `nsys stats` or nvprof, and split its rows."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kernelwatt.measure.profilers import numbers
 from kernelwatt.measure.profilers.lines import DELIMITERS, Line
 
-# Each column by the names that it has had.
+# For each column, its headings in the various versions of the two profilers.
 _COLUMNS = {
     "type": "type",
     "total": "total time|time",
@@ -28,46 +28,54 @@ _HEADING = re.compile(
     r"(?: *\((?P<unit>[^)]*)\))?",
     re.IGNORECASE,
 )
-COUNTS = ("instances", "calls", "count")
-TIMES = ("total", "mean", "median", "min", "max", "deviation")
-NUMERIC = ("percent", *COUNTS, *TIMES)
+COUNT_COLUMNS = ("instances", "calls", "count")
+TIME_COLUMNS = ("total", "mean", "median", "min", "max", "deviation")
+NUMERIC_COLUMNS = ("percent", *COUNT_COLUMNS, *TIME_COLUMNS)
 _XYZ = r"(\d+ +\d+ +\d+) +"
-_ALIGNED = {"type": r"(?:([A-Za-z][^:]*): *)?", "grid": _XYZ, "block": _XYZ}
+# Cells of a space-aligned table that can be empty or hold spaces, and so need their own pattern.
+_CELL_PATTERNS = {"type": r"(?:([A-Za-z][^:]*): *)?", "grid": _XYZ, "block": _XYZ}
 _SUFFIX = re.compile(r"(.*?) *(%|[nuµμm]?s)?")
 
 
 @dataclass
 class Layout:
+    """The columns, units and delimiter of one table."""
+
     columns: list[str]
-    """Those that were added in a spreadsheet are ''."""
+    """The name of each column, or "" for one that the user added in a spreadsheet."""
     units: dict[str, str]
-    """By column. nsys gives them in the header; nvprof in a row below it, or in each cell."""
+    """The time unit of each column.
+
+    nsys gives the units in the header. nvprof gives them in the row below it, or in each cell.
+    """
     delimiter: str | None
-    """None where spaces align the columns."""
-    is_nvprofs: bool
+    """The character between cells, or None if the columns are aligned with spaces."""
+    from_nvprof: bool
 
     def cells(self, line: Line) -> dict[str, str] | None:
-        """A row's cells by column, if it has them all."""
+        """Return a row's cells by column name, or None if the line does not fit the columns."""
         if self.delimiter is None:
             options = [self._aligned(line.text, gap) for gap in (" {2,}", " +")]
             return next((c for c in options if c and is_numeric(c)), options[0])
         cells = line.cells(self.delimiter) or []
         last = max(index for index, column in enumerate(self.columns) if column)
-        if self.delimiter == "|":  # a name may hold one
-            cells[last:] = ["|".join(cells[last:])] * (len(cells) > last)
+        if self.delimiter == "|" and len(cells) > last:  # a kernel's name may contain "|"
+            cells[last:] = ["|".join(cells[last:])]
         if len(cells) <= last or any(cells[len(self.columns) :]):
             return None
         return {column: cell for column, cell in zip(self.columns, cells, strict=False) if column}
 
     def unit(self, column: str, cell: str) -> str | None:
-        own = numbers.time_unit(number_and_unit(cell)[1])
-        return own or self.units.get(column) or self.units.get("total")
+        """Return a cell's time unit: its own suffix, else its column's, else the total's."""
+        suffix = numbers.time_unit(number_and_unit(cell)[1])
+        return suffix or self.units.get(column) or self.units.get("total")
 
     def _aligned(self, text: str, gap: str) -> dict[str, str] | None:
+        """Split a space-aligned row at each `gap`. The last column takes the rest of the line."""
         rest = text.replace("\t", "  ").strip()
         cells = {}
         for column in self.columns[:-1]:
-            found = re.match(_ALIGNED.get(column, f"(.+?){gap}"), rest)
+            found = re.match(_CELL_PATTERNS.get(column, f"(.+?){gap}"), rest)
             if not found:
                 return None
             cells[column], rest = found[1] or "", rest[found.end() :]
@@ -75,7 +83,7 @@ class Layout:
 
 
 def layout_of(line: Line) -> Layout | None:
-    """None unless the line is the header of such a table."""
+    """Return the table's layout if the line is the header of a table of times, or else None."""
     if "time" not in line.text.lower():
         return None
     for delimiter in (*DELIMITERS, None):
@@ -94,7 +102,7 @@ def _layout(headings: list[str], delimiter: str | None) -> Layout | None:
     columns, units = [], {}
     for heading in headings:
         found = _HEADING.fullmatch(heading)
-        if heading and not found and "name" not in columns:  # the tools put the name last
+        if heading and not found and "name" not in columns:  # a user's columns follow the name
             return None
         column = next(key for key in _COLUMNS if found[key]) if found else ""
         if found and found["unit"] == "%":
@@ -103,22 +111,25 @@ def _layout(headings: list[str], delimiter: str | None) -> Layout | None:
             if not (unit := numbers.time_unit(found["unit"])):
                 return None
             units[column] = unit
-        elif heading.lower() == "total time":  # nsys, before its headers had units
+        elif heading.lower() == "total time":  # old versions of nsys print no units
             units[column] = "ns"
         columns.append(column)
-    if {"total", "name"} <= set(columns) and len(set(columns) & set(COUNTS)) == 1:
-        return Layout(columns, units, delimiter, is_nvprofs=not units)
+    if {"total", "name"} <= set(columns) and len(set(columns) & set(COUNT_COLUMNS)) == 1:
+        return Layout(columns, units, delimiter, from_nvprof=not units)
     return None
 
 
 def number_and_unit(cell: str) -> tuple[str, str]:
+    """Split a cell such as "1.5ms" into ("1.5", "ms"). The unit may be "%" or ""."""
     found = _SUFFIX.fullmatch(cell)
     return (found[1], found[2] or "") if found else (cell, "")
 
 
 def is_number(cell: str) -> bool:
-    return bool(numbers.readings(number_and_unit(cell)[0]))
+    """Return whether the cell holds a number, with or without a unit."""
+    return bool(numbers.interpretations(number_and_unit(cell)[0]))
 
 
 def is_numeric(cells: dict[str, str]) -> bool:
-    return all(is_number(cell) for column, cell in cells.items() if column in NUMERIC)
+    """Return whether every numeric column of a row holds a number."""
+    return all(is_number(cell) for column, cell in cells.items() if column in NUMERIC_COLUMNS)

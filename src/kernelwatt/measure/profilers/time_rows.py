@@ -1,4 +1,4 @@
-"""What the rows of those tables mean: their category, and their figures in seconds."""
+"""Convert the tables of `nsys stats` and nvprof into rows with a category and times in seconds."""
 
 import math
 import re
@@ -8,8 +8,8 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.measure.profilers import numbers, time_tables
 from kernelwatt.measure.profilers.lines import Line
 from kernelwatt.measure.profilers.summary import ELLIPSES, Row
-from kernelwatt.measure.profilers.time_layout import COUNTS, NUMERIC, number_and_unit
-from kernelwatt.measure.profilers.time_tables import Table, beyond_100
+from kernelwatt.measure.profilers.time_layout import COUNT_COLUMNS, NUMERIC_COLUMNS, number_and_unit
+from kernelwatt.measure.profilers.time_tables import TimeTable, excess_over_100
 from kernelwatt.records.profile import Category, Entry
 
 _API_NAME = re.compile(r"cu(da)?[A-Z]\w*")
@@ -21,41 +21,54 @@ _GROUPS = {
 
 
 def read(lines: list[Line], notes: list[str]) -> list[Row] | None:
-    """None if there is no such table. Only tables of different processes are added up."""
+    """Return the rows of all tables of times, or None if the lines hold no such table.
+
+    Tables of different processes are added up, but of several reports on one capture only the first
+    counts. Remarks for the user are appended to `notes`. A damaged table raises BadInput.
+    """
     tables = time_tables.find(lines)
     if not tables:
         return None
-    counted: dict[Category, list[tuple[Table, list[Row]]]] = {}
+    counted: dict[Category, list[tuple[TimeTable, list[Row]]]] = {}
     for table in tables:
         if not table.rows:
-            raise BadInput(f"line {table.header.number}: no row follows; is the file cut off?")
+            raise BadInput(
+                f"line {table.header.number}: no row follows this header; is the file cut off?"
+            )
         _check_complete(table, notes)
         rows = list(_rows(table))
         for category in dict.fromkeys(row.category for row in rows):
-            own = [row for row in rows if row.category == category]
+            category_rows = [row for row in rows if row.category == category]
             earlier = counted.setdefault(category, [])
-            if not any(_is_another_view(table, own, *other) for other in earlier):
-                earlier.append((table, own))
+            if not any(_is_same_capture(table, category_rows, *other) for other in earlier):
+                earlier.append((table, category_rows))
     for category, parts in counted.items():
         if len(parts) > 1:
             where = ", ".join(str(table.header.number) for table, _ in parts)
             notes.append(f"the {category} in the tables of lines {where} are added up")
-    return [row for parts in counted.values() for _, own in parts for row in own]
+    return [
+        row for parts in counted.values() for _, category_rows in parts for row in category_rows
+    ]
 
 
-def _is_another_view(table: Table, rows: list[Row], other: Table, its_rows: list[Row]) -> bool:
-    """nsys can list one capture's calls in several reports, even under the same header."""
-    calls = [sum(row.entry["calls"] for row in part) for part in (rows, its_rows)]
-    totals = [math.fsum(row.entry["total_s"] or 0 for row in part) for part in (rows, its_rows)]
+def _is_same_capture(
+    table: TimeTable, rows: list[Row], other: TimeTable, other_rows: list[Row]
+) -> bool:
+    """Return whether two tables report the same calls, which must not be counted twice.
+
+    nsys can list the calls of one capture in several reports, even under the same header.
+    """
+    calls = [sum(row.entry["calls"] for row in part) for part in (rows, other_rows)]
+    totals = [math.fsum(row.entry["total_s"] or 0 for row in part) for part in (rows, other_rows)]
     is_same = calls[0] == calls[1] and math.isclose(totals[0], totals[1], rel_tol=1e-9)
     return is_same or table.layout.columns != other.layout.columns
 
 
-def _rows(table: Table) -> Iterator[Row]:
+def _rows(table: TimeTable) -> Iterator[Row]:
     cells_by_column = [(c, number_and_unit(cells[c])[0]) for _, cells in table.rows for c in cells]
     locale = numbers.Locale(
-        (cell for column, cell in cells_by_column if column in NUMERIC),
-        (cell for column, cell in cells_by_column if column in COUNTS),
+        (cell for column, cell in cells_by_column if column in NUMERIC_COLUMNS),
+        (cell for column, cell in cells_by_column if column in COUNT_COLUMNS),
     )
     group = _group_of(table)
     for line, cells in table.rows:
@@ -66,27 +79,31 @@ def _rows(table: Table) -> Iterator[Row]:
             yield Row(category, _entry(table, line, cells, locale))
 
 
-def _group_of(table: Table) -> str:
-    """For rows that do not state it. nsys lists system calls under the same header as CUDA's."""
+def _group_of(table: TimeTable) -> str:
+    """Guess whether a table lists GPU activities or CUDA API calls, or return "" for neither.
+
+    This is for rows without a type or category. It looks at the names too, because nsys lists
+    system calls under the same header as CUDA calls.
+    """
     columns, names = table.layout.columns, [cells["name"] for _, cells in table.rows]
     if "instances" in columns or any(name.startswith("[CUDA ") for name in names):
         return _GPU
     if "calls" not in columns:
         return ""
-    if table.layout.is_nvprofs:
+    if table.layout.from_nvprof:
         return "API calls" if _API_NAME.fullmatch(names[0]) else _GPU
     return "API calls" if any(map(_API_NAME.fullmatch, names)) else ""
 
 
-def _entry(table: Table, line: Line, cells: dict[str, str], locale: numbers.Locale) -> Entry:
+def _entry(table: TimeTable, line: Line, cells: dict[str, str], locale: numbers.Locale) -> Entry:
     seconds = {}
     for column in filter(cells.__contains__, ("total", "mean", "min", "max")):
         if not (unit := table.layout.unit(column, cells[column])):
-            raise BadInput(f"line {line.number}: its times have no unit; is a row of units lost?")
+            raise BadInput(f"line {line.number}: its times have no unit; is the units row missing?")
         seconds[column] = locale.seconds(number_and_unit(cells[column])[0], unit, line.number)
-    calls = locale.count(next(cells[c] for c in COUNTS if c in cells), line.number)
+    calls = locale.count(next(cells[c] for c in COUNT_COLUMNS if c in cells), line.number)
     if not calls:
-        raise BadInput(f"line {line.number}: this row is damaged: it counts no call")
+        raise BadInput(f"line {line.number}: this row is damaged: its number of calls is 0")
     return Entry(
         name=cells["name"],
         calls=calls,
@@ -96,18 +113,19 @@ def _entry(table: Table, line: Line, cells: dict[str, str], locale: numbers.Loca
     )
 
 
-def _check_complete(table: Table, notes: list[str]) -> None:
+def _check_complete(table: TimeTable, notes: list[str]) -> None:
+    """Raise BadInput if the last row is cut off, and add a note if rows seem to be missing."""
     last, cells = table.rows[-1]
     name = cells["name"]
-    is_open = any(name.count(a) > name.count(b) for a, b in ("()", "[]"))
+    has_open_bracket = any(name.count(a) > name.count(b) for a, b in ("()", "[]"))
     is_closed = last.text.rstrip(" ,;\t").endswith(('"', ")", "]", "|"))
-    is_short = beyond_100(table.percents[-1]) < 0
-    is_cut = not name.endswith(ELLIPSES) and (is_open or (is_short and not is_closed))
+    is_below_100 = excess_over_100(table.percents[-1]) < 0
+    is_cut = not name.endswith(ELLIPSES) and (has_open_bracket or (is_below_100 and not is_closed))
     if last.is_unfinished and is_cut:
         raise BadInput(f"line {last.number}: the file is cut off here, before the table's end")
     notes += [
         f"the table of line {table.header.number} accounts for only {sum(percents):.1f}% of its"
         " time: it is an excerpt, or cut off"
         for percents in table.percents
-        if beyond_100(percents) < 0
+        if excess_over_100(percents) < 0
     ]

@@ -1,21 +1,25 @@
-"""Divide nsys's capture of one marked pass among its phases."""
+"""Split nsys's capture of one pass into its phases, which the pass marks with NVTX ranges."""
 
 import re
 from typing import Any
 
 from kernelwatt.measure.profilers.nsys_database import Capture, Event
-from kernelwatt.measure.profilers.summary import summarise, tidy
+from kernelwatt.measure.profilers.summary import summarise, without_abi_tags
 from kernelwatt.records.profile import Phase, Span
 from kernelwatt.records.schema import PHASES
 
-MOST_SPANS = 100
-"""In a lane. A record is meant to be published, and the native report has every event."""
+MAX_SPANS = 100
+"""The limit for each lane of a timeline. It keeps a record small enough to publish.
+
+The native report still has every event.
+"""
 
 
-def divide(capture: Capture) -> dict[str, Any]:
-    """A profile's summary, phases and timeline, less all that happened between the phases."""
+def split_by_phase(capture: Capture) -> dict[str, Any]:
+    """Return a profile's summary, `phases` and `timeline`, without the events between phases."""
     ranges = {phase: capture.ranges[phase] for phase in PHASES if phase in capture.ranges}
-    # By the call that queued it: the card's clock is matched to the host's only roughly.
+    # GPU work belongs to the phase of the API call that queued it. Its own start time would not do,
+    # because the GPU's clock is only roughly aligned with the host's.
     calls = {e.correlation: e for e in capture.events if e.category == "api" and e.correlation}
     causes = [
         (e if e.category == "api" else calls.get(e.correlation or 0, e), e) for e in capture.events
@@ -32,13 +36,13 @@ def divide(capture: Capture) -> dict[str, Any]:
         shift = elapsed_ns - start  # closes the gaps between the phases
         lanes["phases"].append((phase, elapsed_ns / 1e9, (end + shift) / 1e9))
         for e in inside[phase]:
-            span = _short(e.name), (e.start_ns + shift) / 1e9, (e.end_ns + shift) / 1e9
+            span = _short_name(e.name), (e.start_ns + shift) / 1e9, (e.end_ns + shift) / 1e9
             lanes[e.category].append(span)
         elapsed_ns = end + shift
     return {
         **summarise(event.row for events in inside.values() for event in events),
         "phases": phases,
-        "timeline": {lane: _coarsened(spans) for lane, spans in lanes.items()},
+        "timeline": {lane: _merge_spans(spans) for lane, spans in lanes.items()},
     }
 
 
@@ -55,17 +59,17 @@ def _phase(events: list[Event], start_ns: int, end_ns: int) -> Phase:
     )
 
 
-def _short(name: str) -> str:
-    """Without a kernel's type, namespaces, template arguments and parameters."""
-    bare = re.split(r"[<(]", tidy(name).replace("<unnamed>", ""))[0]
+def _short_name(name: str) -> str:
+    """Return a kernel's name without return type, namespaces, template arguments or parameters."""
+    bare = re.split(r"[<(]", without_abi_tags(name).replace("<unnamed>", ""))[0]
     return name if name.startswith("[") else re.split(r"::| ", bare)[-1][:40]
 
 
-def _coarsened(spans: list[Span]) -> list[Span]:
-    """Close the narrowest gaps until few spans are left. A span made of several has no name."""
+def _merge_spans(spans: list[Span]) -> list[Span]:
+    """Merge the closest spans until at most `MAX_SPANS` are left. A merged span has no name."""
     spans = sorted(spans, key=lambda span: span[1])
     by_gap = sorted(range(1, len(spans)), key=lambda index: spans[index][1] - spans[index - 1][2])
-    closed = set(by_gap[: max(len(spans) - MOST_SPANS, 0)])
+    closed = set(by_gap[: max(len(spans) - MAX_SPANS, 0)])
     kept: list[Span] = []
     for index, span in enumerate(spans):
         if index in closed:

@@ -1,4 +1,4 @@
-"""Find a profiler, or say what to do about its absence."""
+"""Find the executable of a profiler, or say how to install it."""
 
 import os
 import re
@@ -10,16 +10,19 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-NAMES = ("nsys", "nvprof", "ncu")
+from kernelwatt.records.kinds import PROFILE
+
+NAMES = PROFILE.protocols
 INSTALL = {
     "nsys": "conda install -c conda-forge nsight-compute",
     "ncu": "conda install -c conda-forge nsight-compute",
     "nvprof": "conda install -c conda-forge cuda-nvprof",
 }
-NVPROF_ENDS = 80
-"""The first architecture that nvprof does not support."""
+NVPROF_UNSUPPORTED_FROM = 80
+"""The first GPU architecture that nvprof does not support: compute capability 8.0."""
 SYSTEM_FOLDERS = (Path("/usr/local/cuda"), Path("/opt/nvidia"))
-_INSIDE = (
+# Where an executable can be below an installation's root. {} stands for its name.
+_PATH_PATTERNS = (
     *("bin/{}", "{}", "host/target-linux-*/{}"),
     *("nsight-systems*/bin/{}", "nsight-systems*/*/bin/{}"),
     *("nsight-compute*/{}", "nsight-compute*/host/target-linux-*/{}"),
@@ -28,27 +31,35 @@ _INSIDE = (
 
 
 class Tool(NamedTuple):
+    """An installed profiler."""
+
     path: str
     version: str
 
 
 @cache
 def find(name: str) -> Tool | None:
-    """The first that states its version: the toolkit ships stubs for tools that it left out."""
+    """Return the first executable of this profiler that prints its version, or None.
+
+    It is not enough that the file exists: the CUDA toolkit ships stubs for the tools that it leaves
+    out.
+    """
     for path in _candidates(name):
         try:
-            said = subprocess.run([path, "--version"], capture_output=True, timeout=30)
+            process = subprocess.run(
+                [path, "--version"], capture_output=True, text=True, errors="replace", timeout=30
+            )
         except (OSError, subprocess.TimeoutExpired):
             continue
-        version = re.search(rb"[Vv]ersion (\d[\w.-]*)", said.stdout)
-        if version and said.returncode == 0:
-            return Tool(str(path.absolute()), version[1].decode())
+        version = re.search(r"[Vv]ersion (\d[\w.-]*)", process.stdout)
+        if version and process.returncode == 0:
+            return Tool(str(path.absolute()), version[1])
     return None
 
 
 def skip_reason(name: str, architecture: int) -> str:
-    """Why the tool cannot profile a card of this architecture here, or ""."""
-    if name == "nvprof" and architecture >= NVPROF_ENDS:
+    """Return why the profiler cannot run here on a GPU architecture (90 for sm_90), or ""."""
+    if name == "nvprof" and architecture >= NVPROF_UNSUPPORTED_FROM:
         return "nvprof does not support compute capability 8.0 and later: use nsys and ncu"
     if not find(name):
         return f"{name} is not installed: put it on PATH, or run `{INSTALL[name]}`"
@@ -56,12 +67,13 @@ def skip_reason(name: str, architecture: int) -> str:
 
 
 def _candidates(name: str) -> Iterator[Path]:
+    """Yield possible executables: on PATH, then in the CUDA, conda and Nsight folders."""
     if on_path := shutil.which(name):
         yield Path(on_path)
     variables = "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"
     roots = [Path(os.environ[variable]) for variable in variables if os.environ.get(variable)]
-    for neighbour in filter(None, map(shutil.which, ("ncu", "nvcc"))):
-        roots += Path(neighbour).resolve().parents[:2]
+    for other_tool in filter(None, map(shutil.which, ("ncu", "nvcc"))):
+        roots += Path(other_tool).resolve().parents[:2]
     for root in [*roots, Path(sys.prefix), *SYSTEM_FOLDERS]:
-        for pattern in _INSIDE:
+        for pattern in _PATH_PATTERNS:
             yield from sorted(root.glob(pattern.format(name)), reverse=True)  # newest first
