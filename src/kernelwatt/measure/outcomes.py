@@ -1,4 +1,4 @@
-"""The outcomes that every protocol can come to."""
+"""Build the outcomes that all kinds of measurement share: skipped, ok and wrong."""
 
 from typing import Any
 
@@ -8,21 +8,26 @@ from kernelwatt.api.runtime import Runtime
 from kernelwatt.records.schema import Outcome
 
 HEADROOM_BYTES = 2**29
-"""For compiled code and the check's temporaries."""
+"""The most memory that is reserved, beyond the footprint, for code and the check's temporaries."""
 
 
-def too_large(backend: type[Backend[Any]], problem: Problem, device: Runtime) -> Outcome | None:
+def skip_if_too_large(
+    backend: type[Backend[Any]], problem: Problem, device: Runtime
+) -> Outcome | None:
+    """Return a "skipped" outcome if the problem is too large for the device or the backend."""
     footprint, available = backend(problem, device).footprint(), device.available_bytes()
     needed = footprint + min(HEADROOM_BYTES, 8 * footprint)
     if needed > available:
         sizes = f"needs {needed / 1e9:.3g} GB, {available / 1e9:.3g} GB are free"
         return {"status": "skipped", "reason": f"too large for memory: {sizes}"}
     if backend.largest_n and problem.n > backend.largest_n:
-        return {"status": "skipped", "reason": f"it indexes at most {backend.largest_n:,} items"}
+        reason = f"this backend indexes at most {backend.largest_n:,} items"
+        return {"status": "skipped", "reason": reason}
     return None
 
 
-def judged(verdict: Verdict) -> Outcome:
+def outcome_from_verdict(verdict: Verdict) -> Outcome:
+    """Return an "ok" outcome for a verdict without faults, or else a "wrong" one."""
     return {
         "status": "wrong" if verdict.faults else "ok",
         "reason": "; ".join(verdict.faults),
@@ -31,5 +36,8 @@ def judged(verdict: Verdict) -> Outcome:
 
 
 def wrong_after(what: str, faults: list[str]) -> Outcome:
-    """For a backend that passed its first check, and failed a later one."""
-    return judged(Verdict({}, [f"after {what}, {fault}" for fault in faults]))
+    """Return the outcome of a backend that passed its first check but failed a later one.
+
+    `what` says after which run it failed, such as "the last run".
+    """
+    return outcome_from_verdict(Verdict({}, [f"after {what}, {fault}" for fault in faults]))

@@ -1,4 +1,4 @@
-"""One pass of a backend, from allocate to free, with every phase synchronised."""
+"""Run one pass of a backend, from `allocate` to `free`, and time each of its phases."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,11 @@ from kernelwatt.records.schema import PHASES
 
 
 class Pass:
-    """Owns the only reference to a backend, so that `free` does free its memory."""
+    """One instance of a backend, taken through its phases.
+
+    Each phase ends with a synchronisation, and its time is stored in `phases_s`. The pass must hold
+    the only reference to the backend, or `free` cannot release the backend's memory.
+    """
 
     def __init__(self, backend: type[Backend[Any]], problem: Problem, device: Runtime) -> None:
         self.backend = backend(problem, device)
@@ -26,21 +30,28 @@ class Pass:
 
     @property
     def total_s(self) -> float:
+        """The time of all phases from `allocate` to `download`."""
         return sum(self.phases_s[phase] for phase in PHASES)
 
     def set_up(self) -> None:
+        """Run and time the phases that come before `run`."""
         self._device.synchronize()
         self._timed("allocate", self.backend.allocate)
         self._timed("seed", self.backend.seed)
         self._timed("upload", self.backend.upload)
 
     def run_through(self) -> None:
-        """All that `total_s` covers. Nothing is poisoned: that would touch the pages early."""
+        """Run and time all the phases that `total_s` covers.
+
+        The outputs are not poisoned, because that would touch their memory pages before the run
+        does.
+        """
         self.set_up()
         self._timed("run", self._enqueue)
         self._timed("download", self.backend.download)
 
     def run_checked(self) -> Verdict:
+        """Set up, poison the outputs, run once, and return the verdict on the answer."""
         self.set_up()
         self.poison()
         self._device.synchronize()
@@ -48,10 +59,19 @@ class Pass:
         return self.check()
 
     def prepare_sample(self) -> None:
+        """Restore the input and poison the outputs, so that the next run starts afresh."""
         self.backend.restore()
         self.poison()
 
     def check(self) -> Verdict:
+        """Download the answer, and return the verdict of the problem's check on it.
+
+        A NaN in the answer is a fault, even if the check found none.
+
+        Raises:
+            AttributeError: The backend never set one of its `outputs`.
+            BadInput: The check did not return a valid `Verdict`.
+        """
         if unset := [name for name in self.backend.outputs if not hasattr(self.backend, name)]:
             raise AttributeError(f"outputs names {unset[0]!r}, but self.{unset[0]} was never set")
         self._device.synchronize()
@@ -60,13 +80,15 @@ class Pass:
         if isinstance(verdict, Verdict) and isinstance(verdict.answer, dict):
             faults: object = verdict.faults
             if isinstance(faults, list | tuple) and all(isinstance(f, str) for f in faults):
-                answer = deepcopy(verdict.answer)  # it may view an output
-                return verdict._replace(answer=answer, faults=verdict.faults or _nans(answer))
+                answer = deepcopy(verdict.answer)  # it may hold a view of an output
+                return verdict._replace(answer=answer, faults=verdict.faults or _nan_faults(answer))
         form = "Verdict({...}, [...]), with an answer and a sentence for each fault"
         code = self._problem.check.__code__
         raise BadInput(f"{code.co_filename}:{code.co_firstlineno}: check must return {form}")
 
     def free(self, empty_pools: bool = True) -> None:
+        """Drop the backend and, by default, return the libraries' pooled memory to the device."""
+
         def release() -> None:
             self.backend.free()
             del self.backend
@@ -81,6 +103,7 @@ class Pass:
         self.enqueue_s = perf_counter() - start
 
     def poison(self) -> None:
+        """Overwrite the backend's outputs, so that a run that does not write them is caught."""
         self.backend.poison()
 
     def _timed(self, phase: str, work: Callable[[], Any]) -> None:
@@ -91,7 +114,10 @@ class Pass:
 
 
 class UnsynchronisedPass(Pass):
-    """A pass as a naive timer sees it: queued work is charged to the first phase that waits."""
+    """A pass that does not synchronise between phases, as with a naive timer.
+
+    Queued work is then counted in the first phase that waits for the device.
+    """
 
     def _timed(self, phase: str, work: Callable[[], Any]) -> None:
         start = perf_counter()
@@ -99,7 +125,10 @@ class UnsynchronisedPass(Pass):
         self.phases_s[phase] = perf_counter() - start
 
 
-def _nans(answer: dict[str, Any]) -> list[str]:
-    """Poison passes a test such as `error > limit`."""
+def _nan_faults(answer: dict[str, Any]) -> list[str]:
+    """Return a fault for each NaN in the answer.
+
+    A poisoned output is NaN, which a check such as `if error > limit` would let through.
+    """
     found = (k for k, v in answer.items() if isinstance(v, float | np.floating) and math.isnan(v))
     return [f"{name} is NaN: is an output partly unwritten?" for name in found]

@@ -1,4 +1,4 @@
-"""The sampling protocols: how many runs are timed, and how sure the median then is."""
+"""The sampling protocols, which decide how many runs are timed, and the median's interval."""
 
 import math
 import statistics
@@ -8,65 +8,70 @@ from typing import NamedTuple
 
 from kernelwatt.api.runtime import Runtime
 
-VERSION = 2
-"""Part of every record's source hash. Raise it when a change in measure/ can change a figure."""
-
 WARM_UP_S = 0.15
-PRECISION = 0.01
-FEWEST_SAMPLES, MOST_SAMPLES = 20, 2000
+TARGET_PRECISION = 0.01
+"""The adaptive protocol stops once the median's interval is within this fraction of the median."""
+MIN_SAMPLES, MAX_SAMPLES = 20, 2000
+"""The adaptive protocol tests for convergence after every `MIN_SAMPLES` samples.
+
+It takes fewer than that only if its time budget runs out.
+"""
 FIXED_SAMPLES = 100
 BATCH_WARM_UPS, BATCH_RUNS = 10, 50
-MOST_PASSES = 5
+MAX_PASSES = 5
+"""The largest number of whole passes that are timed for `total_s`."""
 EMPTY_SAMPLES = 10
-
-SETTINGS = (
-    *(WARM_UP_S, PRECISION, FEWEST_SAMPLES, MOST_SAMPLES),
-    *(FIXED_SAMPLES, BATCH_WARM_UPS, BATCH_RUNS, MOST_PASSES, EMPTY_SAMPLES),
-)
-"""Part of the source hash too."""
+"""How many times the timer is run on no work, to measure its overhead."""
 
 
 class Subject(NamedTuple):
-    """Something to time."""
+    """The run that a protocol times, with the device that it runs on."""
 
     device: Runtime
     run: Callable[[], None]
     prepare: Callable[[], None]
-    """Restores the input and poisons the output."""
+    """Restores the input and poisons the output before a sample. It is not timed."""
     first_run_s: float
-    """How long its first, checked run took."""
+    """How long the first run took, whose answer was checked."""
     restore: Callable[[], None] | None = None
-    """Copies the input back, if a run destroys it."""
+    """Copies the input back. It is None if a run leaves its input unchanged."""
 
 
 class Samples(NamedTuple):
+    """The times that a protocol measured."""
+
     seconds: list[float]
     stopped: str
+    """Why sampling ended: "converged", "budget", "sample limit" or "count"."""
     overhead_s: float = 0
-    """What the timer reads for no work at all. It has been taken off every sample."""
+    """The time that the timer reports for no work. It has been subtracted from every sample."""
 
 
 def median_interval(samples: list[float]) -> tuple[float, float] | None:
-    """A 95% interval for the median, from order statistics: it assumes no distribution.
+    """Return a 95% confidence interval for the median, or None for fewer than six samples.
 
-    Fewer than six samples have none.
+    The interval comes from order statistics, so it assumes no particular distribution.
     """
     n = len(samples)
     outside, tail = 0, 0.0
-    while (tail := tail + _binomial_half(n, outside)) <= 0.025:
+    while (tail := tail + _coin_probability(n, outside)) <= 0.025:
         outside += 1
     ordered = sorted(samples)
     return (ordered[outside - 1], ordered[-outside]) if outside else None
 
 
-def _binomial_half(n: int, k: int) -> float:
+def _coin_probability(n: int, k: int) -> float:
+    """Return the probability of exactly k heads in n tosses of a fair coin."""
     return math.exp(
         math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1) - n * math.log(2)
     )
 
 
 def adaptive(subject: Subject, budget_s: float) -> Samples:
-    """Sample until the median's interval lies within 1% of it, or the budget is spent."""
+    """Take samples until the median's interval is within 1% of it, or a limit is reached.
+
+    The limits are `budget_s` seconds and `MAX_SAMPLES` samples.
+    """
     timer = _Timer(subject)
     if subject.first_run_s < max(budget_s, WARM_UP_S):  # a slower first run was warm-up enough
         timer.warm_up()
@@ -74,26 +79,27 @@ def adaptive(subject: Subject, budget_s: float) -> Samples:
     deadline = perf_counter() + budget_s
     while True:
         samples.append(timer.sample())
-        # Looking after every sample would stop at the first lucky streak.
-        if len(samples) % FEWEST_SAMPLES == 0 and _is_precise(samples):
+        # Testing after every sample would stop at the first lucky streak.
+        if len(samples) % MIN_SAMPLES == 0 and _is_precise(samples):
             return Samples(samples, "converged", timer.overhead_s)
         if perf_counter() >= deadline:
             return Samples(samples, "budget", timer.overhead_s)
-        if len(samples) == MOST_SAMPLES:
+        if len(samples) == MAX_SAMPLES:
             return Samples(samples, "sample limit", timer.overhead_s)
 
 
 def fixed(subject: Subject, budget_s: float) -> Samples:
-    """100 runs, each timed alone, however long they take."""
+    """Time 100 runs one by one, however long they take. The budget is ignored."""
     timer = _Timer(subject)
     timer.warm_up()
     return Samples([timer.sample() for _ in range(FIXED_SAMPLES)], "count", timer.overhead_s)
 
 
 def batch(subject: Subject, budget_s: float) -> Samples:
-    """10 warm-ups, then the mean of 50 runs between two synchronisations, by the host's clock.
+    """Do 10 warm-up runs, then return the mean time of 50 runs as a single sample.
 
-    Where a run destroys its input, each starts with a copy of it, which is timed too.
+    The 50 runs are timed together by the host's clock, between two synchronisations. If a run
+    overwrites its input, each run starts by restoring it, and that is timed too.
     """
 
     def repeat(runs: int) -> None:
@@ -116,7 +122,9 @@ PROTOCOLS = {"adaptive": adaptive, "fixed": fixed, "batch": batch}
 
 def _is_precise(samples: list[float]) -> bool:
     interval, median = median_interval(samples), statistics.median(samples)
-    return interval is not None and all(abs(end - median) <= PRECISION * median for end in interval)
+    return interval is not None and all(
+        abs(end - median) <= TARGET_PRECISION * median for end in interval
+    )
 
 
 class _Timer:
@@ -126,11 +134,11 @@ class _Timer:
         self._subject = subject
         self._enqueues: list[float] = []
         self._expected_enqueue_s = subject.first_run_s
-        # The least, so that a disturbed reading cannot flatter the samples.
+        # Take the minimum: an overestimate would make every sample look faster than it was.
         self.overhead_s = min(subject.device.time(lambda: None, 0) for _ in range(EMPTY_SAMPLES))
 
     def warm_up(self) -> None:
-        """Run just as sampling will, so that the timer's own code is warm too."""
+        """Take and discard samples, so that the timer's own code is warmed up too."""
         self.sample()
         spent = self._subject.first_run_s if self._subject.first_run_s >= WARM_UP_S else 0
         deadline = perf_counter() + WARM_UP_S - spent

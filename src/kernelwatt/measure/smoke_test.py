@@ -1,4 +1,4 @@
-"""Try a plugin's backend on a small problem, for mistakes that would leave a plausible time."""
+"""Run a plugin's backend on a small problem, to catch mistakes that give plausible times."""
 
 import sys
 from contextlib import suppress
@@ -17,70 +17,94 @@ from kernelwatt.measure.passes import Pass
 _METHODS = ("allocate", "seed", "upload", "run", "restore", "poison", "download", "free")
 
 
-class Unsound(BadInput):
-    """Says what a backend does. Its file and line go before it."""
+class SmokeTestError(BadInput):
+    """A backend failed the smoke test.
+
+    The message continues a sentence about the backend. The caller puts its file, line and name
+    first.
+    """
 
 
-def rehearse(kind: type[Backend[Any]], problem: Problem, device: Runtime) -> None:
+def run_smoke_test(backend_class: type[Backend[Any]], problem: Problem, device: Runtime) -> None:
+    """Run the backend on the problem's miniature, and raise SmokeTestError for a known mistake.
+
+    The mistakes are that the backend:
+
+    - sets an attribute that hides one of its methods;
+    - changes an input array of the problem;
+    - is declared for a GPU, but leaves its PyTorch or JAX work on the CPU;
+    - starts a run from data that the previous run left behind;
+    - passes the check with poisoned outputs.
+
+    A wrong answer raises nothing here, because the cell's own check reports it.
+    """
     small = problem.miniature()
-    trial = Pass(kind, small, device)
+    trial = Pass(backend_class, small, device)
     backend = trial.backend
     for phase in ("allocate", "seed", "upload"):
-        _refuse_hidden_methods(backend)
+        _check_no_hidden_methods(backend)
         getattr(backend, phase)()
-    _refuse_hidden_methods(backend)
+    _check_no_hidden_methods(backend)
     trial.poison()
     device.synchronize()
-    before = {name: device.view(array).copy() for name, array in _held(backend).items()}
+    before = {name: device.view(array).copy() for name, array in _working_arrays(backend).items()}
     backend.run()
     device.synchronize()
-    _refuse_hidden_methods(backend)
-    _refuse_changed_input(small)
+    _check_no_hidden_methods(backend)
+    _check_input_unchanged(small)
     if device.has_own_memory:
-        _refuse_work_on_the_cpu(backend)
-    if not trial.check().faults:  # or the cell's own check will say why
-        _refuse_carrying_over(trial, before, device)
+        _check_work_is_on_gpu(backend)
+    if not trial.check().faults:  # the remaining tests need a right answer
+        _check_runs_are_independent(trial, before, device)
         trial.poison()
-        if backend.outputs and _passes(trial):
+        if backend.outputs and _passes_check(trial):
             advice = (
                 "NaN fails every comparison, so test `not error <= limit`, and download outputs"
             )
-            raise Unsound(f"passes the check with its outputs poisoned: {advice}")
+            raise SmokeTestError(f"passes the check with its outputs poisoned: {advice}")
     del backend, before
     trial.free()
 
 
-def _held(backend: Backend[Any]) -> dict[str, Any]:
-    """Its arrays, but for its outputs."""
+def _working_arrays(backend: Backend[Any]) -> dict[str, Any]:
+    """Return the backend's array attributes by name, except for its outputs."""
     own = {name: value for name, value in vars(backend).items() if name not in backend.outputs}
     return {k: v for k, v in own.items() if is_writable(v) or hasattr(v, "block_until_ready")}
 
 
-def _passes(trial: Pass) -> bool:
+def _passes_check(trial: Pass) -> bool:
     with suppress(Exception), np.errstate(all="ignore"):
         return not trial.check().faults
     return False
 
 
-def _refuse_hidden_methods(backend: Backend[Any]) -> None:
-    for name in (name for name in _METHODS if name in vars(backend)):
-        raise Unsound(f"sets self.{name}, which hides its method of that name: take another")
+def _check_no_hidden_methods(backend: Backend[Any]) -> None:
+    for name in _METHODS:
+        if name in vars(backend):
+            raise SmokeTestError(
+                f"sets self.{name}, which hides its method of that name: rename it"
+            )
 
 
-def _refuse_changed_input(problem: Problem) -> None:
-    """Later runs would start from what the first one left, such as keys that are sorted."""
+def _check_input_unchanged(problem: Problem) -> None:
+    """Raise if an input array of the problem differs from that of a new, equal problem.
+
+    Later runs would otherwise start from the first run's result, such as keys that are already
+    sorted.
+    """
     fresh = replace(problem)
     for name, value in vars(problem).items():
         if isinstance(getattr(type(problem), name, None), cached_property):
             for used, new in zip(_arrays(value), _arrays(getattr(fresh, name)), strict=False):
                 if used.dtype != object and used.tobytes() != new.tobytes():
-                    advice = "copy it in upload, and make it from the parameters alone"
-                    raise Unsound(
+                    advice = "copy it in upload, and compute it from the parameters alone"
+                    raise SmokeTestError(
                         f"does not leave problem.{name} as a new problem has it: {advice}"
                     )
 
 
 def _arrays(value: Any) -> list[Any]:
+    """Return the host arrays in a value, which may be a nest of dictionaries, tuples and lists."""
     if isinstance(value, dict | tuple | list):
         items = value.values() if isinstance(value, dict) else value
         return [array for item in items for array in _arrays(item)]
@@ -89,35 +113,43 @@ def _arrays(value: Any) -> list[Any]:
     return [value] if isinstance(value, np.ndarray) else []
 
 
-def _refuse_work_on_the_cpu(backend: Backend[Any]) -> None:
+def _check_work_is_on_gpu(backend: Backend[Any]) -> None:
     torch = sys.modules.get("torch")
     for name in backend.outputs:
         output: Any = getattr(backend, name, None)
         is_torch = torch and isinstance(output, torch.Tensor) and not torch.cuda.is_initialized()
         is_jax = hasattr(output, "block_until_ready")
         if is_torch or (is_jax and all(own.platform == "cpu" for own in output.devices())):
-            raise Unsound("is for a card, but its work stays on the CPU")
+            raise SmokeTestError(
+                "is for a GPU, but its work stays on the CPU: move its arrays to the GPU"
+            )
 
 
-def _refuse_carrying_over(trial: Pass, before: dict[str, Any], device: Runtime) -> None:
-    """Spoil what the first run changed and `restore` did not undo. Scratch can bear that."""
+def _check_runs_are_independent(trial: Pass, before: dict[str, Any], device: Runtime) -> None:
+    """Raise if a run depends on data that the previous run left in the backend's arrays.
+
+    Every element that the first run changed, and that `restore` did not reset, is poisoned before a
+    second run. That does no harm to scratch memory, which a run writes before it reads.
+    """
     trial.prepare_sample()
     device.synchronize()
-    spoiled = []
-    for name, array in _held(trial.backend).items():
+    poisoned = []
+    for name, array in _working_arrays(trial.backend).items():
         now, was = device.view(array), before.get(name)
         if was is None or was.shape != now.shape or now.dtype.kind not in "biufc":
             continue
         if (changed := (now != was) & ((now == now) | (was == was))).any():
-            spoiled.append(f"self.{name}")
+            poisoned.append(f"self.{name}")
             if is_writable(array):
                 now[changed] = np.frombuffer(b"\xff" * now.dtype.itemsize, now.dtype)[0]
             else:
                 setattr(trial.backend, name, None)
     with suppress(Exception), np.errstate(all="ignore"):
         trial.backend.run()
-        if not spoiled or _passes(trial):
+        if not poisoned or _passes_check(trial):
             return
-    if spoiled:
+    if poisoned:
         advice = "set it in upload or seed, so that every sample does the same work"
-        raise Unsound(f"starts a run from what the last left in {' or '.join(spoiled)}: {advice}")
+        raise SmokeTestError(
+            f"starts a run from what the last left in {' or '.join(poisoned)}: {advice}"
+        )

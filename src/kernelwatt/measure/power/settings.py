@@ -1,20 +1,20 @@
-"""The settings of the energy protocols. They are part of every energy record's source hash."""
-
-VERSION = 1
-"""Raise it when a change in energy/ can change a figure."""
+"""The settings of the energy protocols. All are in seconds."""
 
 WINDOW_S = 3.0
+"""The length of a measurement window, before it is rounded up to whole runs."""
 SETTLE_S = 0.8
-"""Of load before a window. A card overshoots its power cap for about this long."""
+"""How long the load runs before a window opens. A GPU overshoots its power cap about this long."""
 AVERAGING_S = 1.0
-"""Recent cards report their power as a mean over this long."""
+"""Recent GPUs report their power as a mean over this period."""
 IDLE_S = 0.35
+"""How long the idle power is measured for."""
 STATE_INTERVAL_S = 0.2
+"""The time between samples of the GPU's clocks, temperature and utilisation in a window."""
 POWER_INTERVAL_S = 0.05
-QUEUED_S, PASSES_S = 0.05, 0.005
-"""About how often a loop waits for the card and counts its runs. A pass waits for it anyway."""
+"""The time between samples of the power, on a GPU without an energy counter."""
+RUN_BATCH_S, PASS_BATCH_S = 0.05, 0.005
+"""Roughly how often a loop synchronises with the GPU and counts its finished runs.
 
-SETTINGS = (
-    *(WINDOW_S, SETTLE_S, AVERAGING_S, IDLE_S),
-    *(STATE_INTERVAL_S, POWER_INTERVAL_S, QUEUED_S, PASSES_S),
-)
+The first is for loops of runs. The second, for loops of whole passes, can be shorter because a pass
+synchronises anyway.
+"""

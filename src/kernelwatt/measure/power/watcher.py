@@ -1,4 +1,4 @@
-"""Watch a card's meter for a window of time. Something else keeps the card busy meanwhile."""
+"""Measure a GPU's energy over a window of time, while another process keeps the GPU busy."""
 
 import statistics
 from collections.abc import Callable
@@ -6,24 +6,29 @@ from contextlib import suppress
 from typing import Any
 
 from kernelwatt.measure.power import settings
-from kernelwatt.measure.power.counter import Counter, Stuck
+from kernelwatt.measure.power.counter import CounterError, EnergyCounter
 from kernelwatt.measure.power.loops import Window
 from kernelwatt.runtimes.cuda.nvml import Monitor, NoReading
 
 
 class Watcher:
+    """Measures energy with the GPU's energy counter or, if it has none, by sampling its power.
+
+    Call `idle` first, because it chooses between the two.
+    """
+
     def __init__(
         self, monitor: Monitor, now: Callable[[], float], sleep: Callable[[float], None]
     ) -> None:
         self._monitor, self._now, self._sleep = monitor, now, sleep
-        self._counter: Counter | None = None
+        self._counter: EnergyCounter | None = None
 
     def idle(self) -> tuple[str, float]:
-        """Find out which meter the idle card has. Returns its name, and the power."""
+        """Measure the idle GPU. Return the source ("counter" or "sampled power") and the watts."""
         try:
-            self._counter = Counter(self._monitor.energy_j, self._now, self._sleep)
+            self._counter = EnergyCounter(self._monitor.energy_j, self._now, self._sleep)
             return "counter", self._counter.idle_power_w
-        except (NoReading, Stuck) as error:
+        except (NoReading, CounterError) as error:
             no_counter = f"energy counter: {error}"
         try:
             self._monitor.power_w()
@@ -33,7 +38,7 @@ class Watcher:
         return "sampled power", window["joules"] / (window["end_s"] - window["start_s"])
 
     def window(self, length_s: float) -> Window:
-        """Let the power settle, then watch for about `length_s`."""
+        """Wait for the power to settle, then measure the energy for about `length_s` seconds."""
         if self._counter is None:
             self._sleep(settings.AVERAGING_S)
             return self.polled(length_s, settings.POWER_INTERVAL_S)
@@ -45,23 +50,23 @@ class Watcher:
         self._sleep_until(start.at_s + length_s + self._counter.step_s / 2)
         end, _ = self._counter.burst()
         if end.joules <= start.joules:
-            raise Stuck("it ran backwards")
+            raise CounterError("it ran backwards")
         return Window(
             start_s=start.at_s,
             end_s=end.at_s,
             error_s=start.error_s + end.error_s,
             joules=end.joules - start.joules,
-            states=states[1:],  # the first still shows the burst
+            states=states[1:],  # the first sample is still disturbed by the burst of reads
         )
 
     def polled(self, length_s: float, interval_s: float) -> Window:
-        """Poll the power at the end of each interval, and take the mean."""
+        """Read the power at the end of each interval. The energy is its mean times the length."""
         start_s = self._now()
         states = self._states(start_s, length_s, interval_s)
         end_s = self._now()
         if any(state["power_w"] is None for state in states):
-            self._monitor.power_w()  # for its reason
-            raise NoReading("the power could not always be read")
+            self._monitor.power_w()  # if it fails again, its exception gives the cause
+            raise NoReading("some reads of the power failed")
         joules = statistics.fmean(state["power_w"] for state in states) * (end_s - start_s)
         return Window(start_s=start_s, end_s=end_s, error_s=0, joules=joules, states=states)
 
