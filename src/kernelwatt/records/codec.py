@@ -1,23 +1,29 @@
-"""A record as one line of JSON, and back."""
+"""Convert a record to one line of JSON, and back."""
 
 import json
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, cast
 
+from kernelwatt.records.kinds import CELL, KINDS
 from kernelwatt.records.schema import FORMAT, Record
 
 
 class UnreadableRecord(Exception):
-    """Says what is wrong with a record."""
+    """A record is damaged, or in a newer format. The message says what is wrong."""
 
 
 def encode(record: Mapping[str, Any]) -> str:
+    """Return the record as one line of JSON. A NaN or an infinity raises ValueError."""
     return json.dumps(record, separators=(",", ":"), allow_nan=False)
 
 
 def decode(line: str | bytes) -> Record:
-    """The record as it was written, fields that this version does not know included."""
+    """Parse and validate a record. Fields that this version does not know are kept.
+
+    Raises:
+        UnreadableRecord: The line is not a valid record in a format that this version reads.
+    """
     from pydantic import ValidationError  # slow to import, and most jobs read no record
 
     try:
@@ -37,10 +43,10 @@ def decode(line: str | bytes) -> Record:
     except ValidationError as error:
         first = error.errors()[0]
         raise UnreadableRecord(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    own = record["kind"] if record["kind"] in ("energy", "profile") else "timing"
-    held = [part for part in ("timing", "energy", "profile") if part in record]
-    if held != [own] * (record["status"] == "ok"):
-        raise UnreadableRecord(f"it must hold its {own} if, and only if, its status is ok")
+    result = KINDS.get(record["kind"], CELL).result  # an unknown kind is read like a cell
+    held = {kind.result for kind in KINDS.values() if kind.result in record}
+    if held != ({result} if record["status"] == "ok" else set()):
+        raise UnreadableRecord(f"it must hold its {result} if, and only if, its status is ok")
     timing = record.get("timing")
     if timing and not (
         timing["kernel_s"] > 0 and timing["total_s"] > 0 and min(record["n"], record["work"]) > 0

@@ -1,4 +1,4 @@
-"""The `energy` of a record."""
+"""The schema of a record's `energy` field."""
 
 from typing import NotRequired
 
@@ -8,7 +8,7 @@ from kernelwatt.records.ranges import Amount, Fraction, Positive
 
 
 class Loop(TypedDict):
-    """What the card did while one piece of work was repeated."""
+    """The GPU's energy, power and conditions while some work was repeated without pause."""
 
     joules_per_unit: Positive
     uncertainty_j: Amount
@@ -24,8 +24,14 @@ class Loop(TypedDict):
 
 
 class Energy(TypedDict):
+    """The result of an energy measurement."""
+
     source: str
+    """How the energy was read: "counter", "sampled power" or "polled power"."""
     idle_power_w: Positive
     total: Loop
+    """The loop of whole passes, from `allocate` to `free`."""
     kernel: NotRequired[Loop]
+    """The loop of runs alone, with the energy of any `restore` loop subtracted."""
     restore: NotRequired[Loop]
+    """The loop that only restores the input, for a backend whose run overwrites it."""

@@ -1,4 +1,4 @@
-"""Write a file whole or not at all."""
+"""Write a file so that no reader ever sees only a part of it."""
 
 import os
 import uuid
@@ -6,6 +6,7 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """Write to a temporary file and rename it to `path`, creating the folder if needed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:

@@ -1,10 +1,12 @@
-"""A backend's source, as the planner hands it to the report."""
+"""The source code of the backends, in the form in which the planner passes it to the report."""
 
 from typing import TypedDict
 
 
 class Listings(TypedDict):
+    """The source listings of a study's backends."""
+
     files_of: dict[str, dict[str, list[str]]]
-    """By workload and backend: its own files, without its problem's and its runtime's."""
+    """The backend's own files (not its problem's or runtime's), by workload and backend."""
     texts: dict[str, str]
-    """By file."""
+    """The text of each of those files."""

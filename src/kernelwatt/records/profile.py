@@ -1,4 +1,4 @@
-"""The `profile` of a record, and what `kernelwatt read-profile` prints."""
+"""The schema of a record's `profile` field, and of what `kernelwatt read-profile` prints."""
 
 from typing import Literal, NotRequired
 
@@ -12,12 +12,13 @@ METRICS = (
     *("compute_throughput", "memory_throughput", "occupancy"),
     *("branch_efficiency", "lane_efficiency"),
 )
+"""The names of the metrics from ncu. The value of each is a fraction, where 1 is 100%."""
 Span = tuple[str, float, float]
-"""A name, a start and an end."""
+"""A bar on a timeline: its name, and its start and end in seconds."""
 
 
 class Entry(TypedDict):
-    """All the calls of one kernel, kind of copy or API function."""
+    """The totals over all calls of one kernel, kind of copy or API function."""
 
     name: str
     calls: int
@@ -28,12 +29,16 @@ class Entry(TypedDict):
 
 
 class Summary(TypedDict):
+    """The entries of a profile by category, each list sorted by falling total time."""
+
     kernels: list[Entry]
     copies: list[Entry]
     api: list[Entry]
 
 
 class Phase(TypedDict):
+    """The time of one phase of a pass, and its time in API calls, kernels and copies."""
+
     host_s: Amount
     api_s: Amount
     kernels_s: Amount
@@ -42,6 +47,8 @@ class Phase(TypedDict):
 
 
 class Profile(Summary):
+    """A profiler's summary of one pass. Only nsys gives `phases` and `timeline`."""
+
     native_report: str
     phases: NotRequired[dict[str, Phase]]
     timeline: NotRequired[dict[str, list[Span]]]

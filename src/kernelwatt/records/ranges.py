@@ -1,4 +1,4 @@
-"""The ranges of a record's numbers, which are checked when it is read."""
+"""Number types with a range, which is checked when a record is read."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The record. docs/records.md describes every field.
+"""The schema of a record. The documentation of records describes every field.
 
 Stored records must stay readable: a new field is `NotRequired`, and any other change needs a new
 format number with a migration in `codec.decode`.
@@ -13,19 +13,21 @@ from kernelwatt.records.profile import Profile
 from kernelwatt.records.ranges import Amount
 
 FORMAT = 2
-"""The newest. A record states the oldest format that can hold it."""
-FORMAT_OF_KIND = {"cell": 1, "ceiling": 1, "energy": 2, "profile": 2}
+"""The newest record format. Each record states the oldest format that can hold it."""
 
 PLUGIN_PREFIX = "plugin:"
-"""Starts the name of a plugin's file, among a record's sources."""
+"""The prefix of a plugin's files in a record's `provenance.sources`."""
 
 Status = Literal["ok", "skipped", "wrong", "failed", "timeout"]
 FAULTS = ("wrong", "failed", "timeout")
+"""The statuses that mean that something went wrong."""
 PHASES = ("allocate", "seed", "upload", "run", "download")
-"""Those of a whole pass, which `total_s` covers."""
+"""The phases of a pass that `total_s` covers, in order."""
 
 
 class Protocol(TypedDict):
+    """How a record was measured."""
+
     name: str
     version: int
     budget_s: float
@@ -33,6 +35,8 @@ class Protocol(TypedDict):
 
 
 class Timing(TypedDict):
+    """The times of a cell or a ceiling, in seconds."""
+
     kernel_s: float
     interval_s: tuple[float, float] | None
     samples_s: list[float]
@@ -48,6 +52,8 @@ class Timing(TypedDict):
 
 
 class Mpi(TypedDict):
+    """The communication time of an MPI cell, and the hardware that its ranks had."""
+
     communication_s: Amount
     hosts: int
     cores: int
@@ -57,6 +63,8 @@ class Mpi(TypedDict):
 
 
 class Picture(TypedDict):
+    """A rectangle of a grid answer, as a PNG in base64 with `scale` × `scale` cells a pixel."""
+
     left: int
     top: int
     width: int
@@ -66,6 +74,8 @@ class Picture(TypedDict):
 
 
 class Curve(TypedDict):
+    """A simulated quantity over time, with the values that theory predicts."""
+
     name: str
     unit: str
     times_s: list[float]
@@ -74,6 +84,8 @@ class Curve(TypedDict):
 
 
 class Usage(TypedDict):
+    """The threads and the memory that a backend used."""
+
     blocks: int | None
     threads_per_block: int | None
     cpu_threads: int
@@ -83,6 +95,8 @@ class Usage(TypedDict):
 
 
 class Needs(TypedDict):
+    """The `Demand` that a backend declares for one run, and its footprint as `data_bytes`."""
+
     read_bytes: Amount
     written_bytes: Amount
     flops: Amount
@@ -91,6 +105,8 @@ class Needs(TypedDict):
 
 
 class Conditions(TypedDict, total=False):
+    """The state of the device at one moment, such as just before sampling."""
+
     sm_clock_mhz: int | None
     memory_clock_mhz: int | None
     temperature_c: int | None
@@ -100,6 +116,8 @@ class Conditions(TypedDict, total=False):
 
 
 class Hardware(TypedDict, total=False):
+    """The description of a device, as far as its runtime knows it."""
+
     name: str
     cores: int
     compute_capability: str
@@ -111,10 +129,15 @@ class Hardware(TypedDict, total=False):
 
 
 class Provenance(TypedDict, total=False):
+    """The code, software and machine that produced a record."""
+
     kernelwatt: str
     commit: str | None
     plugin_commit: str
     sources: dict[str, str]
+    """For each file that the source hash covers, the start of the file's exact SHA-256."""
+    code: dict[str, str]
+    """For the same files, the start of a hash of the code without comments and docstrings."""
     system: str
     host_cpu: str
     hardware: Hardware
@@ -129,7 +152,10 @@ class Provenance(TypedDict, total=False):
 
 
 class Outcome(TypedDict):
-    """What a cell's process finds out. Only an `ok` one has a timing, energy or profile."""
+    """The fields that a cell's process fills in.
+
+    It has a `timing`, `energy` or `profile` only if its status is "ok".
+    """
 
     status: Status
     reason: str
@@ -147,6 +173,12 @@ class Outcome(TypedDict):
 
 
 class Record(Outcome):
+    """One measurement: an outcome, and the fields that say what was measured.
+
+    Each field of `key.Axes` is a field of the record. A new axis need not be listed here, because
+    `codec.decode` keeps unknown fields. If it is listed, it must be `NotRequired`.
+    """
+
     format: int
     kind: str
     workload: str
@@ -169,8 +201,3 @@ class Record(Outcome):
     wall_s: NotRequired[Amount]
     origin: NotRequired[str]
     source_changed: NotRequired[bool]
-
-
-def by_content(params: dict[str, Any]) -> dict[str, Any]:
-    """A file counts by its content, whatever its name."""
-    return {k: v.get("sha256", v) if isinstance(v, dict) else v for k, v in params.items()}

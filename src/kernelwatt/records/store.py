@@ -1,4 +1,7 @@
-"""The record files under results/records. A checksum shows damage that is still valid JSON."""
+"""Save and load the record files in results/records.
+
+Each file has a checksum, which reveals damage that still leaves valid JSON.
+"""
 
 import hashlib
 from collections.abc import Mapping
@@ -14,27 +17,30 @@ FOLDER = Path("results", "records")
 
 
 def path_of(name: str) -> Path:
+    """Return the path of the named record's file, which may not exist."""
     return FOLDER / f"{name}.json"
 
 
 def names() -> list[str]:
+    """Return the names of all stored records, sorted."""
     files = sorted(path.name for path in FOLDER.glob("*.json"))  # paths are slow to compare
     return [name.removesuffix(".json") for name in files]
 
 
 def refresh() -> None:
-    """NFS remembers that a file was missing, until its folder is read again."""
+    """List the folder again, because NFS otherwise remembers that a file was missing."""
     with suppress(FileNotFoundError):
         list(FOLDER.iterdir())
 
 
 def save(name: str, record: Record) -> None:
-    sealed = {**record, "checksum": _checksum(name, record)}
-    write_atomically(path_of(name), f"{encode(sealed)}\n".encode())
+    """Write the record atomically with its checksum, replacing any record of that name."""
+    with_checksum = {**record, "checksum": _checksum(name, record)}
+    write_atomically(path_of(name), f"{encode(with_checksum)}\n".encode())
 
 
 def load(name: str) -> Record | None:
-    """None if there is no such record. Raises Unreadable if it is damaged."""
+    """Return the named record, or None if it is missing. A damaged one raises UnreadableRecord."""
     try:
         record: dict[str, Any] = dict(decode(path_of(name).read_bytes()))
     except FileNotFoundError:
@@ -45,6 +51,7 @@ def load(name: str) -> Record | None:
 
 
 def load_if_valid(name: str) -> Record | None:
+    """Return the named record, or None if it is missing or damaged."""
     try:
         return load(name)
     except UnreadableRecord:
@@ -52,5 +59,5 @@ def load_if_valid(name: str) -> Record | None:
 
 
 def _checksum(name: str, record: Mapping[str, Any]) -> str:
-    """It covers the name too, so that a record cannot pass for another cell's."""
+    """Hash the record with its name, so that a renamed file cannot pass for another cell's."""
     return hashlib.sha256((name + encode(record)).encode()).hexdigest()

@@ -1,67 +1,82 @@
-"""Where a job's time goes: read from one record, scaled to another, and added up by protocol."""
+"""A model of a job's wall time.
+
+`Costs` are read from a measured record, scaled to another problem size, and added up according to
+the job's protocol.
+"""
 
 import math
 from typing import NamedTuple
 
 from kernelwatt.measure import sampling
 from kernelwatt.measure.power import settings as energy
+from kernelwatt.records.kinds import ENERGY, PROFILE
 from kernelwatt.records.schema import Protocol, Record
 
-# Fitted to the shipped bundles.
+# These constants were fitted to the shipped bundles.
 PROCESS_S = 0.45
-"""To start Python, and to check a small answer."""
-MOST_PROCESS_S = 1.2
-CHECK_S_A_BYTE = {"cpu": 3e-9, "gpu": 1e-9}
-TELLING_BYTES = 10**7
-"""The check of a smaller answer is lost in the noise."""
+"""The time to start Python and to check a small answer."""
+MAX_PROCESS_S = 1.2
+"""Any untimed part of a job beyond this is assumed to be the check, which grows with the answer."""
+CHECK_S_PER_BYTE = {"cpu": 3e-9, "gpu": 1e-9}
+MIN_SCALABLE_BYTES = 10**7
+"""The check of a smaller answer is too quick to extrapolate from."""
 LATENCY_S, PASS_LATENCY_S = 2e-5, 2e-3
-"""So much of a run, and of a pass, does not grow with the work."""
+"""The part of a run, and of a pass, that does not grow with the work."""
 BETWEEN_SAMPLES_S = 2e-4
 METER_S = 0.2
-"""For the steps of the energy counter, at a window's two ends."""
+"""The time spent waiting for a step of the energy counter at both ends of a window."""
 PROFILER_S, NCU_LAUNCH_S, NCU_REPLAYS = 4.0, 0.45, 10
-PLAIN_START_S = 1.0
-PLAIN_S_A_UNIT = {"cpu": 1e-8, "gpu": 1e-10}
+"""Any profiler's own time, ncu's time for each launch, and how often ncu replays a kernel."""
+DEFAULT_START_S = 1.0
+DEFAULT_S_PER_UNIT = {"cpu": 1e-8, "gpu": 1e-10}
 
 
 class Costs(NamedTuple):
+    """The parts that make up a job's wall time."""
+
     start_s: float
-    """Imports and compiling."""
+    """The time to import and compile."""
     run_s: float
     pass_s: float
     rest_s: float
-    """What no timing holds: the process itself, its inputs and its checks."""
+    """The time that no timing covers: starting the process, making inputs and checking answers."""
     samples: int
-    """How many the adaptive protocol takes, if its budget allows."""
+    """How many samples the adaptive protocol takes if its budget allows."""
 
 
-def of(record: Record) -> Costs:
-    """Of a record with a timing."""
+def from_record(record: Record) -> Costs:
+    """Return the costs of a measured record that has a `timing`."""
     timing = record["timing"]
     start_s = sum(timing["phases_s"].get(phase, 0) for phase in ("import", "compile"))
     samples = len(timing["samples_s"])
     if timing["stopped"] != "converged":
-        is_noisy = timing["stopped"] != "count" and samples > sampling.FEWEST_SAMPLES
-        samples = sampling.MOST_SAMPLES if is_noisy else 2 * sampling.FEWEST_SAMPLES
+        is_noisy = timing["stopped"] != "count" and samples > sampling.MIN_SAMPLES
+        samples = sampling.MAX_SAMPLES if is_noisy else 2 * sampling.MIN_SAMPLES
     timed = Costs(start_s, timing["kernel_s"], timing["total_s"], 0, samples)
     if "wall_s" in record:
-        return timed._replace(rest_s=max(record["wall_s"] - seconds(record, timed), 0))
-    return timed._replace(rest_s=_plain_rest_s(record))
+        return timed._replace(rest_s=max(record["wall_s"] - wall_s(record, timed), 0))
+    return timed._replace(rest_s=_default_rest_s(record))
 
 
-def plain(record: Record) -> Costs:
-    """For want of any record. People choose sizes that end, so a run takes a second at most."""
-    run_s = min(LATENCY_S + record["work"] * PLAIN_S_A_UNIT[record["device_kind"]], 1)
-    return Costs(PLAIN_START_S, run_s, run_s, _plain_rest_s(record), sampling.MOST_SAMPLES)
+def guess(record: Record) -> Costs:
+    """Guess the costs of a job when no similar record exists.
+
+    People choose sizes that finish, so a run is assumed to take at most a second.
+    """
+    run_s = min(LATENCY_S + record["work"] * DEFAULT_S_PER_UNIT[record["device_kind"]], 1)
+    return Costs(DEFAULT_START_S, run_s, run_s, _default_rest_s(record), sampling.MAX_SAMPLES)
 
 
 def scaled(known: Costs, factor: float, known_bytes: int, record: Record) -> Costs:
-    """For `record`, whose run has `factor` times as much to do."""
-    new_bytes, check_s = record["output_bytes"], max(known.rest_s - MOST_PROCESS_S, 0)
-    if known_bytes >= TELLING_BYTES or new_bytes < known_bytes:
+    """Scale known costs to `record`, whose run takes `factor` times the work.
+
+    `known_bytes` is the size of the answer in the record that the known costs came from.
+    """
+    new_bytes, check_s = record["output_bytes"], max(known.rest_s - MAX_PROCESS_S, 0)
+    if known_bytes >= MIN_SCALABLE_BYTES or new_bytes < known_bytes:
         added_s = check_s * (new_bytes / known_bytes - 1)
     else:
-        added_s = (new_bytes - known_bytes) * CHECK_S_A_BYTE[record["device_kind"]]
+        added_s = (new_bytes - known_bytes) * CHECK_S_PER_BYTE[record["device_kind"]]
     return Costs(
         known.start_s,
         known.run_s + max(known.run_s - LATENCY_S, 0) * (factor - 1),
@@ -71,32 +86,35 @@ def scaled(known: Costs, factor: float, known_bytes: int, record: Record) -> Cos
     )
 
 
-def seconds(record: Record, costs: Costs) -> float:
-    """The wall time of the record's process, which may be blank."""
+def wall_s(record: Record, costs: Costs) -> float:
+    """Return the wall time of the record's job. The record need not have been measured yet."""
     protocol = record["protocol"]
     checked_s = costs.start_s + costs.rest_s + costs.pass_s
-    if record["kind"] == "energy":
-        loops = [costs.pass_s] + [costs.run_s] * (protocol["name"] != "polling")
+    if ENERGY.matches(record):
+        loops = [costs.pass_s] if protocol["name"] == "polling" else [costs.pass_s, costs.run_s]
         return checked_s + energy.IDLE_S + sum(_loop_s(protocol, each_s) for each_s in loops)
-    if record["kind"] == "profile":
-        replays = NCU_REPLAYS * (protocol["name"] == "ncu")
+    if PROFILE.matches(record):
+        replays = NCU_REPLAYS if protocol["name"] == "ncu" else 0
         return checked_s + PROFILER_S + costs.pass_s + (1 + replays) * costs.run_s
     passes_s = _passes_s(costs.pass_s, protocol["budget_s"])
-    if record["device_kind"] == "gpu":  # once more, with warm pools
+    if record["device_kind"] == "gpu":  # the passes are repeated with warm memory pools
         passes_s += costs.pass_s + _passes_s(costs.pass_s, protocol["budget_s"] / 4)
     return checked_s + _sampling_s(protocol, costs) + passes_s
 
 
-def unforeseen_s(record: Record) -> float:
-    """What a finished energy or profile shows that `seconds` cannot know from a timing."""
-    if "energy" in record:
-        return _loop_s(record["protocol"], LATENCY_S) * ("restore" in record["energy"])
+def extra_s(record: Record) -> float:
+    """Return the time of a measured energy or profile job that `wall_s` cannot predict.
+
+    That is the energy loop that restores the input, or ncu's time for each kernel launch.
+    """
+    if ENERGY.result in record:
+        return _loop_s(record["protocol"], LATENCY_S) if "restore" in record["energy"] else 0
     launches = sum(kernel["calls"] for kernel in record["profile"]["kernels"])
-    return NCU_LAUNCH_S * launches * (record["protocol"]["name"] == "ncu")
+    return NCU_LAUNCH_S * launches if record["protocol"]["name"] == "ncu" else 0
 
 
-def _plain_rest_s(record: Record) -> float:
-    return PROCESS_S + record["output_bytes"] * CHECK_S_A_BYTE[record["device_kind"]]
+def _default_rest_s(record: Record) -> float:
+    return PROCESS_S + record["output_bytes"] * CHECK_S_PER_BYTE[record["device_kind"]]
 
 
 def _sampling_s(protocol: Protocol, costs: Costs) -> float:
@@ -106,12 +124,13 @@ def _sampling_s(protocol: Protocol, costs: Costs) -> float:
     warm_up_s = max(sampling.WARM_UP_S, each_s)
     if protocol["name"] == "fixed":
         return warm_up_s + sampling.FIXED_SAMPLES * each_s
-    is_warm = costs.run_s >= max(budget_s, sampling.WARM_UP_S)
-    return warm_up_s * (not is_warm) + each_s * min(costs.samples, _runs(each_s, budget_s))
+    if costs.run_s >= max(budget_s, sampling.WARM_UP_S):  # the first run was warm-up enough
+        warm_up_s = 0
+    return warm_up_s + each_s * min(costs.samples, _runs(each_s, budget_s))
 
 
 def _passes_s(pass_s: float, budget_s: float) -> float:
-    return pass_s * min(sampling.MOST_PASSES, _runs(pass_s, budget_s))
+    return pass_s * min(sampling.MAX_PASSES, _runs(pass_s, budget_s))
 
 
 def _loop_s(protocol: Protocol, each_s: float) -> float:

@@ -1,4 +1,4 @@
-"""Estimate a job's wall time from the most similar records."""
+"""Estimate a job's wall time from the most similar measured records."""
 
 import math
 import statistics
@@ -7,188 +7,233 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from kernelwatt.planning.eta import costs
-from kernelwatt.planning.eta.timing_history import DAMAGED
+from kernelwatt.planning.eta.timing_history import DAMAGED_RECORD_ERRORS
 from kernelwatt.records import device_names
+from kernelwatt.records.key import Axes
+from kernelwatt.records.kinds import CELL, KINDS
 from kernelwatt.records.schema import Record
 
 Basis = Literal["here", "elsewhere", "guess"]
+"""What an estimate rests on: this device's own records, another machine's, or a guess."""
 
-FARTHEST = 100
-"""To scale a record up by more than this is to guess."""
-# How far off each difference puts a record, beside the logarithm of the work to be scaled up.
+MAX_SCALE_UP = 100
+"""An estimate that scales a record's work up by more than this factor counts as a guess."""
+# What each difference adds to a record's distance from a job. A record with less work than the job
+# is also as far away as the natural logarithm of the ratio.
 OTHER_PARAMS, OTHER_PRECISION, OTHER_DEVICE, NO_WALL_TIME, SHIPPED = 1.0, 0.7, 1.0, 0.5, 3.0
+OTHER_AXIS_VALUE = 1.0
 SCALED_DOWN = 0.4
+"""The weight of that logarithm for a record with more work than the job."""
 
 
-class Wanted(NamedTuple):
+class PlannedJob(NamedTuple):
+    """A job whose wall time is to be estimated."""
+
     record: Record
-    """It may be blank."""
+    """The job's record, which need not have been measured yet."""
     cores: int
-    """Those of its host that it may use."""
+    """The number of CPU cores that the job may use."""
     timeout_s: float | None = None
     model: str | None = None
-    """On Slurm, the site's word for the device, which may be empty."""
+    """For a Slurm job, the site's name for the device, which may be "". None for a local job."""
 
 
 class TimeEstimate(NamedTuple):
+    """A job's estimated wall time, and what the estimate rests on."""
+
     seconds: float
     basis: Basis
 
 
-class _Precedent(NamedTuple):
+class _PastJob(NamedTuple):
+    """A measured record, with the values that the search for the nearest one compares."""
+
     record: Record
     is_own: bool
+    """Whether it comes from the working folder rather than from a shipped bundle."""
     params: str
+    axes: Axes
     log_work: float
     spent: costs.Costs | None
-    """None for an energy or a profile."""
+    """Where its time went, or None for an energy or profile record."""
 
 
 class Estimator:
+    """Estimates wall times from the working folder's records (`own`) and the shipped ones.
+
+    Damaged records, and those whose status is not ok, are ignored.
+    """
+
     def __init__(self, own: Iterable[Record], shipped: Iterable[Record]) -> None:
-        self._like: dict[tuple[str, ...], list[_Precedent]] = {}
+        self._by_series: dict[tuple[str, ...], list[_PastJob]] = {}
         self._params: set[str] = set()
-        self._nearest_to: dict[object, _Precedent] = {}
+        self._nearest_cache: dict[object, _PastJob] = {}
         self._surplus: dict[int, float] = {}
-        series: dict[object, list[_Precedent]] = {}
+        series: dict[object, list[_PastJob]] = {}
         for records, is_own in ((own, True), (shipped, False)):
             for record in records:
-                with suppress(*DAMAGED):
+                with suppress(*DAMAGED_RECORD_ERRORS):
                     if record["status"] == "ok":
                         key = _series(record), record["device"], is_own
-                        precedent = _precedent(record, is_own)
-                        series.setdefault(key, []).append(precedent)
-        for precedent in (one for group in series.values() for one in _sharing_starts(group)):
-            like = _series(precedent.record)
-            self._params.add(precedent.params)
-            for kin in (like, like[:-1]):
-                self._like.setdefault(kin, []).append(precedent)
-        for group in self._like.values():  # of equals, the latest is the nearest
+                        past = _past_job(record, is_own)
+                        series.setdefault(key, []).append(past)
+        for past in (one for group in series.values() for one in _with_shared_start(group)):
+            with_backend = _series(past.record)
+            self._params.add(past.params)
+            for prefix in (with_backend, with_backend[:-1]):
+                self._by_series.setdefault(prefix, []).append(past)
+        for group in self._by_series.values():  # of equally near records, the latest wins
             group.sort(key=lambda one: str(one.record.get("measured_at", "")), reverse=True)
 
-    def estimate(self, wanted: Wanted) -> TimeEstimate:
-        record = wanted.record
-        spent, basis = self._costs(wanted)
-        seconds = costs.seconds(record, spent)
-        if (way := _series(record)[0]) != "timing":
-            if like := self._nearest(way, wanted):
-                seconds += self._surplus_s(like)
-                if basis == "guess" and _is_like(like, record):
-                    basis = _basis(like, wanted)
-            elif way == "ncu":  # which takes its time over each launch
+    def estimate(self, job: PlannedJob) -> TimeEstimate:
+        """Estimate the job's wall time, which is never more than its timeout."""
+        record = job.record
+        spent, basis = self._costs(job)
+        seconds = costs.wall_s(record, spent)
+        if (method := _series(record)[0]) != "timing":
+            if past := self._nearest(method, job):
+                seconds += self._surplus_s(past)
+                if basis == "guess" and _is_same_backend(past, record):
+                    basis = _basis(past, job)
+            elif method == "ncu":  # its time depends on the number of launches, which is unknown
                 basis = "guess"
         seconds = max(seconds, costs.PROCESS_S)
-        return TimeEstimate(min(seconds, wanted.timeout_s or math.inf), basis)
+        return TimeEstimate(min(seconds, job.timeout_s or math.inf), basis)
 
-    def _costs(self, wanted: Wanted) -> tuple[costs.Costs, Basis]:
-        record = wanted.record
-        like = self._nearest("timing", wanted)
-        if not (like and like.spent):
-            return costs.plain(record), "guess"
-        factor = record["work"] / like.record["work"]
-        basis = _basis(like, wanted) if factor <= FARTHEST and _is_like(like, record) else "guess"
+    def _costs(self, job: PlannedJob) -> tuple[costs.Costs, Basis]:
+        record = job.record
+        past = self._nearest("timing", job)
+        if not (past and past.spent):
+            return costs.guess(record), "guess"
+        factor = record["work"] / past.record["work"]
+        basis = (
+            _basis(past, job)
+            if factor <= MAX_SCALE_UP and _is_same_backend(past, record)
+            else "guess"
+        )
         if record["device_kind"] == "cpu":
-            factor *= _narrowing(like.record, wanted)
-        return costs.scaled(like.spent, factor, like.record["output_bytes"], record), basis
+            factor *= _core_ratio(past.record, job)
+        return costs.scaled(past.spent, factor, past.record["output_bytes"], record), basis
 
-    def _surplus_s(self, like: _Precedent) -> float:
-        """How much longer an energy or a profile took than its cell's timing suggests."""
-        record = like.record
+    def _surplus_s(self, past: _PastJob) -> float:
+        """Return how much longer an energy or profile job took than its cell's timing predicts."""
+        record = past.record
         if id(record) not in self._surplus:
             if "wall_s" in record:
-                spent, _ = self._costs(Wanted(record, _cores(record)))
-                self._surplus[id(record)] = record["wall_s"] - costs.seconds(record, spent)
+                spent, _ = self._costs(PlannedJob(record, _cores(record)))
+                self._surplus[id(record)] = record["wall_s"] - costs.wall_s(record, spent)
             else:
-                self._surplus[id(record)] = costs.unforeseen_s(record)
+                self._surplus[id(record)] = costs.extra_s(record)
         return self._surplus[id(record)]
 
-    def _nearest(self, way: str, wanted: Wanted) -> _Precedent | None:
-        """Of its own backend or, failing that, of another."""
-        record = wanted.record
-        series = way, record["workload"], record["device_kind"], record["backend"]
-        if not (group := self._like.get(series) or self._like.get(series[:-1])):
+    def _nearest(self, method: str, job: PlannedJob) -> _PastJob | None:
+        """Return the nearest record of the job's backend or, if it has none, of any backend."""
+        record = job.record
+        series = method, record["workload"], record["device_kind"], record["backend"]
+        if not (group := self._by_series.get(series) or self._by_series.get(series[:-1])):
             return None
-        log_work = round(math.log(record["work"]), 1)  # so that a large sweep searches seldom
+        log_work = round(math.log(record["work"]), 1)  # rounded, so that near sizes share a search
         params = text if (text := str(record["params"])) in self._params else ""
-        place = record["device"], wanted.cores, wanted.model
-        key = series, log_work, params, record["precision"], record["ranks"], place
-        if key not in self._nearest_to:
-            self._nearest_to[key] = min(
-                group, key=lambda one: _distance(one, wanted, log_work, params)
+        place = record["device"], job.cores, job.model
+        axes = Axes.of(record)
+        key = series, log_work, params, record["precision"], axes, place
+        if key not in self._nearest_cache:
+            self._nearest_cache[key] = min(
+                group, key=lambda one: _distance(one, job, log_work, params, axes)
             )
-        return self._nearest_to[key]
+        return self._nearest_cache[key]
 
 
 def _series(record: Record) -> tuple[str, ...]:
-    """A timing tells of every protocol that times, and an energy or a profile only of its own."""
-    way = record["protocol"]["name"] if record["kind"] in ("energy", "profile") else "timing"
-    return way, record["workload"], record["device_kind"], record["backend"]
+    """Return the key of the records that can predict one another, with the backend last.
+
+    A timing predicts every timing protocol, but an energy or profile record only its own protocol.
+    """
+    is_timing = KINDS.get(record["kind"], CELL).result == CELL.result
+    method = "timing" if is_timing else record["protocol"]["name"]
+    return method, record["workload"], record["device_kind"], record["backend"]
 
 
-def _precedent(record: Record, is_own: bool) -> _Precedent:
-    """Raises one of DAMAGED."""
-    spent = costs.of(record) if _series(record)[0] == "timing" else None
-    figures = spent or [costs.unforeseen_s(record), record.get("wall_s", 0)]
-    sizes = _width(record), record["ranks"] - 1, record["output_bytes"], _cores(record)
-    if not all(0 <= number < 1e30 for number in (*figures, *sizes)):
+def _past_job(record: Record, is_own: bool) -> _PastJob:
+    """Prepare a record for the search. Raise one of `DAMAGED_RECORD_ERRORS` if it is unusable."""
+    spent = costs.from_record(record) if _series(record)[0] == "timing" else None
+    times = spent or [costs.extra_s(record), record.get("wall_s", 0)]
+    other_ranks = record["ranks"] - 1  # `_core_ratio` divides by the number of MPI ranks
+    sizes = _busy_cores(record), other_ranks, record["output_bytes"], _cores(record)
+    if not all(0 <= number < 1e30 for number in (*times, *sizes)):
         raise ValueError("out of range")
     if not record["precision"] or (spent and not min(spent.run_s, spent.pass_s) > 0):
         raise ValueError("incomplete")
     params, log_work = str(record["params"]), math.log(record["work"])
-    return _Precedent(record, is_own, params, log_work, spent)
+    return _PastJob(record, is_own, params, Axes.of(record), log_work, spent)
 
 
-def _sharing_starts(series: list[_Precedent]) -> list[_Precedent]:
-    """One cell compiles for all of its backend's, and it may be any. Here, that is done."""
+def _with_shared_start(series: list[_PastJob]) -> list[_PastJob]:
+    """Give all records of a series the same time for importing and compiling.
+
+    Any one cell of a backend compiles for all the others. In the working folder that has already
+    happened, so the shortest time applies. For shipped records, the mean does.
+    """
     starts = [one.spent.start_s for one in series if one.spent]
     start_s = (min if series[0].is_own else statistics.fmean)(starts or [0])
     return [one._replace(spent=one.spent and one.spent._replace(start_s=start_s)) for one in series]
 
 
-def _distance(like: _Precedent, wanted: Wanted, log_work: float, params: str) -> float:
-    """Scaling down is the safer: a small cell's time says little about its work."""
-    record, up = wanted.record, log_work - like.log_work
+def _distance(past: _PastJob, job: PlannedJob, log_work: float, params: str, axes: Axes) -> float:
+    """Return how poorly a record predicts a job, where 0 is a perfect match.
+
+    Scaling down is safer than scaling up, because a small cell's time is mostly latency.
+    """
+    record, up = job.record, log_work - past.log_work
     return (
         max(up, -SCALED_DOWN * up)
-        + abs(math.log(record["ranks"] / like.record["ranks"]))
-        + OTHER_PARAMS * (params != like.params)
-        + OTHER_PRECISION * (record["precision"] != like.record["precision"])
-        + OTHER_DEVICE * (not _is_same_device(like.record, wanted))
-        + NO_WALL_TIME * ("wall_s" not in like.record)
-        + SHIPPED * (not like.is_own)
+        + sum(map(_axis_distance, axes, past.axes))
+        + OTHER_PARAMS * (params != past.params)
+        + OTHER_PRECISION * (record["precision"] != past.record["precision"])
+        + OTHER_DEVICE * (not _is_same_device(past.record, job))
+        + NO_WALL_TIME * ("wall_s" not in past.record)
+        + SHIPPED * (not past.is_own)
     )
 
 
-def _narrowing(known: Record, wanted: Wanted) -> float:
-    """How many times as many cores a record on the CPU kept busy as the wanted cell will."""
-    width, cores = _width(known), max(wanted.cores, 1)
-    if width > 1 and "mpi" not in known and wanted.record["ranks"] == 1:  # by its threads
+def _axis_distance(first: object, second: object) -> float:
+    """Compare two values of an axis: counts by their ratio, and anything else by equality."""
+    if isinstance(first, int) and isinstance(second, int) and min(first, second) > 0:
+        return abs(math.log(first) - math.log(second))
+    return 0 if first == second else OTHER_AXIS_VALUE
+
+
+def _core_ratio(known: Record, job: PlannedJob) -> float:
+    """Return how many times as many CPU cores the known record kept busy as the job will."""
+    width, cores = _busy_cores(known), max(job.cores, 1)
+    if width > 1 and "mpi" not in known and job.record["ranks"] == 1:  # threads, not MPI
         return (_cores(known) or width) / cores
-    return width / min(wanted.record["ranks"], cores)
+    return width / min(job.record["ranks"], cores)
 
 
-def _width(record: Record) -> int:
+def _busy_cores(record: Record) -> int:
+    """Return the number of CPU cores that a record kept busy, with MPI ranks or with threads."""
     if "mpi" in record:
         return max(min(record["ranks"], record["mpi"]["cores"]), 1)
     return max(record["usage"]["cpu_threads"], 1) if "usage" in record else 1
 
 
-def _is_like(like: _Precedent, record: Record) -> bool:
-    return like.record["backend"] == record["backend"]
+def _is_same_backend(past: _PastJob, record: Record) -> bool:
+    return past.record["backend"] == record["backend"]
 
 
-def _basis(like: _Precedent, wanted: Wanted) -> Basis:
-    return "here" if like.is_own and _is_same_device(like.record, wanted) else "elsewhere"
+def _basis(past: _PastJob, job: PlannedJob) -> Basis:
+    return "here" if past.is_own and _is_same_device(past.record, job) else "elsewhere"
 
 
-def _is_same_device(record: Record, wanted: Wanted) -> bool:
-    if wanted.model is not None:
-        is_model = not wanted.model or device_names.is_model(wanted.model, record["device"])
+def _is_same_device(record: Record, job: PlannedJob) -> bool:
+    if job.model is not None:
+        is_model = not job.model or device_names.is_model(job.model, record["device"])
         return is_model and "slurm" in record.get("provenance", {})
-    has_its_cores = _cores(record) in (0, wanted.cores)
-    return has_its_cores and record["device"] == wanted.record["device"]
+    has_same_cores = _cores(record) in (0, job.cores)
+    return has_same_cores and record["device"] == job.record["device"]
 
 
 def _cores(record: Record) -> int:
-    """0 for a card."""
+    """Return the number of cores of the record's device, or 0 for a GPU."""
     return record.get("provenance", {}).get("hardware", {}).get("cores", 0)
