@@ -1,4 +1,4 @@
-"""What every backend provides: one method for each phase that it has."""
+"""The base class of all backends."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Generic, TypeVar
@@ -12,74 +12,142 @@ P = TypeVar("P", bound=Problem)
 
 
 class Backend(ABC, Generic[P]):
-    """One implementation of a workload, alive for one pass from `allocate` to `download`.
+    """One implementation of a workload, such as its NumPy or its CUDA C version.
 
-    Its memory is freed by dropping the instance. The planner reads `workload`, `runtime` and
-    `note` from the source without importing it, so they must be literals.
+    An instance lives for one pass, in which kernelwatt calls `allocate`, `seed`, `upload`, `run`,
+    `download` and `free` in that order. To take more samples of the kernel time, it repeats
+    `restore` and `run`. Only `outputs` and `run` are required. Memory is freed by dropping the
+    instance.
+
+    Write `workload`, `runtime` and `note` as string literals, because the planner reads them from
+    the source without importing it.
+
+    Args:
+        problem: The problem to solve. It is kept as `self.problem`.
+        device: The device to run on. It is kept as `self.device`.
+
+    Example:
+        class Numpy(Backend):
+            outputs = ("y",)
+
+            def allocate(self):
+                self.y = np.empty(self.problem.n, self.problem.dtype)
+
+            def run(self):
+                np.sqrt(self.problem.x, out=self.y)
     """
 
     workload: ClassVar[str] = ""
-    """The one that it solves, if that is not its folder's."""
+    """The name of the workload that this backend solves. The default is its folder's workload."""
     runtime: ClassVar[str] = "host"
+    """Where the backend runs: "host" (the CPU), "cuda", "opencl", "mpi" or "mpi_cuda".
+
+    With MPI, every rank runs every method, and the first rank's answer is checked.
+    """
     note: ClassVar[str] = ""
-    """The generator, and any change of accuracy or algorithm. The report shows it."""
+    """A remark for the report: the random generator, and any change of accuracy or algorithm."""
     outputs: ClassVar[tuple[str, ...]]
-    """The attributes that a run must write. They are poisoned before it."""
+    """The names of the attributes that `run` must write.
+
+    They are poisoned before each run, so a run must clear its own sums. Leave out an array that a
+    run updates in place, and copy its initial values into it in `upload`.
+    """
     own_streams: ClassVar[bool | None] = None
-    """Whether a plugin's run leaves the default stream. By default its source decides."""
+    """Whether a plugin's run uses CUDA streams other than the default one.
+
+    If so, it is timed by the host's clock, because the timer's CUDA events only see the default
+    stream. With None, kernelwatt looks for the creation of a stream in the backend's source.
+    """
     largest_n: ClassVar[int | None] = None
-    """What its indices can count, if that is less than a size can be."""
+    """The largest n that the backend's index type can hold, if any. Larger cells are skipped."""
     frees_while_running: ClassVar[bool] = False
-    """Then the memory that is held after a run is not its peak, and none is recorded."""
+    """Whether a run frees memory. If so, its peak memory use is unknown and is not recorded."""
 
     grid: Grid | None = None
-    """The launch geometry, where the backend chooses it."""
+    """The launch geometry for the record, such as a result of `self.device.stride_grid(n)`."""
     cpu_threads: int = 1
+    """The number of CPU threads that the backend uses, for the record.
+
+    For a plugin, the default is the number of cores that its process keeps busy.
+    """
 
     def __init__(self, problem: P, device: Runtime) -> None:
         self.problem = problem
-        self.device = self._own_device = device  # PyTorch's users give `device` another meaning
+        # PyTorch code often overwrites `self.device`, so the methods here use a private copy.
+        self.device = self._own_device = device
 
     def footprint(self) -> int:
-        """Bytes of the device's memory that a pass needs, temporaries included."""
+        """Return the device memory that a pass needs. A cell that would not fit is skipped.
+
+        Returns:
+            The number of bytes, including temporaries. The default is the problem's `output_bytes`.
+        """
         return self.problem.output_bytes
 
     def demand(self) -> Demand:
-        """A backend with another algorithm, or with temporaries in memory, declares its own."""
+        """Return the memory traffic and arithmetic of one run, for the roofline.
+
+        Override this if the backend uses another algorithm, or keeps temporaries in memory.
+
+        Returns:
+            A `Demand`. The default is the problem's.
+        """
         return self.problem.demand
 
     @property
     def must_restore(self) -> bool:
-        """Whether a run would do other work without `restore`, as it may if it has an input."""
+        """Whether `upload` must be repeated before each run, because a run changes its input.
+
+        By default this is true if the backend overrides `upload`. Set `must_restore = False` in the
+        class if a run leaves its input unchanged.
+        """
         return type(self).upload is not Backend.upload
 
     def allocate(self) -> None:
-        """Get the memory, unless `run` does."""
+        """Allocate the backend's arrays. Leave this out if `run` allocates them."""
 
     def seed(self) -> None:
-        """Set up the generators."""
+        """Initialise the random generators, usually from `self.problem.seed`."""
 
     def upload(self) -> None:
-        """Copy the input to the device."""
+        """Copy the problem's input to the device. Never change the problem's own arrays."""
 
     @abstractmethod
     def run(self) -> None:
-        """Do the work, or queue it on the default stream."""
+        """Do the work, or queue it on the default stream. This is what the kernel time measures.
+
+        It must write every attribute in `outputs`. It need not wait for the device.
+        """
 
     def restore(self) -> None:
-        """Undo what a run changed, so that every sample does the same work. Never timed."""
+        """Undo what a run changed, so that every sample does the same work.
+
+        The default calls `seed`, and then `upload` if `must_restore` is true. It is not timed,
+        except by the `batch` protocol.
+        """
         self.seed()
         if self.must_restore:
             self.upload()
 
     def scratch_for_library(self, items: int | None = None) -> Any:
-        """As much as the `scratch_bytes` of its built file asks for, by default for n items."""
+        """Allocate the temporary storage that the backend's compiled library asks for.
+
+        Args:
+            items: The count to pass to the library's `scratch_bytes` entry point. The default is n.
+
+        Returns:
+            A device array of at least one byte.
+        """
         size = np.zeros(1, np.int64)
         self.device.call("scratch_bytes", size, items or self.problem.n)
         return self.device.malloc(max(int(size[0]), 1), np.uint8)
 
     def poison(self) -> None:
-        """An output that cannot be overwritten, such as a number, is dropped."""
+        """Overwrite the outputs, so that the check fails unless the next run writes them.
+
+        Arrays get every bit set, which is NaN in a float. An output that cannot be overwritten,
+        such as a number or a JAX array, is set to None.
+        """
         for name in (name for name in self.outputs if hasattr(self, name)):
             output = getattr(self, name)
             parts = list(output.values()) if isinstance(output, dict) else output
@@ -91,9 +159,14 @@ class Backend(ABC, Generic[P]):
                 self._own_device.poison(array)
 
     def free(self) -> None:
-        """Let go of what dropping the instance would not free."""
+        """Release any resource that dropping the instance would not release."""
 
     def download(self) -> Any:
-        """What the problem's check takes. By default the first output, left on the device."""
+        """Return the answer for the problem's `check`.
+
+        Returns:
+            By default, the first of the `outputs`. It stays on the device if the check can read it
+            there.
+        """
         output = getattr(self, self.outputs[0])
         return output if isinstance(output, np.ndarray) else self._own_device.view(output)

@@ -1,19 +1,35 @@
-"""Bad input, and how it is reported."""
+"""The exception for a user's mistake, and helpers that word and report it."""
 
 import difflib
-import sys
+import logging
 import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+logger = logging.getLogger(__name__)
+
 PLUGINS_PACKAGE = "kernelwatt_plugins"
+"""The package under which the modules of all plugins are imported."""
 
 
 class BadInput(Exception):
-    """A mistake in what the user gave us. The message names it and the likely fix."""
+    """A mistake in the user's input, such as a study, a parameter, a file or a plugin.
+
+    A command prints the message without a traceback, and exits with status 2. So the message should
+    name the cause and the likely fix.
+
+    Example:
+        def __post_init__(self):
+            if self.n % 2:
+                raise BadInput(f"n is {self.n}, but the particles come in pairs: make it even")
+    """
 
 
 def unknown(what: str, word: str, known: Collection[str]) -> BadInput:
+    """Return the error for a word that is not among the known ones, with the closest match.
+
+    For example: "unknown backend 'cuppy': did you mean 'cupy'? Choose from cupy, numpy."
+    """
     problem = f"unknown {what} {quote(word)}"
     if close := difflib.get_close_matches(word.casefold()[:100], known, n=1):
         problem += f": did you mean {close[0]!r}?"
@@ -25,31 +41,36 @@ def unknown(what: str, word: str, known: Collection[str]) -> BadInput:
 
 
 def quote(text: str) -> str:
+    """Quote a user's text for a message, shortened to at most 60 characters."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def blame(error: BaseException) -> str:
-    """The error, after the last line of a plugin that led to it. It is "" if none did."""
+def describe_plugin_error(error: BaseException) -> str:
+    """Return "file:line: message" for the innermost plugin code in the error's traceback.
+
+    A SyntaxError gives its own file and line. The result is "" if no plugin led to the error.
+    """
     place, text = "", str(error)
     for frame, line in traceback.walk_tb(error.__traceback__):
         if str(frame.f_globals.get("__name__")).startswith(f"{PLUGINS_PACKAGE}."):
-            is_written = not frame.f_code.co_filename.startswith("<")  # as by @dataclass
-            place = f"{frame.f_code.co_filename}:{line}" if is_written else place
+            is_generated = frame.f_code.co_filename.startswith("<")  # as by @dataclass
+            place = place if is_generated else f"{frame.f_code.co_filename}:{line}"
     if isinstance(error, SyntaxError) and error.filename:
         place, text = f"{error.filename}:{error.lineno or 1}", error.msg
     kind = "" if isinstance(error, BadInput) else f"{type(error).__name__}: "
-    return place and f"{place}: {kind}{text}"
+    return f"{place}: {kind}{text}" if place else ""
 
 
 @contextmanager
 def exit_on_bad_input() -> Iterator[None]:
+    """Log a BadInput or a plugin's exception without a traceback, and exit with status 2."""
     try:
         yield
     except BadInput as error:
-        print(f"error: {error}", file=sys.stderr)
+        logger.error("%s", error)
         raise SystemExit(2) from None
     except Exception as error:
-        if not blame(error):
+        if not describe_plugin_error(error):
             raise
-        print(f"error: {blame(error)}", file=sys.stderr)
+        logger.error("%s", describe_plugin_error(error))
         raise SystemExit(2) from None

@@ -1,4 +1,4 @@
-"""A ready check for Monte Carlo code, whose backends draw different numbers."""
+"""A ready-made check for Monte Carlo workloads, whose backends draw different random numbers."""
 
 import math
 from functools import partial
@@ -9,15 +9,27 @@ from kernelwatt.api.problem import MonteCarlo, Verdict
 from kernelwatt.api.reference import Reference, on_host
 from kernelwatt.api.statistical_checks import STANDARD_ERRORS
 
-VAGUEST = 10
-"""A standard error this many times the reference's would let almost any value pass."""
+MAX_ERROR_RATIO = 10
+"""A standard error over this many times the reference's would let almost any value pass."""
 DEFAULT_TARGET = 1e-3
+"""The default `target_error`, as a fraction of the reference's value."""
 _OTHER_SEED = 0x2545F491
-"""Flips bits of the seed, and keeps one of 32 bits within them."""
+"""XORed with the problem's seed to give the reference's. A 32-bit seed stays within 32 bits."""
 
 
 class Estimate(NamedTuple):
-    """What a Monte Carlo backend's `download` returns."""
+    """What a Monte Carlo backend's `download` returns for the check `agrees_with`.
+
+    Each field is a number, or a one-element array on the host or the device.
+
+    Args:
+        value: The estimated quantity.
+        standard_error: The standard error of that value, which falls as 1/√n.
+
+    Example:
+        def download(self):
+            return Estimate(self.x.mean(), self.x.std() / math.sqrt(self.problem.n))
+    """
 
     value: Any
     standard_error: Any
@@ -26,10 +38,35 @@ class Estimate(NamedTuple):
 def agrees_with(
     reference: Reference, *, n: int | None = None, target_error: float | None = None
 ) -> Any:
-    """A problem's `check`: an `Estimate` lies within five standard errors of the reference's.
+    """Return a check that a backend's `Estimate` agrees statistically with a reference's.
 
-    The reference runs with another seed, at the cell's size or at `n`. The report gives the time
-    and the joules to reach `target_error`, by default 0.1% of the reference's value.
+    The two values must lie within five joint standard errors of each other. The reference runs with
+    another seed, so the problem must be a `MonteCarlo` whose n counts the samples.
+
+    The check also fails if the backend's standard error is 0, or over ten times the reference's at
+    the same size. From n = 1,600, the standard error at n / 16 must be at least 1.5 times as large.
+
+    Args:
+        reference: The name of a backend that runs on the CPU, or a function that takes the problem
+            and returns an `Estimate`.
+        n: The size at which to run the reference. The default is the cell's size. If the expected
+            value does not depend on the size, pass `n=10_000` to run a slow reference at that
+            smaller size.
+        target_error: The report gives the time and the joules needed to reach this standard error.
+            The default is 0.1% of the reference's value.
+
+    Returns:
+        A method to assign to the problem's `check`.
+
+    Raises:
+        ValueError: `n` is not a whole number of at least 1, or `target_error` is not a finite
+            number above 0.
+        TypeError: `reference` is neither a name nor a function.
+
+    Example:
+        class Pi(MonteCarlo):
+            unit = "sample"
+            check = agrees_with("numpy", n=100_000, target_error=1e-4)
     """
     if n is not None and not (n >= 1 and n == int(n)):
         raise ValueError("n must be a whole number, from 1 up")
@@ -38,15 +75,19 @@ def agrees_with(
 
     def check(problem: MonteCarlo, result: Any) -> Verdict:
         size = int(n or problem.n)
-        found = read(result)
-        solved = partial(
-            references.answer, problem, reference, read, seed=problem.seed ^ _OTHER_SEED
+        found = read_estimate(result)
+        run_reference = partial(
+            references.answer, problem, reference, read_estimate, seed=problem.seed ^ _OTHER_SEED
         )
-        if not found or not (expected := solved(n=size)):
+        if not found or not (expected := run_reference(n=size)):
             who = "the reference" if found else "the backend"
             return Verdict({}, [f"{who} gave no Estimate of a finite value and standard error"])
-        coarse = solved(n=coarser(size)) if isinstance(reference, str) and coarser(size) else None
-        if coarse and (fault := not_falling(coarse, expected.standard_error)):
+        coarse = (
+            run_reference(n=smaller_size(size))
+            if isinstance(reference, str) and smaller_size(size)
+            else None
+        )
+        if coarse and (fault := convergence_fault(coarse, expected.standard_error)):
             return Verdict({}, [f"the reference's {fault}"])
         answer = {
             **found._asdict(),
@@ -62,19 +103,24 @@ def agrees_with(
     return references.as_method(check, reference, needs_seed=True)
 
 
-def coarser(n: int) -> int:
-    """A size at which the error should be four times as large, or 0 if that is too small."""
+def smaller_size(n: int) -> int:
+    """Return n / 16, where the standard error should be four times as large, or 0 if n < 1600."""
     return n // 16 if n >= 1600 else 0
 
 
-def not_falling(coarse: Estimate, error: float) -> str:
+def convergence_fault(coarse: Estimate, error: float) -> str:
+    """Return a fault if the standard error barely falls as n grows, or else "".
+
+    `error` is the standard error at size n, and `coarse` is the estimate at `smaller_size(n)`.
+    """
     if not 0 < coarse.standard_error < 1.5 * error:
         return ""
     errors = f"{error:.2g}, and {coarse.standard_error:.2g} at a sixteenth of the size"
     return f"standard error is {errors}: is it divided by √n?"
 
 
-def read(result: Any) -> Estimate | None:
+def read_estimate(result: Any) -> Estimate | None:
+    """Convert a backend's result to an `Estimate` of finite floats. Return None if that fails."""
     try:
         value, error = (float(on_host(part).item()) for part in result)
     except (TypeError, ValueError):
@@ -83,13 +129,17 @@ def read(result: Any) -> Estimate | None:
 
 
 def _fault(found: Estimate, expected: Estimate, usual_error: float) -> str:
+    """Return what is wrong with an estimate, or "".
+
+    `usual_error` is the reference's standard error, scaled to the cell's size.
+    """
     if not found.standard_error:
         return "its standard error is 0: take a larger n"
-    if 0 < VAGUEST * usual_error < found.standard_error:
+    if 0 < MAX_ERROR_RATIO * usual_error < found.standard_error:
         times = f"{found.standard_error / usual_error:.3g} times the reference's at this size"
-        return f"its standard error is {times}, which is too large to check it by"
+        return f"its standard error is {times}, which is too large for a useful check"
     error = math.hypot(found.standard_error, expected.standard_error)
-    if (apart := abs(found.value - expected.value) / error) <= STANDARD_ERRORS:
+    if (distance := abs(found.value - expected.value) / error) <= STANDARD_ERRORS:
         return ""
     ours, theirs = (f"{value:.7g} ± {error:.2g}" for value, error in (found, expected))
-    return f"{ours} lies {apart:.1f} standard errors from the reference's {theirs}"
+    return f"{ours} lies {distance:.1f} standard errors from the reference's {theirs}"

@@ -1,4 +1,4 @@
-"""What every workload states: its parameters, its unit of work and the check of an answer."""
+"""The base class of all problems: their parameters, unit of work and check of an answer."""
 
 import re
 from abc import ABC, abstractmethod
@@ -12,14 +12,14 @@ from kernelwatt.api.errors import unknown
 from kernelwatt.api.runtime import Runtime
 
 Array = Any
-"""An array of NumPy, CuPy or Numba."""
+"""A NumPy, CuPy or Numba array."""
 
 _SCALARS = {"f32": np.float32, "f64": np.float64, "u32": np.uint32, "bit": np.uint8}
 PRECISIONS = tuple(_SCALARS)
 
 
 class Parameter(NamedTuple):
-    """A number that a study may set. It is whole if its default is an int."""
+    """A number that a study may set. It must be an integer if its default is one."""
 
     default: float
     low: float
@@ -32,132 +32,272 @@ class TextParameter(NamedTuple):
 
     default: str | None
     read: Callable[[str], Any]
-    """From the word, or the file's text, to the value. It raises BadInput."""
+    """Converts the word, or the file's text, to the parameter's value, or raises BadInput."""
     is_file: bool
     meaning: str
 
 
 class Verdict(NamedTuple):
-    """An answer, and everything that is wrong with it."""
+    """What a problem's `check` returns: a summary of the answer, and what is wrong with it.
+
+    Args:
+        answer: A few named values for the record. A NaN among them counts as a fault.
+        faults: A sentence for each thing that is wrong. An empty list means that the answer is
+            right.
+        picture: An image of the answer, for the record's `picture` field.
+        curves: Measured and theoretical curves, for the record's `curves` field.
+
+    Example:
+        def check(self, result):
+            error = abs(float(result) - math.pi)
+            faults = [] if error <= 1e-6 else [f"the result is {error:.2g} away from pi"]
+            return Verdict({"error": error}, faults)
+    """
 
     answer: dict[str, Any]
     faults: list[str]
     picture: Any = None
-    """For the record's `picture`."""
     curves: Any = None
-    """For the record's `curves`."""
 
 
 class Demand(NamedTuple):
-    """What one run asks of the hardware: the least traffic and arithmetic that its method needs."""
+    """The least memory traffic and arithmetic that one run needs, for the roofline.
+
+    Args:
+        read_bytes: The bytes that a run must read from the device's memory.
+        written_bytes: The bytes that a run must write to it.
+        flops: The floating-point operations. A multiply-add counts as two, and a comparison or a
+            logarithm as one.
+        bound_by: What limits the run, if that is neither memory bandwidth nor floating-point
+            multiply-adds.
+
+    Example:
+        @property
+        def demand(self):  # y = a * x + y
+            size = self.n * self.real_bytes
+            return Demand(read_bytes=2 * size, written_bytes=size, flops=2 * self.n)
+    """
 
     read_bytes: float = 0
     written_bytes: float = 0
     flops: float = 0
-    """A multiply-add is two operations, and a comparison or a logarithm is one."""
     bound_by: str = ""
-    """What holds it back, if that is neither memory nor floating-point multiply-adds."""
 
 
 def parameter(default: float, low: float, high: float, meaning: str) -> Any:
-    """Declare a field of a problem as a parameter."""
+    """Declare a field of a problem as a number that a study may set.
+
+    Args:
+        default: The value if the study gives none. If it is an int, so must the study's value be.
+        low: The smallest value allowed.
+        high: The largest value allowed.
+        meaning: A short description, which `kernelwatt list` shows.
+
+    Returns:
+        A dataclass field. The problem's class needs `@dataclass(frozen=True)`.
+
+    Example:
+        steps: int = parameter(20, 1, 200, "time steps")
+    """
     return field(default=default, metadata={"parameter": Parameter(default, low, high, meaning)})
 
 
 def word_parameter(default: str, read: Callable[[str], str], meaning: str) -> Any:
-    """`read` gives one spelling for each meaning."""
+    """Declare a field of a problem as a word that a study may set.
+
+    `read` must return the same string for all spellings that mean the same, since the result is
+    part of the cell's key. It raises BadInput for an invalid word.
+    """
     declared = TextParameter(default, read, False, meaning)
     return field(default=default, metadata={"parameter": declared})
 
 
 def choice_parameter(what: str, known: Collection[str]) -> Any:
-    """One of some names, in any letter case. The first is the default."""
+    """Declare a field of a problem as one of a fixed set of names.
+
+    A study may write a name in any letter case, and with spaces or hyphens for underscores.
+
+    Args:
+        what: What the names stand for, as in the message "unknown scheme 'rk5'".
+        known: The names. The first is the default.
+
+    Returns:
+        A dataclass field. The problem's class needs `@dataclass(frozen=True)`.
+
+    Example:
+        scheme: str = choice_parameter("scheme", ["euler", "rk4"])
+    """
 
     def read(text: str) -> str:
-        for name in (name for name in known if _plain(name) == _plain(text)):
-            return name
+        for name in known:
+            if _normalised(name) == _normalised(text):
+                return name
         raise unknown(what, text, known)
 
     return word_parameter(next(iter(known)), read, ", ".join(known))
 
 
-def _plain(word: str) -> str:
+def _normalised(word: str) -> str:
     return "_".join(re.split(r"[\s_-]+", word.strip().casefold()))
 
 
 def file_parameter(read: Callable[[str], Any], meaning: str) -> Any:
-    """The field holds None, or an `InputFile` with what `read` made of its text."""
+    """Declare a field of a problem as a text file that a study may name.
+
+    The field is None if the study names no file. Otherwise its `content` is the result of `read`.
+    Cells are measured again when the file's bytes change, but not when it is renamed.
+
+    Args:
+        read: A function that parses the file's text, in which every line end is a line feed. It
+            should raise `BadInput` if the text is invalid.
+        meaning: A short description, which `kernelwatt list` shows.
+
+    Returns:
+        A dataclass field. The problem's class needs `@dataclass(frozen=True)`.
+
+    Example:
+        mesh: Any = file_parameter(json.loads, "a mesh")  # use it as self.mesh.content
+    """
     return field(default=None, metadata={"parameter": TextParameter(None, read, True, meaning)})
 
 
 @dataclass(frozen=True)
 class Problem(ABC):
-    """One instance of a workload. The first line of a subclass's docstring describes it.
+    """One instance of a workload: a size, a precision and a value for each parameter.
 
-    Its `__post_init__` may refuse parameters with BadInput, or `settle` those that a file decides.
+    A subclass must define `unit` and `check`. `kernelwatt list` shows the first line of its
+    docstring. Compute any input from the fields alone, in a `functools.cached_property`, so that
+    every process gets the same input.
+
+    A subclass's `__post_init__` may raise `BadInput` to reject a combination of parameters, and may
+    call `settle` to set those that an input file determines.
+
+    Args:
+        n: The size of the problem.
+        precision: One of the class's `precisions`.
+
+    Example:
+        @dataclass(frozen=True)
+        class Roots(Problem):
+            unit = "root"
+            check = close_to("numpy")
+            top: float = parameter(1.0, 0, 1e6, "the largest input")
+
+            @cached_property
+            def x(self):
+                return np.linspace(0, self.top, self.n, dtype=self.dtype)
     """
 
     unit: ClassVar[str]
+    """The name of one unit of work, in the singular, such as "particle"."""
     precisions: ClassVar[tuple[str, ...]] = ("f32", "f64")
+    """The precisions that a study may ask for, out of "f32", "f64", "u32" and "bit"."""
     also_unsynchronised: ClassVar[bool] = False
-    """Whether a card's passes are timed once more, as a timer that never waits for it would."""
+    """Whether GPU passes are also timed without synchronising, as a naive timer would do."""
 
     n: int
     precision: str
 
     @classmethod
     def parameters(cls) -> dict[str, Parameter | TextParameter]:
+        """Return the declaration of each parameter that a study may set, by name."""
         return {f.name: f.metadata["parameter"] for f in fields(cls) if "parameter" in f.metadata}
 
     def settle(self, **values: object) -> None:
+        """Set fields of this frozen instance. Only call it from `__post_init__`."""
         for name, value in values.items():
             object.__setattr__(self, name, value)
 
     def miniature(self) -> Self:
-        """A quick problem that needs the same code compiled."""
+        """Return a quick problem that needs the same code compiled as this one.
+
+        It is run first, to compile the backend and to smoke-test a plugin. Override it if a
+        parameter other than n makes the problem slow.
+
+        Returns:
+            By default, a copy of this problem with n of at most 1,024.
+        """
         return replace(self, n=min(self.n, 1024))
 
     @property
     def dtype(self) -> Any:
-        """NumPy's scalar type for the precision."""
+        """The NumPy scalar type of the precision, such as `np.float32`."""
         return _SCALARS[self.precision]
 
     @property
     def real_bytes(self) -> int:
+        """The size of one `dtype` value in bytes."""
         return int(np.dtype(self.dtype).itemsize)
 
     @property
     def work(self) -> int:
-        """Units of work in one run."""
+        """The units of work in one run, from which rates are computed. The default is n."""
         return self.n
 
     @property
     def output_bytes(self) -> int:
-        """The memory that any backend must hold and write, leaving out small constant amounts."""
+        """The bytes that any backend must hold and write, leaving out small constant amounts."""
         return 0
 
     def host_bytes(self, where: str) -> int:
-        """Enough of the host's memory for any backend, with the input and the check.
+        """Return the host memory that a Slurm job should request beyond its base amount.
 
-        `where` is "card" or, for a backend on the CPU, "host" or "opencl".
+        Args:
+            where: "card" for a backend on a GPU, and "host" or "opencl" for one on the CPU.
+
+        Returns:
+            Enough bytes for any such backend, including the input and the check. The default is six
+            times `output_bytes`.
         """
         return 6 * self.output_bytes
 
     @property
     def demand(self) -> Demand:
+        """The memory traffic and arithmetic of one run. The default is to write `output_bytes`."""
         return Demand(written_bytes=self.output_bytes)
 
     def typed_result(self, result: Any, device: Runtime) -> Any:
-        """What `check` takes, from the plain arrays and numbers that a plugin's backend returns."""
+        """Convert the plain arrays and numbers from a plugin's `download` to what `check` takes."""
         return result
+
+    def _skip_reason(self, backend: str) -> str:
+        """Return why the named backend cannot solve this problem, or "" if it can.
+
+        A shipped workload overrides this, and planning then skips the cell with that reason.
+        """
+        return ""
 
     @abstractmethod
     def check(self, result: Any) -> Verdict:
-        """Judge what a backend's `download` returned."""
+        """Check a backend's answer. No time is recorded for an answer that has faults.
+
+        Instead of writing this method, you can assign a ready check, as in `check =
+        close_to("numpy")`. See `exactly`, `close_to` and `agrees_with`.
+
+        Args:
+            result: What the backend's `download` returned.
+
+        Returns:
+            A `Verdict` with a summary of the answer and a sentence for each fault.
+        """
 
 
 @dataclass(frozen=True)
 class MonteCarlo(Problem):
-    """A problem that draws random numbers."""
+    """A `Problem` that draws random numbers, and so has a `seed` parameter.
+
+    Backends should initialise their generators from `self.problem.seed`. They need not draw the
+    same numbers, so the check must be a statistical one, such as `agrees_with`.
+
+    Args:
+        n: The size of the problem, usually the number of samples.
+        precision: One of the class's `precisions`.
+        seed: The seed of the random generators.
+
+    Example:
+        class Pi(MonteCarlo):
+            unit = "sample"
+            check = agrees_with("numpy", n=100_000)
+    """
 
     seed: int = parameter(1, 0, 2**63 - 1, "seed of the generators")

@@ -1,4 +1,4 @@
-"""Ready checks for an answer that every backend must reproduce."""
+"""Ready-made checks for an answer that every backend must reproduce."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -14,53 +14,93 @@ from kernelwatt.api.reference import Reference, on_host
 Tolerance = float | Mapping[str, float]
 DEFAULT_RTOL = {"f32": 1e-5, "f64": 1e-12}
 CHUNK = 2**22
+"""Arrays are compared this many elements at a time, to limit the memory for temporaries."""
 
 
 def exactly(reference: Reference) -> Any:
-    """A problem's `check`: every number equals the reference's.
+    """Return a check that every number in a backend's answer equals the reference's.
 
-    The reference is the name of a backend that runs on the CPU, or a function of the problem.
+    It accepts the same kinds of answer as `close_to`.
+
+    Args:
+        reference: The name of a backend that runs on the CPU, or a function that takes the problem
+            and returns the right answer.
+
+    Returns:
+        A method to assign to the problem's `check`.
+
+    Raises:
+        TypeError: `reference` is neither a name nor a function.
+
+    Example:
+        check = exactly(lambda problem: np.sort(problem.keys))
     """
     return close_to(reference, rtol=0)
 
 
 def close_to(reference: Reference, *, rtol: Tolerance = DEFAULT_RTOL, atol: Tolerance = 0) -> Any:
-    """A problem's `check`: every number lies within atol + rtol × |the reference's|.
+    """Return a check that every number in a backend's answer is close to the reference's.
 
-    A tolerance is one number, or a number for each precision; one that is left out is 0.
+    A number passes if it lies within `atol + rtol × abs(expected)` of the expected one. An answer
+    is a number, an array of any supported library, or tuples, lists and dictionaries of those. The
+    check also fails if the reference's answer is empty or not finite, or if `atol` is so large that
+    an array of zeros would pass.
+
+    Args:
+        reference: The name of a backend that runs on the CPU, or a function that takes the problem
+            and returns the right answer. It runs once in each cell's process, and is not timed.
+        rtol: The relative tolerance: a number, or a dictionary by precision in which a missing
+            precision means 0. The default is 1e-5 for f32 and 1e-12 for f64.
+        atol: The absolute tolerance, in the same form.
+
+    Returns:
+        A method to assign to the problem's `check`.
+
+    Raises:
+        ValueError: A tolerance is negative or not a finite number, or `rtol` is 1 or more.
+        TypeError: `reference` is neither a name nor a function.
+
+    Example:
+        check = close_to("numpy", rtol={"f32": 1e-4, "f64": 1e-10})
     """
     for name, given, limit in (("rtol", rtol, 1), ("atol", atol, math.inf)):
         values = given.values() if isinstance(given, Mapping) else [given]
         if not all(isinstance(value, Real) and 0 <= float(value) < limit for value in values):
-            raise ValueError(f"{name} must be a number from 0 to below {limit}, or one a precision")
+            raise ValueError(
+                f"{name} must be a number from 0 to below {limit},"
+                " or a dictionary of such numbers by precision"
+            )
 
     def check(problem: Problem, result: Any) -> Verdict:
         relative, absolute = (
-            own.get(problem.precision, 0) if isinstance(own, Mapping) else own
-            for own in (rtol, atol)
+            tolerance.get(problem.precision, 0) if isinstance(tolerance, Mapping) else tolerance
+            for tolerance in (rtol, atol)
         )
-        found = _copied(result)
-        expected = references.answer(problem, reference, _copied)
+        found = _host_copy(result)
+        expected = references.answer(problem, reference, _host_copy)
         if found.keys() != expected.keys():
             parts = f"{', '.join(found)}, where the reference gave {', '.join(expected)}"
             return Verdict({}, [f"the backend gave {parts}"])
         if not any(part.size for part in expected.values()):
             return Verdict({}, ["the reference's answer is empty, so it checks nothing"])
-        judged = [_judge(name, found[name], expected[name], relative, absolute) for name in found]
-        if faults := [fault for _, fault in judged if fault]:
+        comparisons = [
+            _compare(name, found[name], expected[name], relative, absolute) for name in found
+        ]
+        if faults := [fault for _, fault in comparisons if fault]:
             return Verdict({}, faults)
-        largest = max(difference for difference, _ in judged)
+        largest = max(difference for difference, _ in comparisons)
         return Verdict({"largest_difference": largest, **references.described(reference)}, [])
 
     return references.as_method(check, reference)
 
 
-def _copied(result: Any) -> dict[str, Any]:
+def _host_copy(result: Any) -> dict[str, Any]:
+    """Copy each part of an answer to a NumPy array, under a name such as "the answer[0]"."""
     return {name: on_host(part) for name, part in _parts(result, "the answer")}
 
 
 def _parts(result: Any, name: str) -> Iterator[tuple[str, Any]]:
-    """The numbers and arrays in a tuple, a list or a dictionary."""
+    """Yield the name and value of each number or array in nested tuples, lists and dicts."""
     if isinstance(result, tuple | list) and all(np.isscalar(item) for item in result):
         yield name, np.asarray(result)
     elif isinstance(result, Mapping | tuple | list):
@@ -70,8 +110,8 @@ def _parts(result: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, result
 
 
-def _judge(name: str, found: Any, expected: Any, rtol: float, atol: float) -> tuple[float, str]:
-    """The largest difference, and a fault or ""."""
+def _compare(name: str, found: Any, expected: Any, rtol: float, atol: float) -> tuple[float, str]:
+    """Compare two arrays. Return their largest difference and "", or else 0 and a fault."""
     for whose, array in (("", found), ("the reference's part of ", expected)):
         if array.dtype.kind not in "biufc":
             what = "missing" if array.ndim == 0 and array.item() is None else "not made of numbers"
@@ -86,7 +126,7 @@ def _judge(name: str, found: Any, expected: Any, rtol: float, atol: float) -> tu
             return 0, f"the reference left {name} partly unwritten, or not finite"
         exact = theirs.astype(np.result_type(theirs, ours, float))
         difference, size = abs(ours - exact), abs(exact)
-        # Integers past 2^53 would round to the same float.
+        # Without a tolerance, compare directly: integers above 2^53 can round to the same float.
         is_right = difference <= atol + rtol * size if atol or rtol else ours == theirs
         if not wrong and not is_right.all():
             first = start + int(is_right.argmin())
@@ -95,7 +135,7 @@ def _judge(name: str, found: Any, expected: Any, rtol: float, atol: float) -> tu
     if wrong:
         index = list(map(int, np.unravel_index(first, shape)))
         values = f"is {found[first]!s}, and the reference's {expected[first]!s}"
-        count = f"{wrong} of {found.size} numbers differ: " * (found.size > 1)
+        count = f"{wrong} of {found.size} numbers differ: " if found.size > 1 else ""
         return 0, f"{count}{name}{index or ''} {values}"
     if 0 < scale <= atol:
         return 0, f"atol = {atol:g} would pass zeros for all of {name}: take a smaller one"
