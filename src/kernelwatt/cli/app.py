@@ -1,15 +1,19 @@
-"""The commands and their options. Each imports its own code, so that none pays for another's."""
+"""Define the commands and their options.
+
+Each command imports its code when it runs, so that it starts without loading the others' libraries.
+A command's docstring is its `--help` text.
+"""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kernelwatt import __version__
+from kernelwatt import __version__, logs
 from kernelwatt.api.errors import exit_on_bad_input
 
 app = typer.Typer(
-    help="Checked benchmarks of NumPy, Numba, CuPy, CUDA C, OpenCL and MPI on your own card.",
+    help="Checked benchmarks of NumPy, Numba, CuPy, CUDA C, OpenCL and MPI on your own GPU.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -17,7 +21,10 @@ app = typer.Typer(
 )
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Plugins = Annotated[
-    list[str] | None, typer.Option("--plugin", metavar="FOLDER", help="A folder of your own code.")
+    list[str] | None,
+    typer.Option(
+        "--plugin", metavar="FOLDER", help="Also use the workloads and backends in FOLDER."
+    ),
 ]
 
 
@@ -41,11 +48,13 @@ def options(
     options_metavar="[STUDY] [SNAKEMAKE OPTIONS]",
 )
 def run(context: typer.Context) -> None:
-    """Measure what a study lacks, and write its report.
+    """Measure the cells that a study lacks, and write its report.
 
-    STUDY is a file, a shipped study's name or a folder with a study.yaml; without one, the default
-    study runs. Everything else goes to Snakemake: -n shows what would run, and -F measures
-    everything again.
+    STUDY is a file, the name of a shipped study, or a folder with a study.yaml. Without one, the
+    default study runs.
+
+    All other options go to Snakemake. For example, -n shows what would run, -F measures everything
+    again, and --verbose shows Snakemake's own log.
     """
     from kernelwatt.cli.run import run_study
 
@@ -54,14 +63,18 @@ def run(context: typer.Context) -> None:
 
 @app.command()
 def solve(
-    workload: str,
-    backend: Annotated[str, typer.Option(help="See `kernelwatt list`.")],
-    n: Annotated[str, typer.Option("-n", help="The size: 1000, 1e6, 2^20 ...")],
-    precision: Annotated[str | None, typer.Option(help="By default the workload's first.")] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter.")
+    workload: Annotated[str, typer.Argument(help="The workload; see `kernelwatt list`.")],
+    backend: Annotated[str, typer.Option(help="The backend to run; see `kernelwatt list`.")],
+    n: Annotated[str, typer.Option("-n", help="The problem size, such as 1000, 1e6 or 2^20.")],
+    precision: Annotated[
+        str | None,
+        typer.Option(help="The precision, such as f32. The default is the workload's first."),
     ] = None,
-    ranks: Annotated[int, typer.Option(help="For the backends that use MPI.")] = 1,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter of the workload."),
+    ] = None,
+    ranks: Annotated[int, typer.Option(help="The number of ranks, for an MPI backend.")] = 1,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
@@ -85,17 +98,22 @@ def compare(
     ] = False,
     devices: Annotated[
         tuple[str, str] | None,
-        typer.Option(metavar="OLD NEW", help="Compare two devices, by words of their names."),
+        typer.Option(
+            metavar="OLD NEW", help="Compare two devices, each given by words of its name."
+        ),
     ] = None,
     threshold: Annotated[
-        str, typer.Option(metavar="PERCENT", help="A larger slowdown is a regression.")
+        str, typer.Option(metavar="PERCENT", help="Count a slowdown above this as a regression.")
     ] = "3%",
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print the table as Markdown.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Give each cell of two bundles a ratio of kernel times and a verdict.
+    """Compare the kernel times of two bundles, cell by cell.
 
-    The exit status is 1 if a cell has regressed, or was ok and now is wrong or fails.
+    Each cell gets a ratio and a verdict. The exit status is 1 if a cell has regressed, or if it was
+    ok in OLD and is wrong or fails in NEW.
     """
     from kernelwatt.cli.compare import compare_bundles
 
@@ -105,12 +123,19 @@ def compare(
 
 @app.command()
 def status(
-    study: Annotated[str, typer.Argument()] = "default",
-    profile: Annotated[str | None, typer.Option(metavar="slurm", help="As for run.")] = None,
-    sdm: Annotated[str | None, typer.Option(metavar="conda", help="As for run.")] = None,
+    study: Annotated[
+        str, typer.Argument(help="A study's file, folder or shipped name.")
+    ] = "default",
+    profile: Annotated[
+        str | None, typer.Option(metavar="slurm", help="Assume a run with this Snakemake profile.")
+    ] = None,
+    sdm: Annotated[
+        str | None,
+        typer.Option(metavar="conda", help="Assume a run with this software deployment method."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say which of a study's cells a run would measure, and why."""
+    """Show which of a study's cells a run would measure, and why."""
     from kernelwatt.cli.status import show
 
     show(study, profile, sdm, as_json)
@@ -118,10 +143,13 @@ def status(
 
 @app.command()
 def clean(
-    delete: Annotated[bool, typer.Option("--delete", help="Remove them.")] = False,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete the listed files.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the records, builds and profiles that no study needs. Bundles are never touched."""
+    """List the records, builds and profiles that no study needs.
+
+    Nothing is deleted without --delete, and bundles are never deleted.
+    """
     from kernelwatt.cli.clean import clean
 
     clean(delete, as_json)
@@ -129,7 +157,10 @@ def clean(
 
 @app.command("read-profile")
 def read_profile(file: Path, as_json: AsJson = False) -> None:
-    """Summarise what nsys, nvprof or ncu wrote: kernels, copies and API calls."""
+    """Summarise the kernels, copies and API calls in a profile.
+
+    FILE is a report, an export or the printed summary from nsys, nvprof or ncu.
+    """
     from kernelwatt.cli.read_profile import show
 
     show(file, as_json)
@@ -137,7 +168,7 @@ def read_profile(file: Path, as_json: AsJson = False) -> None:
 
 @app.command("list")
 def list_(plugins: Plugins = None, as_json: AsJson = False) -> None:
-    """Show the workloads with their parameters and backends, and the shipped studies."""
+    """List the workloads, backends, shipped studies and bundles."""
     from kernelwatt.cli.listing import show
     from kernelwatt.config.study import workloads_with
 
@@ -152,7 +183,10 @@ def new(
         typer.Option("--with", metavar="FRAMEWORK", help="Add a backend: torch, triton or jax."),
     ] = None,
 ) -> None:
-    """Write a folder NAME with a small workload, its backends and a study, to make your own."""
+    """Create a plugin as a starting point for your own.
+
+    The new folder NAME holds a small workload, its backends and a study.
+    """
     from kernelwatt.cli.new import write_plugin
 
     write_plugin(Path(name), frameworks or [])
@@ -165,7 +199,7 @@ def doctor(
         bool, typer.Option("--draft-site", help="Draft config/site.yaml from Slurm's sinfo.")
     ] = False,
 ) -> None:
-    """Show what is here, what is missing, and the command that would add it."""
+    """Show the installed devices and tools, and how to add more."""
     from kernelwatt.cli.doctor import show, write_draft
 
     if draft_site:
@@ -175,5 +209,7 @@ def doctor(
 
 
 def main() -> None:
+    """Run the `kernelwatt` command."""
+    logs.configure()
     with exit_on_bad_input():
         app(prog_name="kernelwatt")

@@ -1,4 +1,4 @@
-"""`kernelwatt list`."""
+"""`kernelwatt list`: show the workloads, and the shipped studies and bundles."""
 
 import json
 from typing import Any
@@ -11,6 +11,7 @@ from kernelwatt.catalog.entries import WorkloadEntry
 
 
 def show(workloads: dict[str, WorkloadEntry], as_json: bool) -> None:
+    """Print each workload's parameters and backends, then the shipped studies and bundles."""
     described = {name: _describe(workload) for name, workload in workloads.items()}
     studies, bundles = list(shipped.studies()), list(shipped.bundles())
     if as_json:
@@ -29,7 +30,7 @@ def show(workloads: dict[str, WorkloadEntry], as_json: bool) -> None:
 
 
 def _parameter(declared: Parameter | TextParameter) -> dict[str, Any]:
-    """A word or a file has no range."""
+    """Describe a parameter. `low` and `high` are None for a word or a file."""
     return {field: getattr(declared, field, None) for field in Parameter._fields}
 
 

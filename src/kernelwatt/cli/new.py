@@ -1,4 +1,4 @@
-"""`kernelwatt new`: copy the example plugin."""
+"""`kernelwatt new`: create a plugin by copying the example."""
 
 import shlex
 import shutil
@@ -12,15 +12,21 @@ from kernelwatt.config import parsers
 from kernelwatt.names import identifier
 
 EXAMPLE = shipped.ROOT / "examples" / "cooling"
-LONGEST_NAME = 60
+MAX_NAME_LENGTH = 60
 
 
 def write_plugin(folder: Path, frameworks: list[str]) -> None:
+    """Copy the example plugin into a new or empty folder, with backends for the given frameworks.
+
+    Raises:
+        BadInput: The folder's name cannot name a workload, the folder is in use or cannot be
+            written, or a framework is unknown.
+    """
     name = identifier(folder.absolute().name)
     words = [word for listed in frameworks for word in listed.split(",")]
     wanted = {parsers.choice(word, "framework", FRAMEWORKS) for word in words}
-    if not 0 < len(name) <= LONGEST_NAME or name == "null":
-        advice = f"write up to {LONGEST_NAME} Latin letters, digits and _"
+    if not 0 < len(name) <= MAX_NAME_LENGTH or name == "null":
+        advice = f"write up to {MAX_NAME_LENGTH} Latin letters, digits and _"
         raise BadInput(f"{quote(str(folder))} cannot name a workload: {advice}")
     if name in (*workloads(), *ceilings(), *shipped.studies(), "results", "reports"):
         raise BadInput(f"kernelwatt uses the name {name} itself: choose another")
@@ -37,4 +43,5 @@ def write_plugin(folder: Path, frameworks: list[str]) -> None:
     except OSError as error:
         raise BadInput(f"{folder}: cannot be written: {error.strerror}") from None
     print(f"Wrote {', '.join(path.name for path in files)} into {folder}/. To measure it:")
-    print(f"    kernelwatt run {shlex.quote('./' * str(study).startswith('-') + str(study))}")
+    argument = f"./{study}" if str(study).startswith("-") else str(study)  # not an option
+    print(f"    kernelwatt run {shlex.quote(argument)}")

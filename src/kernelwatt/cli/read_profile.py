@@ -1,7 +1,7 @@
-"""`kernelwatt read-profile`."""
+"""`kernelwatt read-profile`: summarise a file that nsys, nvprof or ncu wrote."""
 
 import json
-import sys
+import logging
 from pathlib import Path
 
 from tabulate import tabulate
@@ -9,14 +9,18 @@ from tabulate import tabulate
 from kernelwatt.measure.profilers import reader
 from kernelwatt.records.profile import CATEGORIES, Entry
 from kernelwatt.report import units
+from kernelwatt.text import printable
 
-WIDEST_NAME = 70
+logger = logging.getLogger(__name__)
+
+MAX_NAME_WIDTH = 70
 
 
 def show(path: Path, as_json: bool) -> None:
+    """Print a table each of the profile's kernels, copies and API calls, or all of them as JSON."""
     summary, notes = reader.read(path)
     for note in notes:
-        print(f"note: {path}: {note}", file=sys.stderr)
+        logger.info("note: %s: %s", path, note)
     if as_json:
         print(json.dumps(summary))
     else:
@@ -27,7 +31,7 @@ def _table(title: str, entries: list[Entry]) -> str:
     metrics = list(dict.fromkeys(name for entry in entries for name in entry.get("metrics", {})))
     rows = [
         [
-            _printable(entry["name"]),
+            _display_name(entry["name"]),
             str(entry["calls"]),
             *map(units.seconds, (entry["total_s"], entry["min_s"], entry["max_s"])),
             *(units.percent(entry.get("metrics", {}).get(name)) for name in metrics),
@@ -39,6 +43,6 @@ def _table(title: str, entries: list[Entry]) -> str:
     return str(tabulate(rows, headers, disable_numparse=True, colalign=alignment))
 
 
-def _printable(name: str) -> str:
-    name = "".join(character if character.isprintable() else "?" for character in name)
-    return name if len(name) <= WIDEST_NAME else name[: WIDEST_NAME - 1] + "…"
+def _display_name(name: str) -> str:
+    name = printable(name)
+    return name if len(name) <= MAX_NAME_WIDTH else name[: MAX_NAME_WIDTH - 1] + "…"

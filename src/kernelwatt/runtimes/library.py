@@ -1,4 +1,7 @@
-"""Call the entry points of a backend's built file. Its runtime's interface header is their side."""
+"""Call the entry points of a backend's compiled library through ctypes.
+
+cuda/interface.cuh and opencl/interface.hpp define the C side of these calls.
+"""
 
 import ctypes
 from collections.abc import Callable
@@ -9,13 +12,22 @@ import numpy as np
 
 
 class Library:
-    """`address` gives the pointer or the handle of an array on the device."""
+    """The shared library that was built from a backend's .cu or .cpp file.
+
+    Args:
+        path: The library, or None if the backend has no such file.
+        address: A function that returns the pointer or handle of an array on the device.
+    """
 
     def __init__(self, path: Path | None, address: Callable[[Any], int]) -> None:
         self._library = ctypes.CDLL(str(path.resolve())) if path else None
         self._address = address
 
     def call(self, entry: str, *arguments: Any) -> None:
+        """Call an entry point, and raise RuntimeError if it returns an error code.
+
+        Integers are passed as `int64_t`, floats as `double`, and arrays as pointers or handles.
+        """
         if self._library is None:
             raise RuntimeError("this backend has no .cu or .cpp file of its own name beside it")
         if error := getattr(self._library, entry)(*map(self._to_c, arguments)):

@@ -1,11 +1,12 @@
-"""Ask a program about itself."""
+"""Run a tool, such as a compiler, to read its version or its capabilities."""
 
 import subprocess
 
 
 def output_of(*command: str) -> str:
-    """What it prints, or "" if it cannot be run."""
+    """Return the command's standard output, or "" if it cannot start or takes over 30 seconds."""
     try:
-        return subprocess.run(command, capture_output=True, text=True, timeout=30).stdout.strip()
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=30)
     except (OSError, subprocess.TimeoutExpired):
         return ""
+    return done.stdout.strip()

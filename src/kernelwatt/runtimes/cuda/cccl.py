@@ -1,4 +1,4 @@
-"""What the headers of CUB and Thrust that an nvcc would include say of themselves."""
+"""Inspect the CUB and Thrust headers that a given nvcc would include."""
 
 import re
 from collections.abc import Collection
@@ -11,7 +11,10 @@ _CUB_CALL = re.compile(r"\bcub::((?:Device|Dispatch)(?:Scan|RadixSort))\b")
 
 
 def versions(nvcc: str, headers: Collection[str]) -> dict[str, str]:
-    """Of the libraries that `headers` belong to. They can be upgraded apart from nvcc."""
+    """Return the versions of CUB and Thrust, for each that has a header among `headers`.
+
+    nvcc's version does not determine them, because they can be upgraded separately.
+    """
     found = {}
     for library, header in _VERSION_HEADERS.items():
         stated = re.search(rf"#define {library.upper()}_VERSION (\d+)", _read(nvcc, header))
@@ -21,15 +24,23 @@ def versions(nvcc: str, headers: Collection[str]) -> dict[str, str]:
     return found
 
 
-def cub_beneath(nvcc: str, headers: Collection[str]) -> str:
-    """The algorithms of CUB that the CUDA side of these Thrust headers calls, or ""."""
-    sides = [h.replace("thrust/", "thrust/system/cuda/detail/") for h in headers if "thrust/" in h]
-    code = re.sub(r"//.*|/\*[\s\S]*?\*/", "", "\n".join(_read(nvcc, side) for side in sides))
+def cub_algorithms(nvcc: str, headers: Collection[str]) -> str:
+    """Return the CUB algorithms that these Thrust headers call on CUDA, or "" if there are none.
+
+    The result is a comma-separated list of names such as "cub::DeviceRadixSort".
+    """
+    cuda_headers = [
+        h.replace("thrust/", "thrust/system/cuda/detail/") for h in headers if "thrust/" in h
+    ]
+    code = re.sub(
+        r"//.*|/\*[\s\S]*?\*/", "", "\n".join(_read(nvcc, header) for header in cuda_headers)
+    )
     return ", ".join(f"cub::{name}" for name in sorted(set(_CUB_CALL.findall(code))))
 
 
 @cache
 def _read(nvcc: str, header: str) -> str:
+    """Return the text of a header in nvcc's include folders, or "" if it is not there."""
     roots = Path(nvcc).resolve().parents[1], Path(nvcc).parents[1]
     paths = (path for r in roots for folder in _FOLDERS for path in r.glob(f"{folder}/{header}"))
     return next((path.read_text(errors="replace") for path in paths), "")

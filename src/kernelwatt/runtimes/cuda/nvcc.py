@@ -1,4 +1,4 @@
-"""Find nvcc, and the flags with which it builds a .cu file."""
+"""Find nvcc, and choose the flags with which it builds a .cu file."""
 
 import os
 import re
@@ -16,18 +16,28 @@ _REAL = {"f32": "float", "f64": "double", "u32": "unsigned", "bit": "bool"}
 
 
 class Compiler(NamedTuple):
+    """An installed nvcc, with its version and that of its host C++ compiler."""
+
     path: str
     version: str
     host_version: str
 
 
 class NoHostCompiler(NoCompiler):
-    """There is an nvcc, but no C++ compiler for it to use."""
+    """nvcc is installed, but the C++ compiler that it needs is not."""
 
 
 @cache
 def find(architecture: int, newest_cuda: int) -> Compiler:
-    """The first nvcc that builds for this card and whose code the driver runs."""
+    """Return the first nvcc that can build for the GPU, and whose code the driver can run.
+
+    Args:
+        architecture: The GPU's architecture, such as 90 for sm_90.
+        newest_cuda: The newest major version of CUDA that can be used, such as 13.
+
+    Raises:
+        NoCompiler: There is no such nvcc, or it has no host compiler.
+    """
     for path in _candidates():
         version = re.search(r"V((\d+)\.\d+\.\d+)", output_of(path, "--version"))
         targets = output_of(path, "--list-gpu-code").split()
@@ -42,7 +52,10 @@ def find(architecture: int, newest_cuda: int) -> Compiler:
 
 
 def flags(architecture: int, precision: str) -> list[str]:
-    """Machine code and no PTX: a driver that is older than nvcc could not read its PTX."""
+    """Return the flags that build a shared library for one GPU architecture and precision.
+
+    The library holds machine code and no PTX, which a driver older than nvcc could not read.
+    """
     return [
         "-O3",
         "-std=c++17",
@@ -50,11 +63,12 @@ def flags(architecture: int, precision: str) -> list[str]:
         f"-DREAL={_REAL[precision]}",
         "--shared",
         "-Xcompiler=-fPIC",
-        *["-Wno-deprecated-gpu-targets"] * (architecture < 75),
+        *(["-Wno-deprecated-gpu-targets"] if architecture < 75 else []),
     ]
 
 
 def _candidates() -> Iterator[str]:
+    """Yield each nvcc: from pip's wheels, CUDA_HOME, CUDA_PATH, PATH and /usr/local/cuda."""
     wheels = [Path(folder, "nvidia", "cu13") for folder in sys.path if folder]
     chosen = [Path(os.environ[name]) for name in ("CUDA_HOME", "CUDA_PATH") if name in os.environ]
     for name in (

@@ -1,9 +1,11 @@
 """Count the f64 instructions in the PTX of a backend's main Numba kernel."""
 
+import logging
 import re
-import sys
 from abc import ABC, abstractmethod
 from typing import Any
+
+logger = logging.getLogger(__name__)
 
 _INSTRUCTION = re.compile(r"(?:^|[;{])\s*(?:@!?%?\w+\s+)?([a-z]\w*)((?:\.\w+)+)\s", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
@@ -11,11 +13,11 @@ _COUNTED = {
     *("add", "sub", "mul", "mad", "fma", "div", "rcp", "sqrt", "rsqrt"),
     *("abs", "neg", "min", "max", "copysign", "cvt"),
 }
-"""Arithmetic and conversion. Not moves, loads, stores, atomics, comparisons or selections."""
+"""Arithmetic and conversions count. Moves, memory accesses, comparisons and selections do not."""
 
 
 class HasMainKernel(ABC):
-    """A backend whose records state `f64_instructions`. It is no part of the plugins' interface."""
+    """A mixin for a shipped backend whose records have `f64_instructions`. Not for plugins."""
 
     @property
     @abstractmethod
@@ -24,13 +26,16 @@ class HasMainKernel(ABC):
 
 
 def count_f64(ptx: str) -> int:
-    """Each as often as it is written, however often it runs."""
+    """Count the f64 instructions in the PTX text. One inside a loop counts only once."""
     found = _INSTRUCTION.findall(_COMMENT.sub("", ptx))
     return sum(name in _COUNTED and "f64" in types.split(".") for name, types in found)
 
 
 def f64_instructions(backend: object) -> int | None:
-    """Of a main kernel that has run in this process. None if there is none, or Numba won't tell."""
+    """Count the f64 instructions of a backend's main kernel, which must have run in this process.
+
+    Return None if the backend has no main kernel, or if Numba does not give its PTX.
+    """
     if not isinstance(backend, HasMainKernel):
         return None
     try:
@@ -39,5 +44,5 @@ def f64_instructions(backend: object) -> int | None:
         # and keeps in its cache. The dispatcher's own `inspect_asm` would compile it again.
         return count_f64(compiled.inspect_asm(None))
     except Exception as error:  # these are Numba's internals, and no time depends on the count
-        print(f"warning: the kernel's PTX could not be read: {error!r}", file=sys.stderr)
+        logger.warning("the kernel's PTX could not be read: %r", error)
         return None

@@ -1,4 +1,4 @@
-"""This machine's processor and memory, within the limits that the process runs under."""
+"""Describe this machine's CPU and memory, within the limits that the process runs under."""
 
 import math
 import os
@@ -11,6 +11,7 @@ import psutil
 
 
 def model() -> str:
+    """Return the CPU's model name, or a name such as "aarch64 CPU" if the system gives none."""
     for line in _read(Path("/proc/cpuinfo")).splitlines():
         key, _, value = line.partition(":")
         if key.strip() == "model name":
@@ -19,7 +20,10 @@ def model() -> str:
 
 
 def usable_cores(affinity: set[int] | None = None) -> int:
-    """The cores that affinity (`taskset`, Slurm) and a container's quota leave."""
+    """Return the number of cores that the CPU affinity and any container's quota allow.
+
+    The default affinity is that of this process, as `taskset` or Slurm set it.
+    """
     if affinity is None and hasattr(os, "sched_getaffinity"):
         affinity = os.sched_getaffinity(0)
     limits = [len(affinity or ()) or os.cpu_count() or 1]
@@ -33,7 +37,7 @@ def usable_cores(affinity: set[int] | None = None) -> int:
 
 
 def cache_bytes(root: Path = Path("/sys/devices/system/cpu")) -> int:
-    """All the data caches within reach of this process, or 0 if the system does not say."""
+    """Return the total size of the data caches of this process's cores, or 0 if it is unknown."""
     sizes = {}
     for core in os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ():
         for cache in root.glob(f"cpu{core}/cache/index*"):
@@ -44,10 +48,12 @@ def cache_bytes(root: Path = Path("/sys/devices/system/cpu")) -> int:
 
 
 def total_bytes() -> int:
+    """Return the machine's memory, or a control group's limit if that is lower."""
     return min([int(psutil.virtual_memory().total), *(limit for limit, _ in _memory_limits())])
 
 
 def available_bytes() -> int:
+    """Return how much more memory this process can allocate under all its limits."""
     room = [int(psutil.virtual_memory().available)]
     room += [limit - used for limit, used in _memory_limits()]
     address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
@@ -57,7 +63,7 @@ def available_bytes() -> int:
 
 
 def _memory_limits() -> Iterator[tuple[int, int]]:
-    """Each control group's limit, and what it holds that cannot be dropped."""
+    """Yield each control group's memory limit and its anonymous (not reclaimable) memory."""
     for group in _control_groups("memory"):
         limit = _read(group / "memory.max") or _read(group / "memory.limit_in_bytes")
         if limit.isdigit():
@@ -66,7 +72,7 @@ def _memory_limits() -> Iterator[tuple[int, int]]:
 
 
 def _control_groups(controller: str, root: Path = Path("/")) -> Iterator[Path]:
-    """The folders of this process's control groups (version 1 or 2), and those above them."""
+    """Yield the folders of this process's control groups (version 1 or 2) and their parents."""
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):

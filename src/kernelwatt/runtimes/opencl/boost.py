@@ -1,4 +1,4 @@
-"""Find what builds a .cpp file that uses Boost.Compute."""
+"""Find the compiler and the headers needed to build a .cpp file that uses Boost.Compute."""
 
 import re
 import shutil
@@ -14,7 +14,11 @@ INSTALL = "sudo apt install g++ libboost-dev ocl-icd-opencl-dev"
 
 @cache
 def find() -> tuple[str, dict[str, str]]:
-    """The compiler's path, and the versions of it and of Boost."""
+    """Return the path of g++, and the versions of g++ and Boost.
+
+    Raises:
+        NoCompiler: g++, Boost's headers, or OpenCL's headers or loader are missing.
+    """
     if not (path := shutil.which("g++")):
         raise NoCompiler("Boost.Compute needs g++, which is not installed")
 

@@ -1,7 +1,7 @@
 // The C interface between a Boost.Compute backend's .cpp file and its Python side (library.py).
 //
 // An entry point takes the runtime's queue, then cl_mem handles and int64_t. It queues its work
-// there, and returns 0 or else 1.
+// there, and returns 0 on success or 1 on failure. error_text then gives the message.
 #pragma once
 #define CL_TARGET_OPENCL_VERSION 120
 #include <boost/compute/command_queue.hpp>
@@ -16,7 +16,7 @@ namespace compute = boost::compute;
 static std::string last_error;
 extern "C" const char* error_text(int) { return last_error.c_str(); }
 
-// No exception may reach Python.
+// Call work(queue), and turn any exception into an error code, since none may reach Python.
 template <class Work>
 int on_queue(cl_command_queue handle, Work work) {
   try {
@@ -29,7 +29,7 @@ int on_queue(cl_command_queue handle, Work work) {
   }
 }
 
-// The 32-bit words of a buffer, which Python keeps alive.
+// Return an iterator over the 32-bit words of a buffer. Python keeps the buffer alive.
 inline compute::buffer_iterator<cl_uint> words(cl_mem handle) {
   return compute::make_buffer_iterator<cl_uint>(compute::buffer(handle));
 }

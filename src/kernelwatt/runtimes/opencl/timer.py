@@ -1,4 +1,4 @@
-"""Time work on an OpenCL card by the card's own clock."""
+"""Time work on an OpenCL GPU by the GPU's own clock."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,8 @@ import pyopencl as cl
 
 from kernelwatt.api.runtime import hold_s
 
-# OpenCL has no clock to spin on, so the hold is a chain of dependent steps, timed beforehand.
+# This kernel keeps the GPU busy while the host queues a run. An OpenCL kernel cannot read a clock,
+# so it runs a chain of dependent steps, whose speed is measured beforehand.
 _SOURCE = """kernel void spin(global uint* out, uint turns) {
     uint x = turns;
     for (uint turn = 0; turn < turns; ++turn) x = (x ^ x >> 7) * 2654435761u + turn;
@@ -18,7 +19,10 @@ _TRIAL_TURNS, _TRIALS = 100_000, 5
 
 
 class Timer:
-    """Its two stamps are kernels: not every driver gives a marker a time."""
+    """Measures the time from the end of one kernel to the start of another, around the work.
+
+    It uses kernels because not every driver gives a timestamp to a marker.
+    """
 
     def __init__(self, queue: Any) -> None:
         self._queue = queue
@@ -31,7 +35,11 @@ class Timer:
         )
 
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:
-        """Keep the device busy until the host has queued `work` and the second stamp."""
+        """Return the GPU's seconds for `work`, which takes the host about `enqueue_s` to queue.
+
+        The first kernel keeps the GPU busy until the host has queued the work and the second
+        kernel, so that the time leaves out the launch.
+        """
         before = self._spin(int(hold_s(enqueue_s) * self._turns_per_s))
         work()
         after = self._spin(0)
