@@ -11,7 +11,7 @@ dependencies:
   - mako >=1.3
   - ocl-icd-system  # shows it the system's OpenCL drivers
   - annotated-types >=0.6
-  - charset-normalizer >=3.4
+  - charset-normalizer >=3.3.2
   - pillow >=10
   - psutil >=6
   - pydantic >=2.10

@@ -53,7 +53,9 @@ rule energy_tables:
     """Energy by backend, and power by backend and GPU."""
     input:
         bundle="reports/{study}/records.jsonl",
-        code=driver.code("analysis/**/*", "report/**/*", "workloads/*/report.py", "workloads/*/*.html"),
+        code=driver.code(
+            "analysis/**/*", "report/**/*", "workloads/*/report.py", "workloads/*/*.html"
+        ),
     output:
         [
             report(f"reports/{{study}}/{name}", caption="../report/energy.rst", category="Data")
@@ -74,7 +76,9 @@ rule page:
     """The report, as one HTML file, and its plots and tables as files of their own."""
     input:
         bundle="reports/{study}/records.jsonl",
-        code=driver.code("analysis/**/*", "report/**/*", "workloads/*/report.py", "workloads/*/*.html"),
+        code=driver.code(
+            "analysis/**/*", "report/**/*", "workloads/*/report.py", "workloads/*/*.html"
+        ),
     output:
         page=report("reports/{study}/index.html", caption="../report/page.rst", category="Report"),
         generated=report(

@@ -1,7 +1,7 @@
 """Name cells in a command's output, as text or as JSON."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from kernelwatt.analysis import units
@@ -31,16 +31,15 @@ def titles(cells: list[Record]) -> Callable[[Record], str]:
         }
         for workload, own in group_by(cells, lambda cell: cell["workload"]).items()
     }
+    return lambda cell: title(cell, varied[cell["workload"]])
 
-    def title(cell: Record) -> str:
-        workload, protocol = cell["workload"], cell["protocol"]["name"]
-        words = [] if CELL.matches(cell) else [cell["kind"], "of"]
-        words += [workload, label(cell), cell["precision"], f"n={units.size(cell['n'])}"]
-        words += [
-            f"{k}={param_text(v)}" for k, v in cell["params"].items() if k in varied[workload]
-        ]
-        if protocol not in (DEFAULT_PROTOCOL, DEFAULT_ENERGY_PROTOCOL):
-            words.append(f"({protocol})")
-        return " ".join(words)
 
-    return title
+def title(cell: Record, params: Collection[str]) -> str:
+    """Return a record's name with the given parameters, such as "slab cuda f32 n=1e6 layers=10"."""
+    protocol = cell["protocol"]["name"]
+    words = [] if CELL.matches(cell) else [cell["kind"], "of"]
+    words += [cell["workload"], label(cell), cell["precision"], f"n={units.size(cell['n'])}"]
+    words += [f"{k}={param_text(v)}" for k, v in cell["params"].items() if k in params]
+    if protocol not in (DEFAULT_PROTOCOL, DEFAULT_ENERGY_PROTOCOL):
+        words.append(f"({protocol})")
+    return " ".join(words)

@@ -53,8 +53,7 @@ def backends_in(folder: Path) -> list[Declaration]:
         BadInput: A file has two backends, a syntax error, or a name or runtime that cannot be used.
     """
     paths = sorted(p for p in folder.glob("[!._]*.py") if p.is_file() and p.name != "problem.py")
-    parsed: dict[Path, list[Declaration]] = {}
-    classes = {path: _backend_classes(path, parsed) for path in paths}
+    classes = {path: _backend_classes(path) for path in paths}
     extended_in_folder = {a for own in classes.values() for cls in own for a in cls.ancestors}
     backends = []
     for path, own in classes.items():
@@ -94,23 +93,23 @@ def _validate(backend: Declaration) -> None:
             raise BadInput(f"{backend.place}: {advice}")
 
 
-def _backend_classes(path: Path, parsed: dict[Path, list[Declaration]]) -> list[Declaration]:
-    """Return the subclasses of `Backend` that a file defines. `parsed` caches them by file."""
-    if path in parsed:
-        return parsed[path]
-    own = parsed[path] = []  # which also ends a circle of imports
-    if not (tree := _syntax_tree(path)):
-        return own
+def _backend_classes(path: Path, importers: tuple[Path, ...] = ()) -> list[Declaration]:
+    """Return the subclasses of `Backend` in a file. `importers` stops circular imports."""
+    if path in importers or not (tree := _syntax_tree(path)):
+        return []
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+    bases = {_last_name(base) for node in classes for base in node.bases}
     root = Declaration(path, "", 0, {}, False, False, frozenset())
     known = {"Backend": root}
     for name, alias, module in _imported_names(tree):
         if module.partition(".")[0] == PACKAGE.name and name == "Backend":
             known[alias] = root
-        elif (source := _source_of(module, path)).is_file():
-            for cls in _backend_classes(source, parsed):
+        elif alias in (*bases, "*") and (source := _source_of(module, path)).is_file():
+            for cls in _backend_classes(source, (*importers, path)):
                 if name in (cls.name, "*"):
                     known[alias if name == cls.name else cls.name] = cls
-    for node in (node for node in tree.body if isinstance(node, ast.ClassDef)):
+    own = []
+    for node in classes:
         if parents := [known[name] for name in map(_last_name, node.bases) if name in known]:
             inherited = {k: v for parent in reversed(parents) for k, v in parent.attributes.items()}
             known[node.name] = Declaration(

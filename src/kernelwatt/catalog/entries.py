@@ -107,7 +107,7 @@ class BackendEntry:
 
     @cached_property
     def has_jax_only_as_reference(self) -> bool:
-        """Whether only the check's reference backend imports JAX, which must then stay on the CPU."""
+        """Whether only the reference backend imports JAX, which must then stay on the CPU."""
         without_reference = sources.follow([*self.main_files, self.checked_by[0]])
         return "jax" in self.sources.imports - without_reference.imports
 

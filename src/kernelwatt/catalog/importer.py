@@ -65,7 +65,7 @@ class _Finder:
 
 class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        """Compile the source every time. A .pyc would miss an edit of equal size within a second."""
+        """Always compile the source. A .pyc would miss an edit of equal size within a second."""
         plugin = _plugins[fullname.split(".")[1]]
         tree = ast.parse(self.get_data(self.path), self.path)
         tree = ast.fix_missing_locations(_Rewriter(Path(self.path), plugin).visit(tree))

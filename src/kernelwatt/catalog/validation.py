@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelwatt.api.backend import Backend
-from kernelwatt.api.errors import BadInput, blame
+from kernelwatt.api.errors import BadInput, describe_plugin_error
 from kernelwatt.api.problem import PRECISIONS, Parameter, Problem
 
 _NO_CHECK = (
@@ -49,7 +49,9 @@ def _class_in(module: str, base: type) -> Any:
         with redirect_stdout(sys.stderr):  # a print there would spoil --json
             members = vars(importlib.import_module(module)).values()
     except (Exception, SystemExit) as error:
-        raise BadInput(blame(error) or f"{path}:1: {type(error).__name__}: {error}") from error
+        raise BadInput(
+            describe_plugin_error(error) or f"{path}:1: {type(error).__name__}: {error}"
+        ) from error
     own = {m: None for m in members if inspect.isclass(m) and m.__module__ == module}
     classes = [cls for cls in own if issubclass(cls, base)]
     leaves = [

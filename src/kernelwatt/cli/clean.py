@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from kernelwatt.analysis import units
 from kernelwatt.api.errors import BadInput
 from kernelwatt.execution import cleanup, runs
-from kernelwatt.report import units
 
 
 def clean(delete: bool, as_json: bool) -> None:

@@ -11,7 +11,8 @@ from kernelwatt.config import loader, parsers, study
 from kernelwatt.records import bundle, history
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record
-from kernelwatt.runtimes.devices import Device, named
+from kernelwatt.runtimes.device import Device
+from kernelwatt.runtimes.devices import named
 
 
 def compare_bundles(
@@ -79,7 +80,7 @@ def _with_previous(name: str) -> list[Path]:
     current = folder / "records.jsonl"
     if not current.exists():
         raise BadInput(f"there is no {current}: run the study in this folder first")
-    if not (earlier := history.before(folder.name, bundle.read(current))):
+    if not (earlier := history.previous_bundle(folder.name, bundle.read(current))):
         raise BadInput(f"{history.ROOT / folder.name} holds no earlier run: -F measures another")
     return [earlier, current]
 

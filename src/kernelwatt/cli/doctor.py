@@ -14,9 +14,9 @@ from kernelwatt.catalog import packages
 from kernelwatt.catalog.discovery import workloads
 from kernelwatt.catalog.environment import environment
 from kernelwatt.config import site
-from kernelwatt.execution.slurm import client
+from kernelwatt.execution.slurm import client, pools
 from kernelwatt.execution.slurm.draft import draft
-from kernelwatt.measure.profilers import finding as profilers
+from kernelwatt.measure.profilers import executables as profilers
 from kernelwatt.records.files import write_atomically
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.compiling import NoCompiler
@@ -100,7 +100,7 @@ def diagnoses() -> Iterator[Diagnosis]:
     yield _nvcc(oldest, install if oldest.extra == "cuda13" else _CUDA_12_FIX)
     yield from _opencl()
     for name in profilers.NAMES:
-        if name == "nvprof" and oldest.architecture >= profilers.NVPROF_ENDS:
+        if name == "nvprof" and oldest.architecture >= profilers.NVPROF_UNSUPPORTED_FROM:
             continue
         if tool := profilers.find(name):
             yield Diagnosis(name, True, tool.version)
@@ -145,7 +145,7 @@ def _launcher(fix: str) -> Diagnosis:
 
 def _cluster() -> Iterator[Diagnosis]:
     try:
-        declared = site.load(client.nodes())
+        declared = pools.load_devices(client.nodes())
     except BadInput as error:
         yield Diagnosis("Slurm", False, str(error))
         return

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kernelwatt import shipped
 from kernelwatt.api.errors import BadInput, quote
-from kernelwatt.catalog.entries import ceilings, workloads
+from kernelwatt.catalog.discovery import ceilings, workloads
 from kernelwatt.catalog.packages import FRAMEWORKS
 from kernelwatt.config import parsers
 from kernelwatt.names import identifier

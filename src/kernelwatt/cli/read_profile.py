@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from kernelwatt.analysis import units
 from kernelwatt.measure.profilers import reader
 from kernelwatt.records.profile import CATEGORIES, Entry
-from kernelwatt.report import units
 from kernelwatt.text import printable
 
 logger = logging.getLogger(__name__)

@@ -18,7 +18,7 @@ def run_study(arguments: list[str]) -> NoReturn:
     environment = {key: value for key, value in os.environ.items() if key != STUDY_VARIABLE}
     if name is not None:
         path = study.find(name)
-        loader.read(path).mapping(study.KEYS)  # fail before Snakemake writes anything
+        loader.read(path).mapping(study.Study.yaml_keys())  # fail before Snakemake writes anything
         environment[STUDY_VARIABLE] = str(path.absolute())
     command = [sys.executable, "-P", "-m", "snakemake", "--cores", "all"]
     command += ["--snakefile", str(shipped.ROOT / "Snakefile")]

@@ -32,8 +32,8 @@ def cell_from(
     backend = workload.backends[parsers.choice(backend_name, what, workload.backends)]
     if ranks != 1 and not backend.has_ranks:
         raise BadInput(f"--ranks: {backend.name} runs as one process, so leave it out")
-    if not 1 <= ranks <= parsers.MOST_RANKS:
-        raise BadInput(f"--ranks: write a number from 1 to {parsers.MOST_RANKS:,}")
+    if not 1 <= ranks <= parsers.MAX_RANKS:
+        raise BadInput(f"--ranks: write a number from 1 to {parsers.MAX_RANKS:,}")
     declared, params = workload.problem.parameters(), {}
     for setting in settings:
         key, equals, value = setting.partition("=")

@@ -3,8 +3,8 @@
 import json
 from collections import Counter
 
+from kernelwatt.analysis import cell_names
 from kernelwatt.api.errors import BadInput
-from kernelwatt.cli import cells
 from kernelwatt.config import loader, study
 from kernelwatt.execution.destination import Destination
 from kernelwatt.planning.expansion import expand
@@ -27,7 +27,7 @@ def show(name: str, profile: str | None, deployment: str | None, as_json: bool) 
     if as_json:
         print(json.dumps({"study": loaded.name, "cells": list(map(_as_json, found))}))
         return
-    title = cells.titles([cell.record for cell in found])
+    title = cell_names.titles([cell.record for cell in found])
     for state in ("skipped", "stale"):
         due = (cell for cell in found if cell.state == state)
         for reasons, group in group_by(due, lambda cell: "; ".join(cell.reasons)).items():
@@ -45,4 +45,4 @@ def show(name: str, profile: str | None, deployment: str | None, as_json: bool) 
 
 def _as_json(cell: CellState) -> dict[str, object]:
     which = {"kind": cell.record["kind"], "repeat": cell.record["repeat"]}
-    return cells.as_json(cell.record) | which | {"state": cell.state, "reasons": cell.reasons}
+    return cell_names.as_json(cell.record) | which | {"state": cell.state, "reasons": cell.reasons}

@@ -13,7 +13,7 @@ import pydantic
 from pydantic import GetPydanticSchema, PlainValidator, ValidationInfo, WithJsonSchema
 from typing_extensions import TypeAliasType
 
-from kernelwatt.api.errors import BadInput, blame
+from kernelwatt.api.errors import BadInput, describe_plugin_error
 from kernelwatt.config.loader import Value
 
 # These types only tell the JSON schema what a file may hold.
@@ -32,7 +32,7 @@ def read_with(read: Callable[[Value, ValidationInfo], Any], accepts: Any = Scala
             return read(value, info)
         except (ValueError, AssertionError) as error:
             # A plugin may raise these. pydantic would collect them and go on to the next field.
-            raise value.error(blame(error) or error) from error
+            raise value.error(describe_plugin_error(error) or error) from error
 
     validated = Annotated[Any, PlainValidator(validate, json_schema_input_type=accepts)]
     return GetPydanticSchema(lambda _, handler: handler.generate_schema(validated))

@@ -30,13 +30,11 @@ LAUNCHER_GRACE_S = 5
 
 
 def run(job: Job, log: IO[str], environment: dict[str, str], under: Sequence[str] = ()) -> Outcome:
-    """Run the job's process and return its outcome. `under` is a command prefix, as a profiler's."""
+    """Run the job's process and return its outcome. `under` can name a profiler to run it."""
     with tempfile.TemporaryDirectory() as folder:
         job_file, outcome_file = Path(folder, "job.json"), Path(folder, "outcome.json")
         job_file.write_text(json.dumps(job))
         python = sys.executable, "-P", "-X", "faulthandler"
-            "kernelwatt.measure.mpi_process" if job["launcher"] else "kernelwatt.measure.process"
-        )
         child = subprocess.Popen(
             [*under, *job["launcher"], *python, "-m", job["process"], job_file, outcome_file],
             stdin=subprocess.DEVNULL,

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from kernelwatt.api.errors import BadInput, blame
+from kernelwatt.api.errors import BadInput, describe_plugin_error
 from kernelwatt.config import study
 from kernelwatt.execution import usage
 from kernelwatt.execution.destination import Destination
@@ -53,9 +53,9 @@ def remove(found: dict[str, list[Path]]) -> Path | None:
     kept = set()
     for path in history.ROOT.rglob("*.jsonl") if found["records"] else ():
         with suppress(BadInput):
-            kept |= history.measurements(bundle.read(path))
+            kept |= history.measurement_ids(bundle.read(path))
     records = filter(None, (store.load_if_valid(path.stem) for path in found["records"]))
-    unsaved = [r for r in records if r["status"] == "ok" and history.measurements([r]) - kept]
+    unsaved = [r for r in records if r["status"] == "ok" and history.measurement_ids([r]) - kept]
     rescue = history.ROOT / f"cleaned-{datetime.now(UTC):%Y-%m-%dT%H%M%S.%f}Z.jsonl"
     if unsaved:
         write_atomically(rescue, bundle.dump(unsaved))
@@ -94,7 +94,7 @@ def _of_study(note: Note, last: FilesInUse) -> list[FilesInUse]:
         blanks = map(identity.blank_record, cells)
         names = [None if own["status"] == "skipped" else identity.name_of(own) for own in blanks]
     except Exception as error:
-        if not (why := str(error) if isinstance(error, BadInput) else blame(error)):
+        if not (why := str(error) if isinstance(error, BadInput) else describe_plugin_error(error)):
             raise
         logger.warning("%s; keeping what that study's last run used", why)
         return [last]
@@ -104,9 +104,9 @@ def _of_study(note: Note, last: FilesInUse) -> list[FilesInUse]:
 def _of_report(path: Path) -> FilesInUse:
     """Return the files behind a report whose study has no note, as after a change of its name."""
     records = bundle.read(path)
-    shown, names = history.measurements(records), []
+    shown, names = history.measurement_ids(records), []
     starts = sorted({f"{r['workload']}-{r['backend']}-" for r in records if "origin" not in r})
     for name in (name for name in store.names() if name.startswith(tuple(starts))):
-        if (record := store.load_if_valid(name)) and history.measurements([record]) & shown:
+        if (record := store.load_if_valid(name)) and history.measurement_ids([record]) & shown:
             names.append(name)
     return FilesInUse(records=names, builds=starts)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kernelwatt import shipped
 from kernelwatt.config import site
-from kernelwatt.execution.slurm import client
+from kernelwatt.execution.slurm import client, pools
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.platform import Platform
@@ -64,12 +64,12 @@ class Destination:
     @cached_property
     def _site(self) -> list[Device]:
         try:
-            found = site.load(client.nodes(), client.cluster_name())
+            found = pools.load_devices(client.nodes(), client.cluster_name())
         except client.SlurmUnavailable as error:
             if not self.is_preview:
                 raise
             logger.warning("%s; planning without its limits", error)
-            found = site.load([])
+            found = pools.load_devices([])
         if not found[1:]:
             lack = "names no GPU" if site.path().exists() else "is missing"
             advice = f"so only CPU cells run; {site.HOW_TO_ADD_GPUS}"

@@ -37,7 +37,7 @@ from kernelwatt.planning.included import included_records
 from kernelwatt.planning.plan import Plan, make_plan
 from kernelwatt.records import history
 from kernelwatt.records.kinds import KINDS
-from kernelwatt.report.folder import GENERATED, Captions
+from kernelwatt.report.folder import ENERGY_OUTPUTS, GENERATED, Captions
 
 STUDY_VARIABLE = "KERNELWATT_STUDY"
 """`kernelwatt run` passes its study in this variable, as `--configfile` refuses some good files."""
@@ -67,7 +67,7 @@ class Driver:
             paths = [str(shipped.PACKAGE.parent), os.environ.get("PYTHONPATH", "")]
             os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         if self._in_job:
-            patches.mend_in_job()
+            patches.patch_in_job()
             return
         snakemake_log.hide_from_screen(workflow)
         with exit_on_bad_input():
@@ -81,7 +81,7 @@ class Driver:
 
     def targets(self, wildcards: Any) -> list[str]:
         """Return the files that a whole run makes."""
-        names = *OUTPUTS, GENERATED, *(steps.ENERGY_OUTPUTS if self._plan.has_energy else ())
+        names = *OUTPUTS, GENERATED, *(ENERGY_OUTPUTS if self._plan.has_energy else ())
         # The flag files too, because Snakemake does not make a missing input of an existing output.
         return [*(str(self._study.folder / name) for name in names), *self.flag_files(wildcards)]
 
@@ -164,7 +164,7 @@ class Driver:
             self._display.close()
         records = [r for r in manifest.gather(self._plan.manifest) if "origin" not in r]
         if flag_files := [self._run / task.flag_file for task in self._plan.tasks.values()]:
-            history.keep(self._study.folder.name, records, not all(map(Path.exists, flag_files)))
+            history.save(self._study.folder.name, records, not all(map(Path.exists, flag_files)))
         if has_faults := self._console.summarise(records):
             logger.info("The cells' logs are in %s/ until the next run.", self._run)
         return has_faults
@@ -198,7 +198,7 @@ class Driver:
 
     @cached_property
     def _plan(self) -> Plan:
-        """The plan. It is made when Snakemake builds the DAG, as only then are its options known."""
+        """The plan. It is made when Snakemake builds the DAG, when its options are known."""
         workflow, study = self._workflow, self._study
         executing = workflow.execution_settings and not (workflow.dryrun or workflow.touch)
         destination = Destination(self._is_slurm, "CONDA" in self._deployment, not executing)
@@ -244,12 +244,12 @@ class Driver:
         runs.save_earlier_records(study.folder, plan, is_forced)
         runs.write_jobs(plan, self._run)
         if not plan.has_energy:  # an earlier version of the study may have had some
-            for name in steps.ENERGY_OUTPUTS:
+            for name in ENERGY_OUTPUTS:
                 (study.folder / name).unlink(missing_ok=True)
         if not self._is_slurm:
             self._workflow.register_resource("local_gpus", plan.parallel_gpus)
         elif plan.tasks:
-            patches.mend_on_login_node()
+            patches.patch_on_login_node()
             settings = self._workflow.executor_settings
             labels = (settings.jobname_prefix or "")[:30], orphans.mark(self._run)
             settings.jobname_prefix = "_".join(filter(None, labels))

@@ -30,7 +30,7 @@ def find_device(job: Job, remote: Remote) -> Device:
     """Load the site's modules and return the job's real device, or raise UnsuitableNode."""
     try:
         modules.load(remote["modules"])
-    except modules.Unloaded as error:
+    except modules.ModuleLoadError as error:
         raise UnsuitableNode(error) from None
     if remote["launcher"]:
         os.environ[launcher.VARIABLE] = remote["launcher"]

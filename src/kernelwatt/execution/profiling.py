@@ -31,7 +31,7 @@ def run(job: Job, log: IO[str]) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         report, output = Path(folder, f"report{commands.SUFFIXES[name]}"), Path(folder, "log")
         with output.open("w") as stream:
-            under = commands.around(name, job["profiler"], report)
+            under = commands.command_prefix(name, job["profiler"], report)
             outcome = cell_process.run(job, stream, needed | {"LC_ALL": "C"}, under)
         log.write(printed := output.read_text(errors="replace"))
 
@@ -60,7 +60,7 @@ def _summary(name: str, path: str, report: Path) -> Any:
     exported = report.with_name("export.sqlite" if name == "nsys" else "export.csv")
     commands.export(name, path, report, exported)
     if name == "nsys":
-        return timeline.divide(nsys_database.read(exported))
+        return timeline.split_by_phase(nsys_database.read(exported))
     return reader.read(exported)[0]
 
 

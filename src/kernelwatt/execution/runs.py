@@ -37,9 +37,9 @@ def save_earlier_records(report: Path, plan: Plan, is_forced: bool) -> None:
     """Add to the history what this run may overwrite: the last report's, or a killed run's."""
     if plan.tasks or not plan.bundle_is_current:
         with suppress(BadInput):
-            history.keep_as_shown(report.name, bundle.read(report / "records.jsonl"))
+            history.save_as_shown(report.name, bundle.read(report / "records.jsonl"))
     if is_forced:
-        history.keep_unless_held(report.name, manifest.gather(plan.manifest))
+        history.save_if_new(report.name, manifest.gather(plan.manifest))
 
 
 def write_jobs(plan: Plan, run: Path) -> None:

@@ -18,7 +18,8 @@ def hide_from_screen(workflow: Any) -> None:
     def is_shown(record: logging.LogRecord) -> bool:
         nonlocal has_shown_table
         event = str(getattr(record, "event", ""))
-        if workflow.execution_settings is None or record.levelno >= logging.WARNING:
+        is_run = workflow.execution_settings or record.funcName == "execute_workflow"
+        if not is_run or record.levelno >= logging.WARNING:
             return True
         if event == "run_info" and workflow.dryrun and not has_shown_table:
             has_shown_table = True

@@ -21,7 +21,7 @@ class FilesInUse(TypedDict):
     records: list[str]
     """A profiler's native report has the name of its record."""
     builds: list[str]
-    """A name that ends in `-` is a prefix, for a remote build whose hash the planner cannot know."""
+    """A name that ends in `-` is a prefix: only a remote job knows its build's hash."""
 
 
 class Note(TypedDict):

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import IO
 
+from kernelwatt.analysis import units
 from kernelwatt.execution import locks, progress, supervisor
 from kernelwatt.measure.job import Job, Remote
 from kernelwatt.records import store
@@ -16,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def run_jobs(jobs: list[Job], run: Path, log: IO[str]) -> None:
-    """Measure the cells one after another. `run` is the run's folder, and `log` gets their output."""
+    """Measure the cells in order. `run` is the run's folder, and `log` gets their output."""
     if remote := jobs[0]["remote"]:
         _run_remotely(jobs, remote, run, log)
     else:
@@ -63,10 +64,10 @@ def _measure(job: Job, run: Path, log: IO[str]) -> Record:
 def _report(job: Job, record: Record, run: Path) -> None:
     detail = record["reason"]
     if "timing" in record:
-        detail = f"{record['timing']['kernel_s']:.4g} s"
+        detail = units.seconds(record["timing"]["kernel_s"])
     elif "energy" in record:
         joules = record["energy"]["total"]["joules_per_unit"]
-        detail = f"{joules:.4g} J per {record['unit']}, in a whole run"
+        detail = f"{units.prefixed(joules, 'J')} per {record['unit']}, in a whole run"
     elif "profile" in record:
         detail = record["profile"]["native_report"]
     progress.append(

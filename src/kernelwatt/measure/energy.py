@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
 from kernelwatt.measure.job import Job, Placement
-from kernelwatt.measure.outcomes import judged, too_large, wrong_after
+from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large, wrong_after
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.power import loops, settings
 from kernelwatt.measure.power.meter import Meter, NoMeter
@@ -49,12 +49,12 @@ def measure(
     meter: Meter,
 ) -> Outcome:
     """Check a backend, and measure its energy with this meter."""
-    if skip := too_large(backend, problem, device):
+    if skip := skip_if_too_large(backend, problem, device):
         return skip
     checked = Pass(backend, problem, device)
     verdict = checked.run_checked()
     if verdict.faults:
-        return judged(verdict)
+        return outcome_from_verdict(verdict)
     gc.freeze()
     try:
         meter.ask("idle")
@@ -77,9 +77,9 @@ def measure(
         once.run_through()
         once.free()
 
-    total = loop.sustain(whole_pass, batch_s=settings.PASSES_S)
+    total = loop.sustain(whole_pass, batch_s=settings.PASS_BATCH_S)
     energy = {"source": source, "idle_power_w": idle_power_w, "total": total, **loops}
-    return {**judged(verdict), "energy": cast(Energy, energy)}
+    return {**outcome_from_verdict(verdict), "energy": cast(Energy, energy)}
 
 
 def _kernel_loops(checked: Pass, loop: "_MeteredLoop") -> dict[str, Loop]:
@@ -93,7 +93,7 @@ def _kernel_loops(checked: Pass, loop: "_MeteredLoop") -> dict[str, Loop]:
         backend.run()
 
     restoring = loop.sustain(backend.restore)
-    kernel = loops.less(loop.sustain(restore_and_run, checked.poison), restoring)
+    kernel = loops.subtract_restore(loop.sustain(restore_and_run, checked.poison), restoring)
     return {"restore": restoring} | ({"kernel": kernel} if kernel else {})
 
 
@@ -110,7 +110,7 @@ class _MeteredLoop(NamedTuple):
         self,
         run: Callable[[], None],
         prepare: Callable[[], None] = lambda: None,
-        batch_s: float = settings.QUEUED_S,
+        batch_s: float = settings.RUN_BATCH_S,
     ) -> Loop:
         """Repeat `run` from before the meter's window opens until after it has closed."""
         start_s = monotonic()
@@ -129,7 +129,7 @@ class _MeteredLoop(NamedTuple):
             progress.append((monotonic(), progress[-1][1] + size))
             if progress[-1][0] - progress[-2][0] < batch_s / 1.5:
                 size *= 2
-        return loops.loop_figures(self.meter.answer(), progress, self.work, self.idle_power_w)
+        return loops.summarise_loop(self.meter.answer(), progress, self.work, self.idle_power_w)
 
     def _batch(self, run: Callable[[], None], size: int) -> None:
         for _ in range(size):

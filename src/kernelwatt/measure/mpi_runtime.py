@@ -15,7 +15,7 @@ import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Demand, Problem
-from kernelwatt.measure.sampling import MOST_SAMPLES
+from kernelwatt.measure.sampling import MAX_SAMPLES
 from kernelwatt.records.schema import Mpi
 from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.mpi.world import WORLD
@@ -43,7 +43,7 @@ class Rank:
     def __init__(self, backend_class: type[Backend[Any]], device: TimedRuntime) -> None:
         self.backend_class, self.device = backend_class, device
         self.problem: Any = None
-        self._communication_s: deque[float] = deque(maxlen=MOST_SAMPLES)
+        self._communication_s: deque[float] = deque(maxlen=MAX_SAMPLES)
 
     def command(self, name: str) -> Any:
         """On rank 0: make all ranks execute a command, and return this rank's result."""

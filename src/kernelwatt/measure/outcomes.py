@@ -4,15 +4,15 @@ from typing import Any
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem, Verdict
-from kernelwatt.api.runtime import Runtime
 from kernelwatt.records.schema import Outcome
+from kernelwatt.runtimes.base import TimedRuntime
 
 HEADROOM_BYTES = 2**29
 """The most memory that is reserved, beyond the footprint, for code and the check's temporaries."""
 
 
 def skip_if_too_large(
-    backend: type[Backend[Any]], problem: Problem, device: Runtime
+    backend: type[Backend[Any]], problem: Problem, device: TimedRuntime
 ) -> Outcome | None:
     """Return a "skipped" outcome if the problem is too large for the device or the backend."""
     footprint, available = backend(problem, device).footprint(), device.available_bytes()

@@ -11,8 +11,8 @@ import numpy as np
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Problem, Verdict
-from kernelwatt.api.runtime import Runtime
 from kernelwatt.records.schema import PHASES
+from kernelwatt.runtimes.base import TimedRuntime
 
 
 class Pass:
@@ -22,7 +22,7 @@ class Pass:
     the only reference to the backend, or `free` cannot release the backend's memory.
     """
 
-    def __init__(self, backend: type[Backend[Any]], problem: Problem, device: Runtime) -> None:
+    def __init__(self, backend: type[Backend[Any]], problem: Problem, device: TimedRuntime) -> None:
         self.backend = backend(problem, device)
         self.phases_s: dict[str, float] = {}
         self.enqueue_s = 0.0

@@ -14,9 +14,9 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Problem, Verdict
 from kernelwatt.catalog import importer, sources, untracked_imports, validation
 from kernelwatt.measure.job import Job, plugins_of
-from kernelwatt.measure.outcomes import judged, too_large
+from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large
 from kernelwatt.measure.passes import Pass
-from kernelwatt.measure.smoke_test import Unsound, rehearse
+from kernelwatt.measure.smoke_test import SmokeTestError, run_smoke_test
 from kernelwatt.records.schema import Outcome
 from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.plugin_runtime import jax_uses_gpu
@@ -50,25 +50,25 @@ def guarded(
     """
     assert job["plugin"]
     coarse = None
-    if not job["launcher"] and not too_large(backend, problem, device):
+    if not job["launcher"] and not skip_if_too_large(backend, problem, device):
         try:
-            rehearse(backend, problem, device)
-        except Unsound as error:
+            run_smoke_test(backend, problem, device)
+        except SmokeTestError as error:
             raise BadInput(f"{job['plugin']['place']}: {backend.__name__} {error}") from None
         # A Monte Carlo backend also runs at a smaller size, to see that its error falls with n.
-        if hasattr(problem.check, "needs_seed") and (n := estimates.coarser(problem.n)):
+        if hasattr(problem.check, "needs_seed") and (n := estimates.smaller_size(problem.n)):
             once = Pass(backend, replace(problem, n=n), device)
             once.run_through()
-            coarse = estimates.read(once.backend.download())
+            coarse = estimates.read_estimate(once.backend.download())
             once.free()
     outcome = measure()
     tracked = [sources.locate(name, plugins_of(job)) for name in job["sources"]]
     versions = job["record"]["provenance"]["versions"]
     untracked_imports.check(tracked, versions, _initial_path, _initial_modules)
     if coarse and outcome["status"] == "ok":
-        fault = estimates.not_falling(coarse, outcome["answer"]["standard_error"])
+        fault = estimates.convergence_fault(coarse, outcome["answer"]["standard_error"])
         if fault:
-            return judged(Verdict({}, [f"its {fault}"]))
+            return outcome_from_verdict(Verdict({}, [f"its {fault}"]))
     return cast(Outcome, _as_json(outcome))
 
 

@@ -14,7 +14,7 @@ from time import perf_counter
 from typing import Any
 
 from kernelwatt import logs
-from kernelwatt.api.errors import BadInput, blame
+from kernelwatt.api.errors import BadInput, describe_plugin_error
 from kernelwatt.catalog import params, validation
 from kernelwatt.measure import plugins, timing
 from kernelwatt.measure.job import Job, measurement_for
@@ -89,7 +89,7 @@ def failure(error: Exception, job: Job | None = None) -> str:
         reason = str(error)
     elif job and job["plugin"]:
         reason = f"{job['plugin']['place']}: {reason}"
-    return json.dumps({"status": "failed", "reason": blame(error) or reason})
+    return json.dumps({"status": "failed", "reason": describe_plugin_error(error) or reason})
 
 
 def main(job_file: Path, outcome_file: Path) -> None:

@@ -9,9 +9,9 @@ from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
 from kernelwatt.measure import sampling
 from kernelwatt.measure.job import Job, Placement
-from kernelwatt.measure.outcomes import judged, too_large, wrong_after
+from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large, wrong_after
 from kernelwatt.measure.passes import Pass
-from kernelwatt.measure.profilers import finding
+from kernelwatt.measure.profilers import executables
 from kernelwatt.records.schema import PHASES, Outcome
 from kernelwatt.runtimes.base import TimedRuntime
 
@@ -26,7 +26,7 @@ def skip_reason(placement: Placement) -> str:
         return f"{tool} is not run on MPI ranks: profile the kernel's own backend"
     if not platform.has_profilers:
         return f"{tool} profiles CUDA, and this backend runs on {platform.title}"
-    return "" if device.is_remote else finding.skip_reason(tool, device.architecture)
+    return "" if device.is_remote else executables.skip_reason(tool, device.architecture)
 
 
 def run(
@@ -40,12 +40,12 @@ def profile(
     backend: type[Backend[Any]], problem: Problem, device: TimedRuntime, tool: str
 ) -> Outcome:
     """Check and warm up a backend, and then run one pass inside the profiler's capture range."""
-    if skip := too_large(backend, problem, device):
+    if skip := skip_if_too_large(backend, problem, device):
         return skip
     first = Pass(backend, problem, device)
     verdict = first.run_checked()
     if verdict.faults:
-        return judged(verdict)
+        return outcome_from_verdict(verdict)
     deadline = perf_counter() + sampling.WARM_UP_S
     while perf_counter() < deadline:
         first.prepare_sample()
@@ -59,7 +59,7 @@ def profile(
         marked.run_through()
     if faults := marked.check().faults:
         return wrong_after("the profiled run", faults)
-    return judged(verdict)
+    return outcome_from_verdict(verdict)
 
 
 class _MarkedPass(Pass):

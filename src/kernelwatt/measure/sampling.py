@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import NamedTuple
 
-from kernelwatt.api.runtime import Runtime
+from kernelwatt.runtimes.base import TimedRuntime
 
 WARM_UP_S = 0.15
 TARGET_PRECISION = 0.01
@@ -27,7 +27,7 @@ EMPTY_SAMPLES = 10
 class Subject(NamedTuple):
     """The run that a protocol times, with the device that it runs on."""
 
-    device: Runtime
+    device: TimedRuntime
     run: Callable[[], None]
     prepare: Callable[[], None]
     """Restores the input and poisons the output before a sample. It is not timed."""

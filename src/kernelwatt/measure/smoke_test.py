@@ -11,8 +11,9 @@ import numpy as np
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Problem
-from kernelwatt.api.runtime import Runtime, is_writable
+from kernelwatt.api.runtime import is_writable
 from kernelwatt.measure.passes import Pass
+from kernelwatt.runtimes.base import TimedRuntime
 
 _METHODS = ("allocate", "seed", "upload", "run", "restore", "poison", "download", "free")
 
@@ -25,7 +26,9 @@ class SmokeTestError(BadInput):
     """
 
 
-def run_smoke_test(backend_class: type[Backend[Any]], problem: Problem, device: Runtime) -> None:
+def run_smoke_test(
+    backend_class: type[Backend[Any]], problem: Problem, device: TimedRuntime
+) -> None:
     """Run the backend on the problem's miniature, and raise SmokeTestError for a known mistake.
 
     The mistakes are that the backend:
@@ -125,7 +128,7 @@ def _check_work_is_on_gpu(backend: Backend[Any]) -> None:
             )
 
 
-def _check_runs_are_independent(trial: Pass, before: dict[str, Any], device: Runtime) -> None:
+def _check_runs_are_independent(trial: Pass, before: dict[str, Any], device: TimedRuntime) -> None:
     """Raise if a run depends on data that the previous run left in the backend's arrays.
 
     Every element that the first run changed, and that `restore` did not reset, is poisoned before a

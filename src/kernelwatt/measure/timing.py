@@ -12,7 +12,7 @@ from kernelwatt.api.problem import Problem
 from kernelwatt.api.runtime import Grid
 from kernelwatt.measure import sampling
 from kernelwatt.measure.job import Job, Placement
-from kernelwatt.measure.outcomes import judged, too_large, wrong_after
+from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large, wrong_after
 from kernelwatt.measure.passes import Pass, UnsynchronisedPass
 from kernelwatt.records.schema import Needs, Outcome, Protocol, Timing, Usage
 from kernelwatt.runtimes.base import TimedRuntime
@@ -33,12 +33,12 @@ def run(
 
 def solve(backend: type[Backend[Any]], problem: Problem, device: TimedRuntime) -> Outcome:
     """Run the backend once and check its answer, without timing it."""
-    if skip := too_large(backend, problem, device):
+    if skip := skip_if_too_large(backend, problem, device):
         return skip
     once = Pass(backend, problem, device)
     verdict = once.run_checked()
     once.free()
-    return judged(verdict)
+    return outcome_from_verdict(verdict)
 
 
 def measure(
@@ -49,7 +49,7 @@ def measure(
     import_s: float,
 ) -> Outcome:
     """Check and time a backend. `import_s`, the time to import it, is recorded as a phase."""
-    if skip := too_large(backend, problem, device):
+    if skip := skip_if_too_large(backend, problem, device):
         return skip
     small = Pass(backend, problem if device.compiles_for_each_size else problem.miniature(), device)
     small.run_through()
@@ -58,7 +58,7 @@ def measure(
     sampled = Pass(backend, problem, device)
     verdict = sampled.run_checked()
     if verdict.faults:
-        return judged(verdict)
+        return outcome_from_verdict(verdict)
     gc.freeze()  # a full collection over the libraries' objects would land in some sample
     device.choose_clock(sampled.backend.run, sampled.prepare_sample)
     before = device.conditions()
@@ -113,7 +113,7 @@ def measure(
     if (count := f64_instructions(unused)) is not None:
         usage["f64_instructions"] = count
     outcome: Outcome = {
-        **judged(verdict),
+        **outcome_from_verdict(verdict),
         "timing": timing,
         "usage": usage,
         "needs": _needs(unused),
@@ -157,7 +157,7 @@ def _passes(
     passes: list[Pass] = []
     peak_bytes = 0
     deadline = perf_counter() + budget_s
-    while not passes or (len(passes) < sampling.MOST_PASSES and perf_counter() < deadline):
+    while not passes or (len(passes) < sampling.MAX_PASSES and perf_counter() < deadline):
         available = device.available_bytes()
         passes.append(pass_class(backend, problem, device))
         passes[-1].run_through()

@@ -6,10 +6,10 @@ from functools import cached_property
 from kernelwatt.api.problem import Problem
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
 from kernelwatt.catalog.environment import environment
-from kernelwatt.config.experiment import BUDGET_S, TIMEOUT_S
-from kernelwatt.config.parsers import MOST_RANKS
+from kernelwatt.config.experiment import DEFAULT_BUDGET_S, DEFAULT_TIMEOUT_S
+from kernelwatt.config.parsers import MAX_RANKS
 from kernelwatt.measure.job import Placement, measurement_for
-from kernelwatt.measure.profilers import finding
+from kernelwatt.measure.profilers import executables
 from kernelwatt.records.key import Axes
 from kernelwatt.records.kinds import CELL, PROFILE, RecordKind
 from kernelwatt.runtimes import devices
@@ -30,8 +30,8 @@ class Cell:
     device: Device
     protocol: str = CELL.protocols[0]
     """One of `kind.protocols`. For a profile it is the profiler's name."""
-    budget_s: float = BUDGET_S
-    timeout_s: float | None = TIMEOUT_S
+    budget_s: float = DEFAULT_BUDGET_S
+    timeout_s: float | None = DEFAULT_TIMEOUT_S
     max_n: int | None = None
     kind: RecordKind = CELL
     interval_s: float | None = None
@@ -68,10 +68,10 @@ class Cell:
         return mpi.find() if self.backend.has_ranks and not self.device.is_remote else None
 
     @property
-    def profiler(self) -> finding.Tool | None:
+    def profiler(self) -> executables.Tool | None:
         """The local profiler, if the cell needs one."""
         is_needed = self.kind == PROFILE and not self.device.is_remote
-        return finding.find(self.protocol) if is_needed else None
+        return executables.find(self.protocol) if is_needed else None
 
     @cached_property
     def skip_reason(self) -> str:
@@ -99,7 +99,7 @@ class Cell:
         if self.launcher and self.launcher.is_local and self.nodes == 1 and needed > present:
             sizes = f"need about {needed / 1e9:.3g} GB, the host has {present / 1e9:.3g} GB"
             return f"too large for memory: {self.ranks} ranks {sizes}"
-        return f"more than {MOST_RANKS:,} ranks" if self.ranks > MOST_RANKS else ""
+        return f"more than {MAX_RANKS:,} ranks" if self.ranks > MAX_RANKS else ""
 
     def _placement(self) -> Placement:
         gpus = self.ranks if self.device.pool or self.nodes > 1 else len(self.rank_gpus)

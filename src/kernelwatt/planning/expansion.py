@@ -8,7 +8,7 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog.entries import BackendEntry
 from kernelwatt.config.experiment import Experiment
 from kernelwatt.config.parameters import make_problem
-from kernelwatt.config.parsers import MOST_CELLS
+from kernelwatt.config.parsers import MAX_CELLS
 from kernelwatt.config.study import Study, too_many_cells
 from kernelwatt.measure.power.settings import WINDOW_S
 from kernelwatt.planning.ceilings import ceilings_of
@@ -31,9 +31,9 @@ def expand(study: Study, select: Select = devices.select) -> list[Cell]:
     paired = [(e, list(_backends_on_devices(e, chosen))) for e in study.experiments]
     count = 0
     for experiment, pairs in paired:
-        variants = sum(len(experiment.axes(backend, 0)) for backend, _ in pairs)
-        count += experiment.cells_a_backend * variants
-        if count * study.repeats > MOST_CELLS:
+        variants = sum(len(experiment.axes(backend, 1)) for backend, _ in pairs)
+        count += experiment.cells_per_backend * variants
+        if count * study.repeats > MAX_CELLS:
             raise too_many_cells(experiment.place)
     unique: dict[object, Cell] = {}
     for experiment, pairs in paired:
@@ -53,7 +53,7 @@ def _backends_on_devices(
     """Pair each backend with the devices that suit it. A named backend is at least skipped."""
     for backend in experiment.backends:
         suited = [device for device in chosen if device.kind in backend.device_kinds]
-        if not suited and experiment.backends_named:
+        if not suited and experiment.named_backends:
             kind = backend.device_kinds[0]
             suited = [Device(kind, kind, absent=f"the study's devices hold no {kind.upper()}")]
         yield from ((backend, device) for device in suited)
@@ -86,7 +86,7 @@ def _energy_and_profiles(cell: Cell, e: Experiment, listed_n: int) -> Iterator[C
     if listed_n in e.energy:
         yield replace(cell, kind=ENERGY, protocol="sustained", budget_s=WINDOW_S)
         if e.polling:
-            interval_s, duration_s = e.polling
+            interval_s, duration_s = e.polling.interval_s, e.polling.duration_s
             polled = replace(cell, kind=ENERGY, protocol="polling", interval_s=interval_s)
             yield replace(polled, budget_s=duration_s, timeout_s=e.timeout_s + duration_s)
     for tool, sizes in e.profilers.items():

@@ -12,12 +12,11 @@ from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, label, rate, setting
 from kernelwatt.analysis.time_to_error import time_to_error
 from kernelwatt.records.profile import METRICS
 from kernelwatt.records.schema import PLUGIN_PREFIX
-from kernelwatt.report import names
+from kernelwatt.report import claim_text, names
 from kernelwatt.report.assets import Assets
 from kernelwatt.report.plots.backend_series import between_gpus
 from kernelwatt.report.plots.claims import claim_plot
 from kernelwatt.report.plots.styles import PHASES, style
-from kernelwatt.report.sections import claim_text
 from kernelwatt.shipped import PACKAGE
 
 MAX_PROFILES, MAX_ENTRIES, MAX_WARNINGS = 100, 12, 20

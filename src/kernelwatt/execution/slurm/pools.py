@@ -6,7 +6,7 @@ from kernelwatt.api.errors import BadInput, quote, unknown
 from kernelwatt.config import site
 from kernelwatt.config.site import GpuNodes, Nodes, Site
 from kernelwatt.execution.slurm.client import Node
-from kernelwatt.runtimes.devices import Device
+from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.node_pool import NodePool
 
 CORES_PER_GPU = 4
@@ -32,10 +32,19 @@ def _device(config: Site, entry: Nodes, nodes: list[Node], cluster: str) -> Devi
     limits = _limits(entry, _eligible(config, entry, nodes)) if nodes else {"cards": int(is_gpu)}
     pool = NodePool(cluster, **(limits | settings))
     if isinstance(entry, GpuNodes):
-        return Device("gpu", pool.model, cuda=entry.cuda, pool=pool)
+        return Device(
+            "gpu",
+            pool.model,
+            platform="cuda",
+            cuda=entry.cuda,
+            extra=f"cuda{entry.cuda}",
+            pool=pool,
+        )
     # A Slurm that does not track memory reports 1 MB for each node.
     memory_bytes = pool.memory_mb * 2**20 if pool.memory_mb > 1 else 0
-    return Device("cpu", pool.model or "cpu", memory_bytes, cores=pool.cores, pool=pool)
+    return Device(
+        "cpu", pool.model or "cpu", memory_bytes, platform="host", cores=pool.cores, pool=pool
+    )
 
 
 def _eligible(config: Site, entry: Nodes, nodes: list[Node]) -> list[Node]:

@@ -59,7 +59,7 @@ def _sleep(seconds: float) -> None:
 
 
 def _serve(monitor_module: str, uuid: str) -> None:
-    from kernelwatt.measure.power.counter import Stuck
+    from kernelwatt.measure.power.counter import CounterError
     from kernelwatt.measure.power.watcher import Watcher
     from kernelwatt.runtimes.base import NoReading
 
@@ -68,7 +68,7 @@ def _serve(monitor_module: str, uuid: str) -> None:
         method, arguments = json.loads(line)
         try:
             reply = "", getattr(watcher, method)(*arguments)
-        except (NoReading, Stuck) as error:
+        except (NoReading, CounterError) as error:
             reply = f"the GPU's meter cannot be read ({error})", None
         print(json.dumps(reply), flush=True)
 

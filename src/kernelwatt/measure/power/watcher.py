@@ -8,7 +8,7 @@ from typing import Any
 from kernelwatt.measure.power import settings
 from kernelwatt.measure.power.counter import CounterError, EnergyCounter
 from kernelwatt.measure.power.loops import Window
-from kernelwatt.runtimes.cuda.nvml import Monitor, NoReading
+from kernelwatt.runtimes.base import NoReading, PowerMonitor
 
 
 class Watcher:
@@ -18,7 +18,7 @@ class Watcher:
     """
 
     def __init__(
-        self, monitor: Monitor, now: Callable[[], float], sleep: Callable[[float], None]
+        self, monitor: PowerMonitor, now: Callable[[], float], sleep: Callable[[float], None]
     ) -> None:
         self._monitor, self._now, self._sleep = monitor, now, sleep
         self._counter: EnergyCounter | None = None

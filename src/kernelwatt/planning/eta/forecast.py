@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kernelwatt.measure.job import Job
 from kernelwatt.planning.eta import timing_history
-from kernelwatt.planning.eta.estimator import Basis, Estimator, TimeEstimate, Wanted
+from kernelwatt.planning.eta.estimator import Basis, Estimator, PlannedJob, TimeEstimate
 from kernelwatt.planning.plan import Plan
 from kernelwatt.records.kinds import KINDS
 from kernelwatt.records.schema import Record
@@ -31,7 +31,7 @@ def shares(plan: Plan) -> list[Share]:
     """Return a share for each of `plan.jobs`, or none if the forecast fails. The run goes on."""
     try:
         return [
-            Share((seconds + timing_history.HAND_OVER_S) / _parallelism(job), basis)
+            Share((seconds + timing_history.JOB_OVERHEAD_S) / _parallelism(job), basis)
             for job, (seconds, basis) in zip(plan.jobs, _estimates(plan.jobs), strict=True)
         ]
     except Exception:
@@ -40,7 +40,7 @@ def shares(plan: Plan) -> list[Share]:
 
 
 def announcement(plan: Plan, found: list[Share]) -> str:
-    """Return a line such as "To measure: 4 cells, in about 20 seconds.", or "" if there are none."""
+    """Return a line such as "To measure: 4 cells, in about 20 seconds.", or "" for no jobs."""
     if not plan.jobs:
         return ""
     counts = Counter(job["record"]["kind"] for job in plan.jobs)
@@ -69,8 +69,8 @@ def roughly(seconds: float, is_short: bool = False) -> str:
 
 
 def _estimates(jobs: list[Job]) -> list[TimeEstimate]:
-    stored = timing_history.stored([job["name"] for job in jobs])
-    estimator = Estimator(stored.values(), timing_history.reference())
+    stored = timing_history.stored_records([job["name"] for job in jobs])
+    estimator = Estimator(stored.values(), timing_history.shipped_records())
     found = []
     for job in jobs:
         estimate = estimator.estimate(_wanted(job))
@@ -81,7 +81,7 @@ def _estimates(jobs: list[Job]) -> list[TimeEstimate]:
 
 def _after_failure(estimate: TimeEstimate, earlier: Record, job: Job) -> TimeEstimate:
     """If the cell failed with the same code, expect it to fail again after the same time."""
-    with suppress(*timing_history.DAMAGED):
+    with suppress(*timing_history.DAMAGED_RECORD_ERRORS):
         if earlier["status"] != "ok" and 0 <= (seconds := earlier["wall_s"]) < math.inf:
             if earlier["status"] == "timeout":
                 seconds = max(seconds, estimate.seconds)
@@ -89,11 +89,13 @@ def _after_failure(estimate: TimeEstimate, earlier: Record, job: Job) -> TimeEst
     return estimate
 
 
-def _wanted(job: Job) -> Wanted:
+def _wanted(job: Job) -> PlannedJob:
     record, remote = job["record"], job["remote"]
     if remote and remote["is_queued"]:
-        return Wanted(record, max(job["cores"], record["ranks"]), job["timeout_s"], remote["model"])
-    return Wanted(record, devices.host().cores, job["timeout_s"])
+        return PlannedJob(
+            record, max(job["cores"], record["ranks"]), job["timeout_s"], remote["model"]
+        )
+    return PlannedJob(record, devices.host().cores, job["timeout_s"])
 
 
 def _parallelism(job: Job) -> int:

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 
 from kernelwatt.analysis.claims.evaluation import ClaimResult
 from kernelwatt.records.claim import QUANTITIES, Claim
+from kernelwatt.report import claim_text
 from kernelwatt.report.plots import canvas, scales
 from kernelwatt.report.plots.styles import INK, dashes, style
-from kernelwatt.report.sections import claim_text
 
 _MARKERS = "os^vD"
 _MIN_SPAN = 10

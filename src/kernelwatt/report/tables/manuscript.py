@@ -9,8 +9,7 @@ from kernelwatt.analysis.groups import label
 from kernelwatt.analysis.measurements import Measurement, Measurements
 from kernelwatt.analysis.ranking import Ranking
 from kernelwatt.records.key import group_by
-from kernelwatt.report import names
-from kernelwatt.report.sections import claim_text
+from kernelwatt.report import claim_text, names
 from kernelwatt.report.sections.section import Section
 from kernelwatt.report.tables import latex
 from kernelwatt.report.tables.latex import TextTable

@@ -46,7 +46,7 @@ class Cuda(Platform):
     def toolchain(self, device: Device, headers: Collection[str]) -> Toolchain:
         path, version, host_version = nvcc.find(device.architecture, device.cuda)
         versions = {"nvcc": version, "g++": host_version, **cccl.versions(path, headers)}
-        return Toolchain(path, versions, cccl.cub_beneath(path, headers))
+        return Toolchain(path, versions, cccl.cub_algorithms(path, headers))
 
     def flags(self, device: Device, precision: str) -> list[str]:
         return nvcc.flags(device.architecture, precision)

@@ -28,7 +28,7 @@ class OpenClRuntime(TimedRuntime):
         listing = target["address"]
         if listing["uuid"] and target["uuid"]:  # the job may have got another GPU of the same model
             listing = listing | {"uuid": listing["uuid"][:4] + target["uuid"][4:]}
-        device = next((handle for own, handle in probe.listed() if own == listing), None)
+        device = next((handle for own, handle in probe.list_devices() if own == listing), None)
         if device is None:
             raise RuntimeError(f"OpenCL no longer lists {listing['name']}")
         profiling = cl.command_queue_properties.PROFILING_ENABLE

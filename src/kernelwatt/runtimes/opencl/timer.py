@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from kernelwatt.api.runtime import hold_s
+from kernelwatt.runtimes.base import hold_s
 
 # This kernel keeps the GPU busy while the host queues a run. An OpenCL kernel cannot read a clock,
 # so it runs a chain of dependent steps, whose speed is measured beforehand.

@@ -17,7 +17,7 @@ def _read(text: str) -> str | None:
     return None if word == "own" else word
 
 
-_MEANING = f"{' or '.join(GENERATORS)}, for {' and '.join(OFFERED_BY)}; own leaves the choice to the backend"
+_MEANING = f"{' or '.join(GENERATORS)}, for {' and '.join(OFFERED_BY)}; own for the default"
 
 
 @dataclass(frozen=True)
