@@ -11,7 +11,8 @@ from support import shared
 from support.paths import TESTS
 
 from kernelwatt.catalog import packages
-from kernelwatt.runtimes import cpu, devices
+from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.host import cpu
 
 SLOW_FOLDERS = TESTS / "system", TESTS / "gpu"
 MOST_WORKERS = 8

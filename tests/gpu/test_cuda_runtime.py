@@ -6,7 +6,7 @@ import pytest
 from support.backends import cases, opened
 
 from kernelwatt.measure.passes import Pass
-from kernelwatt.measure.protocol import measure
+from kernelwatt.measure.timing import measure
 from kernelwatt.workloads.life.problem import Life
 from kernelwatt.workloads.nbody.problem import NBody
 from kernelwatt.workloads.rng.problem import Rng
@@ -68,7 +68,7 @@ def test_an_unsynchronised_timer_finds_the_kernels_under_free(builds):
 
 
 def test_a_study_builds_measures_and_catches_the_threads_slot_mistake(checkout):
-    checkout.show_cards()
+    checkout.show_gpus()
     plain = checkout.package / "workloads/rng/cuda.cu"
     plain.write_text(plain.read_text().replace("values[i] =", "values[thread_index()] ="))
     checkout.study("cuda, cuda_tuned", "2e8")

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.gpu
 
 def test_every_backend_runs_on_a_card(home):
     needs.modules("torch", "triton", "jax")
-    home.show_cards()
+    home.show_gpus()
     home.command("new", "cups", "--with", "torch,triton,jax")
     keys = {"sizes": "[1, 1025]", "precisions": "[f32, f64]"}
     home.study("devices: gpu", "cups", workload="cups", **keys)

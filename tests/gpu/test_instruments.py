@@ -8,9 +8,8 @@ import pytest
 from support import needs
 from support.backends import opened
 
-from kernelwatt.energy import protocol
-from kernelwatt.energy.meter import Meter
-from kernelwatt.profilers import finding, reader
+from kernelwatt.measure.power.meter import Meter
+from kernelwatt.measure.profilers import executables, reader
 from kernelwatt.runtimes import devices
 from kernelwatt.workloads.slab.problem import Slab
 
@@ -28,7 +27,7 @@ def test_restoring_is_subtracted_and_another_process_is_seen(builds):
     def energy(backend):
         with closing(Meter(devices.gpus()[0].uuid)) as meter:
             how = {"name": "sustained", "budget_s": 1.0}
-            return protocol.measure(backend, Slab(10**9, "f32"), device, how, meter)["energy"]
+            return energy.measure(backend, Slab(10**9, "f32"), device, how, meter)["energy"]
 
     plain = energy(kind)
     code = "import cupy; cupy.cuda.runtime.free(0); print(flush=True); input()"
@@ -46,9 +45,9 @@ def test_restoring_is_subtracted_and_another_process_is_seen(builds):
 
 def test_a_study_profiles_one_marked_run(checkout):
     for tool in ("nsys", "ncu"):
-        if obstacle := finding.obstacle(tool, 0):
-            needs.lacking(obstacle)
-    checkout.show_cards()
+        if skip_reason := executables.skip_reason(tool, 0):
+            needs.lacking(skip_reason)
+    checkout.show_gpus()
     checkout.env["MY_TOKEN"] = "not for the report"
     checkout.study("cuda", "1e8", profilers="{nsys: 1e8, ncu: 1e8}")
     checkout.run()

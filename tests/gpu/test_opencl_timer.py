@@ -5,10 +5,10 @@ import time
 import pytest
 from support.backends import opened
 
-from kernelwatt.catalog.entries import ceilings
-from kernelwatt.ceilings.copy.problem import Copy
-from kernelwatt.measure.protocol import measure
+from kernelwatt.catalog.discovery import ceilings
+from kernelwatt.measure.timing import measure
 from kernelwatt.runtimes import devices
+from kernelwatt.workloads.ceilings.copy.problem import Copy
 
 pytestmark = pytest.mark.gpu
 

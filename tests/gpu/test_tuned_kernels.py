@@ -4,8 +4,8 @@ import pytest
 from support.backends import cases, opened
 from support.sanitizer import assert_clean
 
-from kernelwatt.catalog.entries import workloads
-from kernelwatt.measure.protocol import measure, solve
+from kernelwatt.catalog.discovery import workloads
+from kernelwatt.measure.timing import measure, solve
 from kernelwatt.workloads.dsmc.problem import Dsmc
 
 pytestmark = pytest.mark.gpu
@@ -34,7 +34,7 @@ def test_the_tuned_kernels_count_past_31_bits(workload, builds):
 
 @tuned
 def test_the_tuned_kernels_finish_when_the_last_block_starts_first(workload, checkout):
-    checkout.show_cards()
+    checkout.show_gpus()
     reverse = "#define blockIdx make_uint3(gridDim.x - 1 - blockIdx.x, 0, 0)\n"
     checkout.append("runtimes/cuda/interface.cuh", reverse)
     command = "solve", workload, "--backend", "cuda_tuned", "-n", "5e7", "--json"

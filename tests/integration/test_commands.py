@@ -72,16 +72,16 @@ def test_list_and_doctor(checkout):
     ("code", "unwanted"),
     [
         (
-            "from kernelwatt.pipeline.driver import *; from kernelwatt.study.study import find;"
+            "from kernelwatt.execution.driver import *; from kernelwatt.config.study import find;"
             "s = load(documents([find('default')], '')); make_plan(s, expand(s), [], [])",
             {"numba", "cupy", "cuda", "pynvml", "matplotlib", "scipy"},
         ),
         (
-            "import kernelwatt.measure.process, kernelwatt.measure.protocol,"
+            "import kernelwatt.measure.process, kernelwatt.measure.timing,"
             " kernelwatt.catalog.entries, kernelwatt.workloads.slab.numba_cpu",
             {"pandas", "matplotlib", "snakemake", "pydantic"},
         ),
-        ("import kernelwatt.pipeline.steps", {"numpy", "pydantic", "snakemake"}),
+        ("import kernelwatt.execution.steps", {"numpy", "pydantic", "snakemake"}),
     ],
     ids=["planning", "measuring", "supervising"],
 )

@@ -162,7 +162,7 @@ def test_tuning_switches_do_not_reach_a_cell_but_paths_do(checkout):
 
 def test_one_core_for_snakemake_does_not_shrink_a_cell_or_grow_its_memory(checkout):
     checkout.skip_page()
-    from kernelwatt.runtimes.cpu import usable_cores
+    from kernelwatt.runtimes.host.cpu import usable_cores
 
     checkout.study("numba_cpu", "6e8", workload="slab")
     checkout.run()

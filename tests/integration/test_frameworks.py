@@ -35,7 +35,7 @@ def test_the_triton_kernel_compiles_for_a_card(tmp_path):
     code = f"""if True:
         import importlib, triton
         from triton.backends.compiler import GPUTarget
-        from kernelwatt.study.study import workloads_with
+        from kernelwatt.config.study import workloads_with
         backend = workloads_with([{str(EXAMPLE)!r}])["cooling"].backends["triton"]
         kernel = importlib.import_module(backend.module).cool
         types = "*fp32", "*fp32", "i32", "i32", *["constexpr"] * 3
@@ -50,8 +50,8 @@ def test_a_time_ends_only_when_jax_is_done_and_tensors_are_poisoned():
     needs.modules("torch", "jax")
     code = """if True:
         import jax, torch
-        from kernelwatt.runtimes.guest import as_guest
-        from kernelwatt.runtimes.host import HostRuntime
+        from kernelwatt.runtimes.plugin_runtime import as_guest
+        from kernelwatt.runtimes.host.runtime import HostRuntime
         device, x, held = as_guest(HostRuntime)(), jax.numpy.ones((1500, 1500)), []
         cube = jax.jit(lambda x: x @ x @ x)
         cube(x).block_until_ready()

@@ -13,7 +13,7 @@ from support.checkout import wait_until
 from support.paths import TESTS, importing_from
 from support.processes import script
 
-from kernelwatt.runtimes import cpu
+from kernelwatt.runtimes.host import cpu
 from kernelwatt.runtimes.mpi import launcher
 
 pytestmark = pytest.mark.slow

@@ -137,7 +137,7 @@ def test_a_plugin_adds_backends_to_another_and_may_use_ranks(home):
         from mpi4py import MPI
         import kernelwatt as kw
 
-        class Team(kw.Backend):
+        class MpiRuntime(kw.Backend):
             workload: str = 'squares'
             runtime = "mpi"
             outputs = ["y"]
@@ -225,7 +225,7 @@ ANSWERS = {
 @pytest.mark.parametrize("runtime", ["host", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("workload", ANSWERS)
 def test_a_backend_for_one_of_ours_returns_plain_arrays(home, workload, runtime):
-    home.show_cards()
+    home.show_gpus()
     body = "".join(
         f"            {line.removeprefix(' ' * 8)}\n" for line in ANSWERS[workload].splitlines()
     )

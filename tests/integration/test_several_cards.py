@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import pytest
-from support import cards
+from support import stand_in_gpus
 
 pytestmark = pytest.mark.slow
 
@@ -15,20 +15,20 @@ def overlaps(diary):
 
 
 def test_cells_take_the_visible_cards_at_once_but_one_a_card(checkout):
-    cards.install(checkout, [cards.A100] * 3)
+    stand_in_gpus.install(checkout, [stand_in_gpus.A100] * 3)
     checkout.env |= {"CUDA_VISIBLE_DEVICES": "0,2", "STAND_IN_DELAY_S": "3"}
     checkout.study("card", "1000..6000 +1000")
     checkout.run("--cores", "4", "--jobs", "4")
     assert [row["status"] for row in checkout.rows()] == ["ok"] * 6
-    assert overlaps(cards.diary(checkout)) == {("GPU-01", "GPU-03")}
+    assert overlaps(stand_in_gpus.diary(checkout)) == {("GPU-01", "GPU-03")}
     assert len({record["provenance"]["card"] for record in checkout.bundle("cell")}) == 2
     assert "Nothing to be done" in checkout.run("-n", "--cores", "4", "--jobs", "4")
 
 
 def test_a_cell_keeps_to_its_model(checkout):
     checkout.skip_page()
-    cards.install(checkout, [cards.A100, cards.V100, cards.A100])
+    stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.V100, stand_in_gpus.A100])
     checkout.study("card", "1000, 2000, 3000")
     checkout.run("--cores", "3")
     assert [row["status"] for row in checkout.rows()] == ["ok"] * 6
-    assert [card for _, card, *_ in cards.diary(checkout)].count("GPU-02") == 3
+    assert [card for _, card, *_ in stand_in_gpus.diary(checkout)].count("GPU-02") == 3

@@ -7,9 +7,9 @@ import pytest
 from support.backends import assert_ok, cases, opened
 from support.independence import look_independent
 
-from kernelwatt.catalog.entries import workloads
+from kernelwatt.catalog.discovery import workloads
 from kernelwatt.measure.passes import Pass
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.workloads.slab import numpy as numpy_slab
 from kernelwatt.workloads.slab.problem import Slab
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from kernelwatt.ceilings.fma import host_chains
-from kernelwatt.ceilings.fma.problem import STEPS, Fma
-from kernelwatt.ceilings.write import host_stream
-from kernelwatt.ceilings.write.problem import WORD
+from kernelwatt.workloads.ceilings.fma import host_chains
+from kernelwatt.workloads.ceilings.fma.problem import STEPS, Fma
+from kernelwatt.workloads.ceilings.write import host_stream
+from kernelwatt.workloads.ceilings.write.problem import WORD
 
 
 @pytest.mark.parametrize("precision", ["f32", "f64"])

@@ -7,7 +7,7 @@ import pytest
 from support import needs
 
 from kernelwatt.catalog import sources
-from kernelwatt.catalog.entries import workloads
+from kernelwatt.catalog.discovery import workloads
 from kernelwatt.runtimes import compiling
 from kernelwatt.runtimes.cuda import nvcc
 from kernelwatt.shipped import PACKAGE

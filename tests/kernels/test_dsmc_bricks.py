@@ -8,9 +8,9 @@ from support.backends import assert_ok
 from support.emulator import opened_or_emulated
 from support.gases import GASES
 
-from kernelwatt.measure.protocol import solve
+from kernelwatt.measure.timing import solve
 from kernelwatt.workloads.dsmc import _bricks, cuda_tuned
-from kernelwatt.workloads.dsmc._layout import MOST_PARTICLES
+from kernelwatt.workloads.dsmc._layout import MAX_PARTICLES
 from kernelwatt.workloads.dsmc.problem import Dsmc
 
 on_either = pytest.mark.parametrize(
@@ -19,18 +19,18 @@ on_either = pytest.mark.parametrize(
 
 
 def with_bricks(monkeypatch, **changes):
-    monkeypatch.setattr(cuda_tuned, "cut", lambda p: _bricks.cut(p)._replace(**changes))
+    monkeypatch.setattr(cuda_tuned, "cut", lambda p: _bricks.plan_bricks(p)._replace(**changes))
 
 
 @given(
-    st.integers(1, 5000) | st.integers(1, MOST_PARTICLES),
+    st.integers(1, 5000) | st.integers(1, MAX_PARTICLES),
     st.integers(1, 1000),
     st.sampled_from(["f32", "f64"]),
     st.sampled_from(["argon", "nitrogen"]),
 )
 def test_bricks_cover_the_box_and_fit_their_memory_and_indices(n, each, precision, gas):
     p = Dsmc(n, precision, gas=gas, particles_per_cell=each)
-    bricks = _bricks.cut(p)
+    bricks = _bricks.plan_bricks(p)
     cells = 2 ** sum(bricks.shift)
     for side, bits, across in zip(p.box, bricks.shift, bricks.across, strict=True):
         assert (across - 1) << bits < side <= across << bits
@@ -45,7 +45,7 @@ def test_bricks_cover_the_box_and_fit_their_memory_and_indices(n, each, precisio
 
 
 def test_the_gases_of_the_sanitizer_include_one_that_shared_memory_cannot_hold():
-    assert _bricks.cut(GASES[-1]).staged < GASES[-1].n
+    assert _bricks.plan_bricks(GASES[-1]).staged < GASES[-1].n
 
 
 @on_either

@@ -8,12 +8,11 @@ from support import needs
 from support.emulator import emulated_file
 from support.processes import python
 
-from kernelwatt.catalog.entries import class_in
+from kernelwatt.catalog.validation import load_backend
 from kernelwatt.cli.new import EXAMPLE
-from kernelwatt.measure.protocol import solve
+from kernelwatt.config.study import workloads_with
+from kernelwatt.measure.timing import solve
 from kernelwatt.shipped import PACKAGE
-from kernelwatt.study.study import workloads_with
-from kernelwatt.workloads.backend import Backend
 
 BOTH = pytest.mark.parametrize("precision", ["f32", "f64"])
 
@@ -35,7 +34,7 @@ def test_cuda_c_is_right_on_the_cpu(cooling, precision, builds):
     header = (PACKAGE / "runtimes/cuda/interface.cuh").read_text()
     files = {"cuda_.cu": (EXAMPLE / "cuda_.cu").read_text(), "kernelwatt.cuh": header}
     device = emulated_file("cuda_.cu", files, precision, builds / f"cooling-{precision}.so")
-    backend = class_in(cooling.backends["cuda"].module, Backend)
+    backend = load_backend(cooling.backends["cuda"].module)
     for n, steps in ((1, 1), (1025, 200)):
         assert solve(backend, cooling.problem(n, precision, steps), device)["status"] == "ok"
 

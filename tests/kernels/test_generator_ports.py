@@ -10,15 +10,15 @@ from support import needs
 from support.backends import assert_ok
 from support.independence import look_independent
 
+from kernelwatt.api.backend import Backend
 from kernelwatt.catalog import sources
-from kernelwatt.catalog.entries import workloads
-from kernelwatt.generators import bits, xorwow
+from kernelwatt.catalog.discovery import workloads
 from kernelwatt.measure.passes import Pass
 from kernelwatt.runtimes import compiling
 from kernelwatt.runtimes.cuda import nvcc
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.shipped import PACKAGE
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.workloads.generators import bits, xorwow
 from kernelwatt.workloads.rng.problem import Rng
 from kernelwatt.workloads.slab.problem import Slab
 
@@ -182,7 +182,7 @@ def test_only_the_other_stacks_generator_changes_an_answer(solver, workload, pre
 def test_numbas_xorwow_gives_threads_independent_streams(precision, monkeypatch):
     """Its seeding kernel runs as Python, as the simulator is too slow for this many seeds."""
     needs.modules("numba.cuda")
-    from kernelwatt.generators import xorwow_states
+    from kernelwatt.workloads.generators import xorwow_states
 
     class OnTheHost(Backend):
         outputs = ("values",)

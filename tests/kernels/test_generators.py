@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support import backends, needs
 
-from kernelwatt.generators import bits, tiles
 from kernelwatt.measure.passes import Pass
 from kernelwatt.runtimes import compiling
 from kernelwatt.runtimes.cuda import nvcc
 from kernelwatt.shipped import PACKAGE
+from kernelwatt.workloads.generators import bits, philox_tiles
 from kernelwatt.workloads.rng.problem import Rng
 from kernelwatt.workloads.slab._vector_log import log_f32, log_f64
 
@@ -31,7 +31,7 @@ def xoshiro_by_definition(count):
     return outputs
 
 
-@pytest.mark.parametrize("philox", [bits.philox, tiles.philox], ids=["python", "numba"])
+@pytest.mark.parametrize("philox", [bits.philox, philox_tiles.philox], ids=["python", "numba"])
 def test_philox_gives_the_published_vectors(philox):
     for word, expected in PHILOX_VECTORS.items():
         assert list(philox(*[np.uint64(word)] * 3)) == expected

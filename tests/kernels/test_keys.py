@@ -5,9 +5,9 @@ import pytest
 from support.backends import assert_ok, cases, opened
 from support.keys import awkward, posed
 
-from kernelwatt.catalog.entries import workloads
+from kernelwatt.catalog.discovery import workloads
 from kernelwatt.measure.passes import Pass
-from kernelwatt.measure.protocol import solve
+from kernelwatt.measure.timing import solve
 from kernelwatt.workloads.keys.distributions import DISTRIBUTIONS
 
 pytestmark = pytest.mark.slow

@@ -11,12 +11,12 @@ from support import inputs
 from support.backends import assert_ok, cases, opened
 
 from kernelwatt.measure.passes import Pass
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.workloads.life import _arrays, _bits, _reference
 from kernelwatt.workloads.life._rule import Rule
 from kernelwatt.workloads.life.numba_cpu import NumbaCpu
 from kernelwatt.workloads.life.numpy import Numpy
-from kernelwatt.workloads.life.problem import Board, Life
+from kernelwatt.workloads.life.problem import FinalGrid, Life
 
 every_backend = pytest.mark.parametrize(("workload", "backend"), cases("life"))
 HOST = HostRuntime()
@@ -126,9 +126,9 @@ def test_the_check_refuses_planted_mistakes(monkeypatch):
     wrong += [last_grid(Life(70, "bit", 9)), last_grid(Life(70, "bit", 10, "B36/S23"))]
     monkeypatch.setattr(_arrays, "generation", flat_edges)
     for grid in [*wrong, last_grid(problem)]:
-        assert problem.check(Board(grid, HOST)).faults
+        assert problem.check(FinalGrid(grid, HOST)).faults
     for grid in (right, _bits.pack(right)):
-        assert not problem.check(Board(grid, HOST)).faults
+        assert not problem.check(FinalGrid(grid, HOST)).faults
 
 
 def pixels(picture):

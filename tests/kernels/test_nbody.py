@@ -6,10 +6,10 @@ from support import inputs
 from support.backends import assert_ok, cases, opened
 
 from kernelwatt.measure.passes import Pass
-from kernelwatt.measure.protocol import solve
-from kernelwatt.runtimes.host import HostRuntime
-from kernelwatt.workloads.nbody import _checks, _motion
-from kernelwatt.workloads.nbody._rows import MASS, A, V, X
+from kernelwatt.measure.timing import solve
+from kernelwatt.runtimes.host.runtime import HostRuntime
+from kernelwatt.workloads.nbody import _checks, _trajectory_check
+from kernelwatt.workloads.nbody._layout import MASS, A, V, X
 from kernelwatt.workloads.nbody.numba_cpu import NumbaCpu
 from kernelwatt.workloads.nbody.problem import NBody
 
@@ -86,7 +86,7 @@ def test_the_sphere_is_in_equilibrium_with_unequal_masses():
 @pytest.mark.parametrize("affordable", [0, 10**9])
 @pytest.mark.slow
 def test_chaos_and_close_encounters_fail_no_right_answer(precision, affordable, monkeypatch):
-    monkeypatch.setattr(_motion, "AFFORDABLE", affordable)
+    monkeypatch.setattr(_trajectory_check, "AFFORDABLE", affordable)
     chance = np.random.default_rng(1)
     for seed in range(80):
         n = int(chance.choice([2, 3, 4, 10, 100, 257, 400]))
@@ -138,7 +138,7 @@ class Flawed(NumbaCpu):
     ],
 )
 def test_the_check_refuses_planted_mistakes(flaw, n, affordable, precision, monkeypatch):
-    monkeypatch.setattr(_motion, "AFFORDABLE", affordable)
+    monkeypatch.setattr(_trajectory_check, "AFFORDABLE", affordable)
     monkeypatch.setattr(Flawed, "flaw", flaw)
     assert solve(Flawed, NBody(n, precision), HOST)["status"] == ("wrong" if flaw else "ok")
 
@@ -150,7 +150,7 @@ def test_fewer_and_longer_steps_are_refused(precision, monkeypatch):
 
 
 def test_a_run_too_long_to_check_says_so_and_must_still_move(monkeypatch):
-    monkeypatch.setattr(_motion, "AFFORDABLE", 0)
+    monkeypatch.setattr(_trajectory_check, "AFFORDABLE", 0)
     long = NBody(300, "f32", 300, 0.1)
     assert not assert_ok(NumbaCpu, long, HOST)["motion_checked"]
     assert assert_ok(NumbaCpu, NBody(300, "f32"), HOST)["motion_checked"]

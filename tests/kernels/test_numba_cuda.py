@@ -12,7 +12,7 @@ import pytest
 from support import needs
 from support.paths import TESTS, importing_from
 
-from kernelwatt.catalog.entries import workloads
+from kernelwatt.catalog.discovery import workloads
 from kernelwatt.workloads.dsmc.problem import Dsmc
 from kernelwatt.workloads.scattering.problem import Medium
 
@@ -110,7 +110,7 @@ def test_kernels_from_numbas_cache_give_the_same_counts_with_no_compiling(tmp_pa
 
     def process():
         reply = subprocess.run(
-            [sys.executable, "-m", "support.cardless"],
+            [sys.executable, "-m", "support.compile_without_gpu"],
             cwd=TESTS,
             env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | importing_from(),
             capture_output=True,

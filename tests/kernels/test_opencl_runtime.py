@@ -3,9 +3,9 @@
 import pytest
 from support.backends import assert_ok, opened
 
-from kernelwatt.catalog.entries import ceilings
-from kernelwatt.ceilings.copy.problem import Copy
-from kernelwatt.measure.protocol import measure
+from kernelwatt.catalog.discovery import ceilings
+from kernelwatt.measure.timing import measure
+from kernelwatt.workloads.ceilings.copy.problem import Copy
 from kernelwatt.workloads.scan.problem import Scan
 
 on_either = pytest.mark.parametrize("where", ["@cpu", pytest.param("", marks=pytest.mark.gpu)])

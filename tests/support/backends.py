@@ -4,18 +4,19 @@ from functools import cache
 
 import pytest
 
-from kernelwatt.catalog.entries import class_in, workloads
+from kernelwatt.catalog.discovery import workloads
+from kernelwatt.catalog.validation import load_backend
+from kernelwatt.execution import builder
 from kernelwatt.measure.process import open_device
-from kernelwatt.measure.protocol import solve
-from kernelwatt.pipeline import builder, identity
+from kernelwatt.measure.timing import solve
+from kernelwatt.planning import jobs
+from kernelwatt.planning.cell import Cell
 from kernelwatt.runtimes import devices
-from kernelwatt.study.cell import Cell
-from kernelwatt.workloads.backend import Backend
 from support import needs, shared
 
 
 def cases(*names):
-    """(workload, backend) of one process for pytest, marked where a card is needed.
+    """(workload, backend) of one process for pytest, marked where a GPU is needed.
 
     A backend that runs on either kind of device comes twice, once as NAME@cpu.
     """
@@ -39,12 +40,12 @@ def opened(workload_name, backend_name, precision, builds, catalog=workloads):
     workload = catalog()[workload_name]
     name, _, kind = backend_name.partition("@")
     entry = workload.backends[name]
-    device = devices.select(kind)[0] if kind else entry.devices[0]
+    device = devices.select(kind, [entry.platform])[0] if kind else entry.devices[0]
     cell = Cell(workload, entry, workload.problem(1, precision), device)
-    if cell.obstacle:
-        needs.lacking(cell.obstacle)
-    job = identity.job_for(cell, builds)
+    if cell.skip_reason:
+        needs.lacking(cell.skip_reason)
+    job = jobs.job_for(cell, builds)
     if build := job["build"]:
         with shared.locked(build["library"]):
             assert builder.build_if_missing(build) == ""
-    return class_in(entry.module, Backend), open_device(job)
+    return load_backend(entry.module), open_device(job)

@@ -41,7 +41,7 @@ class Checkout:
         lines = [f"    {key}: {value}\n" for key, value in ({"budget_s": 0.02} | keys).items()]
         (self.root / "study.yaml").write_text(f"name: {name}\nexperiments:\n  -\n{''.join(lines)}")
 
-    def show_cards(self):
+    def show_gpus(self):
         del self.env["CUDA_VISIBLE_DEVICES"]
         self.env |= {k: v for k, v in os.environ.items() if k == "CUDA_VISIBLE_DEVICES"}
 
@@ -66,7 +66,7 @@ class Checkout:
                 path.unlink()
 
     def drop_ceilings(self):
-        for path in self.package.glob("ceilings/*/[a-z]*.py"):
+        for path in self.package.glob("workloads/ceilings/*/[a-z]*.py"):
             if path.stem != "problem":
                 path.unlink()
 

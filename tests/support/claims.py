@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from kernelwatt.analysis.claims import judge
-from kernelwatt.analysis.readings import Readings
-from kernelwatt.study import document, study
+from kernelwatt.analysis.claims.evaluation import evaluate
+from kernelwatt.analysis.measurements import Measurements
+from kernelwatt.config import loader, study
 
 
 def claims_in(text):
-    root = document.parse(f"name: t\ninclude: reference\nclaims:\n{text}", Path("s.yaml"))
+    root = loader.parse(f"name: t\ninclude: reference\nclaims:\n{text}", Path("s.yaml"))
     return study.load([root]).claims
 
 
@@ -19,5 +19,5 @@ def claim(keys):
 
 
 def judged(keys, *records):
-    [one] = judge([claim(keys)], Readings(list(records)))
+    [one] = evaluate([claim(keys)], Measurements(list(records)))
     return one

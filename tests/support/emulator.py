@@ -4,13 +4,13 @@ import re
 from functools import cache
 from pathlib import Path
 
-from kernelwatt.catalog.entries import class_in, workloads
+from kernelwatt.catalog.discovery import workloads
 from kernelwatt.catalog.sources import follow
+from kernelwatt.catalog.validation import load_backend
 from kernelwatt.runtimes import compiling
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.runtimes.library import Library
 from kernelwatt.shipped import PACKAGE
-from kernelwatt.workloads.backend import Backend
 from support import needs, shared
 from support.backends import cases, opened
 
@@ -48,7 +48,7 @@ def emulated(workload, backend, precision, builds):
     main = f"workloads/{workload}/{backend}.cu"
     files = {name: (PACKAGE / name).read_text("utf-8") for name in follow([PACKAGE / main]).digests}
     library = builds / f"emulated-{workload}-{backend}-{precision}.so"
-    kind = class_in(workloads()[workload].backends[backend].module, Backend)
+    kind = load_backend(workloads()[workload].backends[backend].module)
     return kind, emulated_file(main, files, precision, library)
 
 

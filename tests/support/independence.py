@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
-from kernelwatt.measure.protocol import solve
+from kernelwatt.measure.timing import solve
 from kernelwatt.workloads.rng.problem import Rng
-from kernelwatt.workloads.scattering.problem import FATES, Scattering
+from kernelwatt.workloads.scattering.problem import OUTCOMES, Scattering
 
 SEEDS = 200
 
@@ -22,7 +22,7 @@ def errors(problem, answer):
             (answer["variance"] - 1 / 12) * (180 * n) ** 0.5,
         ]
     if isinstance(problem, Scattering):
-        pairs = [(answer[fate], answer[f"expected_{fate}"]) for fate in FATES]
+        pairs = [(answer[fate], answer[f"expected_{fate}"]) for fate in OUTCOMES]
         return [(found - p) / math.sqrt(p * (1 - p) / n) for found, p in pairs]
     p = math.exp(-problem.tau * problem.layers)
     draws, depth = problem.draws_a_particle(), problem.depth_of_absorption()

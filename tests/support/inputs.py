@@ -1,6 +1,6 @@
 """Pattern files and tables of bodies, written from well-known coordinates."""
 
-from kernelwatt.workloads.inputs import read_input
+from kernelwatt.api.inputs import read_input
 from kernelwatt.workloads.life._formats import read_pattern
 from kernelwatt.workloads.nbody._bodies import read_bodies
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kernelwatt.catalog.entries import workloads
+from kernelwatt.catalog.discovery import workloads
 from support.backends import assert_ok, opened
 
 

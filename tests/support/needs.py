@@ -19,8 +19,8 @@ def program(name):
 
 
 def modules(*names):
-    if obstacle := packages.obstacle(frozenset(names), "cuda13"):
-        lacking(f"{obstacle} (see kernelwatt doctor)")
+    if skip_reason := packages.skip_reason(frozenset(names), "cuda13"):
+        lacking(f"{skip_reason} (see kernelwatt doctor)")
 
 
 def compiler(architecture=90):

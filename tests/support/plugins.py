@@ -7,7 +7,7 @@ import sys
 from textwrap import dedent
 
 from kernelwatt.records import bundle
-from kernelwatt.records.files import write_whole
+from kernelwatt.records.files import write_atomically
 from support import shared
 from support.checkout import WITHOUT_PAGE
 from support.paths import importing_from
@@ -40,7 +40,7 @@ class Home:
         self.env = os.environ | importing_from() | {"XDG_CACHE_HOME": str(root / ".cache")}
         self.env["CUDA_VISIBLE_DEVICES"] = ""
 
-    def show_cards(self):
+    def show_gpus(self):
         self.env = os.environ | {k: v for k, v in self.env.items() if k != "CUDA_VISIBLE_DEVICES"}
 
     def skip_page(self):
@@ -49,7 +49,7 @@ class Home:
 
     def write(self, name, text):
         """Line 1 is the first with text."""
-        write_whole(self.root / name, dedent(text).lstrip("\n").encode())
+        write_atomically(self.root / name, dedent(text).lstrip("\n").encode())
 
     def edit(self, name, old, new):
         text = (self.root / name).read_text()

@@ -1,4 +1,4 @@
-"""Run as `ranks.py WORKLOAD BACKEND BUILDS` under a launcher: put an MPI backend through its paces.
+"""Run as `ranks.py WORKLOAD BACKEND BUILDS` under a launcher: check an MPI backend at many sizes.
 
 Starting ranks is slow, so one start serves many problems.
 """
@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelwatt.measure.mpi_runtime import MpiBackend, MpiRuntime, Rank
 from kernelwatt.measure.passes import Pass
-from kernelwatt.measure.team import Member, OnEveryRank, Team
 from kernelwatt.runtimes.mpi.world import WORLD
 from kernelwatt.workloads.nbody.problem import NBody
 from kernelwatt.workloads.slab.problem import Slab
@@ -19,29 +19,29 @@ from support.backends import assert_ok, opened
 from support.independence import look_independent
 
 
-def nbody(team, precision):
+def nbody(runtime, precision):
     for n in (1, 2, WORLD.size, 31, 257, 1031):
         for softening in (0, 0.01):
-            assert_ok(OnEveryRank, NBody(n, precision, 3, softening=softening), team)
+            assert_ok(MpiBackend, NBody(n, precision, 3, softening=softening), runtime)
     if precision == "f64":
         with tempfile.TemporaryDirectory() as folder:
             eight = inputs.bodies(Path(folder), inputs.FIGURE_EIGHT)
         problem = NBody(3, "f64", 1000, inputs.PERIOD / 1000, 0, eight)
-        positions = assert_ok(OnEveryRank, problem, team)["positions"]
+        positions = assert_ok(MpiBackend, problem, runtime)["positions"]
         assert abs(abs(positions - problem.start[:3].T).max() - 6.40e-5) < 1e-6
     return NBody(100, precision)
 
 
-def slab(team, precision):
+def slab(runtime, precision):
     for n in (1, 2, 31, 4097, 1_000_003):
-        assert_ok(OnEveryRank, Slab(n, precision), team)
+        assert_ok(MpiBackend, Slab(n, precision), runtime)
     if precision == "f32":
-        assert look_independent(OnEveryRank, Slab(20_000, precision), team)
+        assert look_independent(MpiBackend, Slab(20_000, precision), runtime)
     return Slab(20_000, precision)
 
 
-def lead(team, workload, precision):
-    once = Pass(OnEveryRank, {"nbody": nbody, "slab": slab}[workload](team, precision), team)
+def lead(runtime, workload, precision):
+    once = Pass(MpiBackend, {"nbody": nbody, "slab": slab}[workload](runtime, precision), runtime)
     first = once.run_checked()
     once.prepare_sample()
     assert once.check().faults, "the poison missed the output"
@@ -53,10 +53,10 @@ def lead(team, workload, precision):
 
 workload, backend, builds = sys.argv[1:]
 for precision in ("f32", "f64"):
-    member = Member(*opened(workload, backend, precision, Path(builds)))
+    rank = Rank(*opened(workload, backend, precision, Path(builds)))
     if WORLD.rank:
-        member.serve()
+        rank.serve()
     else:
-        lead(Team(member, cards=0), workload, precision)
-        member.order("dismiss")
+        lead(MpiRuntime(rank, gpus=0), workload, precision)
+        rank.command("stop")
         print(f"{precision} passed on {WORLD.size} ranks")

@@ -9,11 +9,10 @@ import sys
 import numpy as np
 from numba.cuda import libdevice
 
-from kernelwatt.catalog.entries import class_in
+from kernelwatt.catalog.validation import load_backend
+from kernelwatt.config.study import workloads_with
 from kernelwatt.measure.passes import Pass
-from kernelwatt.runtimes.host import HostRuntime
-from kernelwatt.study.study import workloads_with
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.runtimes.host.runtime import HostRuntime
 
 
 class Simulator(HostRuntime):
@@ -38,6 +37,6 @@ for precision in workload.problem.precisions:
     params = {"slab": {"layers": 3}, "life": {"steps": 1}, "nbody": {"steps": 1}}
     params["dsmc"] = {"gas": "nitrogen", "temperature": 1e4, "steps": 2, "particles_per_cell": 2}
     problem = workload.problem(n, precision, **params.get(workload.name, {}), **named)
-    once = Pass(class_in(workload.backends[backend].module, Backend), problem, Simulator())
+    once = Pass(load_backend(workload.backends[backend].module), problem, Simulator())
     verdicts.append(once.run_checked().faults)
 print(json.dumps(verdicts))

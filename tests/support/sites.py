@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from kernelwatt.cluster import site, slurm
-from kernelwatt.study import document
+from kernelwatt.config import loader
+from kernelwatt.config.site import Site
+from kernelwatt.execution.slurm import client, pools
 
-NODES = slurm.read_nodes("""\
+NODES = client.read_nodes("""\
 Welcome to the cluster | mind your quota
 compute*|128|2|32|512000|2-00:00:00|(null)|milan,ib
 compute*|48|2|24|192000|2-00:00:00|(null)|skylake
@@ -17,4 +18,4 @@ visual|16|1|16|64000|infinite|gpu:2|rtx3080
 
 
 def declared(text, nodes=NODES):
-    return site.devices_in(document.parse(text, Path("site.yaml")), nodes)
+    return pools.devices_in(Site.read(loader.parse(text, Path("site.yaml"))), nodes)

@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from support import cards, needs, shared
+from support import needs, shared, stand_in_gpus
 
 from kernelwatt.shipped import ROOT
 
@@ -47,10 +47,10 @@ def test_each_card_gets_the_environment_with_its_cuda(checkout, conda):
     checkout.skip_page()
     for cuda in (12, 13):  # the real ones take gigabytes, and a stand-in card needs none of it
         (checkout.root / f"envs/cuda{cuda}.yaml").write_bytes((ROOT / "envs/cpu.yaml").read_bytes())
-    cards.install(checkout, [cards.A100, cards.V100])
+    stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.V100])
     checkout.study("card")
     checkout.run(*conda)
     assert [(cell["device"], cell["provenance"]["conda"]) for cell in checkout.bundle("cell")] == [
-        (cards.A100[0], "envs/cuda13.yaml"),
-        (cards.V100[0], "envs/cuda12.yaml"),
+        (stand_in_gpus.A100[0], "envs/cuda13.yaml"),
+        (stand_in_gpus.V100[0], "envs/cuda12.yaml"),
     ]

@@ -7,7 +7,7 @@ from support.records import metered, record
 
 from kernelwatt import shipped
 from kernelwatt.records import bundle
-from kernelwatt.report import exhibits
+from kernelwatt.report import assets
 from kernelwatt.report.page import page
 
 ODD = r"50% of $x_1$ & #2 {\input a} ~^ <b> [c] é"
@@ -59,7 +59,7 @@ def test_users_text_stays_text(tmp_path):
 
 
 def test_the_reference_results_compile_and_fit_the_page(tmp_path, monkeypatch):
-    monkeypatch.setattr(exhibits.Exhibits, "with_figures", lambda _, html, processes: html)
+    monkeypatch.setattr(assets.Assets, "with_figures", lambda _, html, processes: html)
     records = [
         own | {"origin": name}
         for name, path in shipped.bundles().items()

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import cards, cluster, needs
+from support import cluster, needs, stand_in_gpus
 from support.checkout import wait_until
 from support.cluster import SLURM
 
-from kernelwatt.runtimes import cpu
+from kernelwatt.runtimes.host import cpu
 
 GPUS = "gpus:\n- {model: A100, type: a100}\n- {model: V100, type: v100, cuda: 12}\n"
 
@@ -143,7 +143,7 @@ def test_a_restarted_driver_waits_for_the_jobs_that_outlived_it(slurm, checkout)
 @pytest.mark.parametrize("exclusive", ["no", "yes"])
 def test_gpu_jobs_get_the_type_that_they_asked_for(slurm, checkout, exclusive):
     checkout.skip_page()
-    cards.install(checkout, [cards.A100, cards.A100, cards.V100])
+    stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
     site(checkout, f"exclusive: {exclusive}\n{GPUS}")
     checkout.study("card", "1000, 2000")
     checkout.run(*SLURM)
@@ -153,34 +153,36 @@ def test_gpu_jobs_get_the_type_that_they_asked_for(slurm, checkout, exclusive):
         ("card", "gres:gpu:v100:1", sharing),
     ]
     assert [(row["device"], row["status"]) for row in checkout.rows()] == [
-        (name, "ok") for name, _ in [cards.A100, cards.V100] * 2
+        (name, "ok") for name, _ in [stand_in_gpus.A100, stand_in_gpus.V100] * 2
     ]
-    assert [card for _, card, *_ in cards.diary(checkout)].count("GPU-03") == 2
+    assert [card for _, card, *_ in stand_in_gpus.diary(checkout)].count("GPU-03") == 2
 
 
 def test_what_only_the_node_can_tell_is_a_skip_with_its_reason(slurm, checkout):
-    cards.install(checkout, [cards.A100] * 3)
+    stand_in_gpus.install(checkout, [stand_in_gpus.A100] * 3)
     site(checkout, "gpus: {model: A100, type: a100}")
     checkout.study("card", profilers="{nvprof: 1000}")
     checkout.run(*SLURM)
     [profile] = checkout.bundle("profile")
-    assert (profile["status"], profile["device"]) == ("skipped", cards.A100[0])
+    assert (profile["status"], profile["device"]) == ("skipped", stand_in_gpus.A100[0])
     assert "use nsys and ncu" in profile["reason"]
 
 
 def test_a_job_on_another_model_fails_and_keeps_what_was_measured(slurm, checkout):
     checkout.skip_page()
-    cards.install(checkout, [cards.A100, cards.A100, cards.V100])
+    stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
     site(checkout, "gpus: {model: A100, type: a100}")
     checkout.study("card", "1000")
     checkout.run(*SLURM)
-    cards.install(checkout, [cards.V100] * 3)  # the node's cards are not what Slurm calls them
+    stand_in_gpus.install(
+        checkout, [stand_in_gpus.V100] * 3
+    )  # the node's cards are not what Slurm calls them
     checkout.study("card", "1000, 2000")
     assert checkout.measured_by("-F", *SLURM, expect=1) == [("card", 2000)]
     kept, failed = checkout.rows()
     assert (kept["status"], failed["status"], failed["kernel_s"]) == ("ok", "failed", "")
     assert "asked for A100, but landed on a node with Tesla V100" in failed["reason"]
-    assert len(cards.diary(checkout)) == 1
+    assert len(stand_in_gpus.diary(checkout)) == 1
 
 
 @pytest.mark.parametrize("launcher", ["", "srun --mpi=pmi2"])
@@ -188,7 +190,7 @@ def test_a_job_on_another_model_fails_and_keeps_what_was_measured(slurm, checkou
 def test_each_rank_gets_a_card_of_its_own_on_one_node_or_two(slurm, checkout, launcher):
     checkout.skip_page()
     needs.modules("mpi4py")
-    cards.install(checkout, [cards.A100, cards.A100, cards.V100])
+    stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
     site(checkout, f"launcher: {launcher}\ngpus: {{model: A100, type: a100}}")
     checkout.study("cards", "1e4", "slab", ranks="[2, 4]")
     checkout.run(*SLURM)
@@ -197,7 +199,7 @@ def test_each_rank_gets_a_card_of_its_own_on_one_node_or_two(slurm, checkout, la
         ("cards", "2", "4", "gres:gpu:a100:2", "NO"),
     ]
     assert [record["mpi"]["hosts"] for record in checkout.bundle("cell")] == [1, 2]
-    places = Counter((host, card) for host, card, *_ in cards.diary(checkout))
+    places = Counter((host, card) for host, card, *_ in stand_in_gpus.diary(checkout))
     assert sorted(places.values()) == [1, 1, 2, 2]
 
 
@@ -251,7 +253,7 @@ def test_modules_are_loaded_on_the_node_and_are_part_of_a_cell_s_name(slurm, che
 
 
 def test_doctor_drafts_a_site_that_an_installed_command_runs_on(slurm, checkout, tmp_path):
-    cards.install(checkout, [cards.A100, cards.A100, cards.V100])
+    stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
     checkout.study("card")
     (folder := tmp_path / "else $where").mkdir()
     (tmp_path / "a venv").symlink_to(sys.prefix)

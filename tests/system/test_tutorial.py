@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kernelwatt.records.files import write_whole
+from kernelwatt.records.files import write_atomically
 from kernelwatt.shipped import ROOT
 
 TEXT = (ROOT / "docs" / "tutorial.md").read_text()
@@ -28,7 +28,7 @@ def test_every_step_works(checkout, tmp_path):
     for name, language, text in STEPS:
         assert name or language == "sh"
         if name:
-            write_whole(folder / name, text.encode())
+            write_atomically(folder / name, text.encode())
             continue
         done = subprocess.run(
             ["sh", "-ec", text], cwd=folder, env=env, capture_output=True, text=True

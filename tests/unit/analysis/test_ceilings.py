@@ -4,9 +4,9 @@ import pytest
 from support.records import CEILING, record
 
 from kernelwatt.analysis.ceilings import Ceilings
-from kernelwatt.analysis.table import cells_csv
+from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.report.page import page
-from kernelwatt.report.roofline import EDGE, point
+from kernelwatt.report.plots.roofline import MAX_INTENSITY, point
 
 G = 10**9
 FMA = CEILING | {"workload": "fma", "unit": "flop"}
@@ -88,5 +88,5 @@ def test_data_that_fit_in_the_cache_are_marked_and_may_pass_the_bandwidth():
 
 def test_a_cells_place_on_the_roofline():
     assert point(cell(read=1, written=1, flops=8, kernel_s=2)) == (4, 4 * G)
-    assert point(cell(flops=8)) == (EDGE, 8 * G)
+    assert point(cell(flops=8)) == (MAX_INTENSITY, 8 * G)
     assert point(cell(written=1)) is None

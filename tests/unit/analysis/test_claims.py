@@ -2,7 +2,7 @@ import pytest
 from support.claims import judged
 from support.records import CEILING, loop, metered, record
 
-from kernelwatt.analysis.verdicts import FAILS, HOLDS, OTHER_SIZE, UNTESTABLE, verdict
+from kernelwatt.analysis.claims.verdicts import FAILS, HOLDS, OTHER_SIZE, UNTESTABLE, verdict
 
 RATIO = "ratio: [cupy, cuda], published: 2"
 CROSSOVER = "crossover: [numpy, cuda], published: 100"

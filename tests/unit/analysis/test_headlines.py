@@ -1,14 +1,14 @@
 import pytest
 from support.records import CEILING, loop, metered, record, text
 
-from kernelwatt.analysis.cards import contests
 from kernelwatt.analysis.ceilings import Ceilings
-from kernelwatt.analysis.headlines import Reign, headlines
-from kernelwatt.analysis.readings import Readings
+from kernelwatt.analysis.gpus import gpu_comparisons
+from kernelwatt.analysis.headlines import WinningRange, headlines
+from kernelwatt.analysis.measurements import Measurements
 
 
 def lines(*records):
-    return headlines(Readings(list(records)), Ceilings(records))
+    return headlines(Measurements(list(records)), Ceilings(records))
 
 
 def names(readings):
@@ -43,13 +43,16 @@ def test_a_difference_within_the_spread_between_processes_is_a_tie():
 
 def test_the_winner_changes_where_the_times_cross():
     cells = races(a=[1, 2, 40, 400], b=[3, 3, 4, 5])
-    assert lines(*cells)[0].kernel.reigns == [Reign("a", 10, 100), Reign("b", 1000, 10_000)]
+    assert lines(*cells)[0].kernel.reigns == [
+        WinningRange("a", 10, 100),
+        WinningRange("b", 1000, 10_000),
+    ]
     assert "a up to 100, b from 1,000" in text(cells)
 
 
 def test_a_tie_is_no_change_of_winner():
     [line] = lines(*races(a=[1, 2.001, 3.001], b=[2, 2, 3]))
-    assert line.kernel.reigns == [Reign("a", 10, 1000)]
+    assert line.kernel.reigns == [WinningRange("a", 10, 1000)]
 
 
 def test_a_size_that_few_reached_does_not_decide():
@@ -66,12 +69,14 @@ def test_devices_and_the_included_do_not_race_the_studys_own():
 def test_cards_meet_at_their_largest_common_size():
     first = [record("a", n, n=n) for n in (10, 100, 1000)]
     second = [record("a", n / 4, n=n, device="Other", origin="b") for n in (10, 100)]
-    [contest] = contests(Readings([*first, *second, record("b")]))
+    [contest] = gpu_comparisons(Measurements([*first, *second, record("b")]))
     [duel] = contest.duels
     assert (duel.first.cell["n"], duel.ratio, duel.is_same_source) == (100, pytest.approx(4), True)
     assert "not the same source" not in text([*first, *second])
     assert "not the same source" in text([*first, *(r | {"source_hash": "1"} for r in second)])
-    assert contests(Readings([*first, *(r | {"precision": "f64"} for r in second)])) == []
+    assert (
+        gpu_comparisons(Measurements([*first, *(r | {"precision": "f64"} for r in second)])) == []
+    )
 
 
 def test_a_leader_that_stops_is_not_said_to_be_overtaken():

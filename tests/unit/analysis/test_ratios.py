@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from support.records import record, repeated
 
-from kernelwatt.analysis.ratios import ratio
+from kernelwatt.analysis.compare.ratios import ratio
 from kernelwatt.analysis.repeats import pool
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support.records import metered, record, text
 
 from kernelwatt import Estimate, MonteCarlo, Problem, agrees_with, close_to, exactly
-from kernelwatt.workloads import tolerances
+from kernelwatt.api import tolerances
 
 
 def judged(own_check, result, precision="f32", n=10_000, seed=1):

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kernelwatt
-from kernelwatt.catalog import sources
-from kernelwatt.catalog.entries import class_in, workloads
-from kernelwatt.errors import BadInput
-from kernelwatt.plugins import declarations
-from kernelwatt.plugins.folder import Plugin, name_from
+from kernelwatt.api.errors import BadInput
+from kernelwatt.catalog import declarations, sources
+from kernelwatt.catalog.discovery import workloads
+from kernelwatt.catalog.plugin import Plugin
+from kernelwatt.names import identifier
 
 PIECES = [
     *("class A(Backend):", "class B(A):", "class C(b.A[int], B):", "    def run(self): pass"),
@@ -53,8 +53,8 @@ def test_any_source_is_read_or_refused(tmp_path, first, second):
 
 @given(st.text())
 def test_a_name_is_safe_and_settled(text):
-    name = name_from(text)
-    assert name == name_from(name)
+    name = identifier(text)
+    assert name == identifier(name)
     assert set(name) <= set("abcdefghijklmnopqrstuvwxyz0123456789_")
 
 

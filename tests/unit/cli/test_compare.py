@@ -9,8 +9,8 @@ from support.records import record, repeated, text
 from typer.testing import CliRunner
 
 from kernelwatt import shipped
+from kernelwatt.api.errors import BadInput
 from kernelwatt.cli.app import app
-from kernelwatt.errors import BadInput
 from kernelwatt.records import bundle
 
 

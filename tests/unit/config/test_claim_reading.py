@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from support.claims import claim, claims_in
 
 from kernelwatt import shipped
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
+from kernelwatt.config import claims, loader, study
 from kernelwatt.records.claim import QUANTITIES
-from kernelwatt.study import claims, document, study
 
 CLEAN = """\
   - name: ring
@@ -51,7 +51,7 @@ def test_any_published_value_survives(value, bound, sign):
 def test_a_side_replaces_the_claims_keys_and_adds_to_its_params():
     sides = "ratio: [{precision: double, params: {opacity: 2}}, {backend: [CuPy, numpy], n: 1e3}]"
     keys = f"workload: slab, backend: cuda, n: 10..2^10, params: {{layers: 3}}, {sides}"
-    first, second = claim(f"{keys}, published: 2")["sides"]
+    first, second = claim(f"{keys}, published: 2")["operands"]
     assert (first["backends"], first["precision"], first["sizes"]) == (["cuda"], "f64", [10, 1024])
     assert first["params"] == {"layers": 3, "opacity": 2, "thickness": 1, "seed": 1}
     assert (second["backends"], second["sizes"]) == (["cupy", "numpy"], [1000, 1000])
@@ -102,7 +102,7 @@ def test_names_that_would_share_a_macro_are_refused():
 def test_another_studys_claims_are_taken_once(tmp_path):
     (tmp_path / "a.yaml").write_text(f"name: a\ninclude: reference\nclaims:\n  - b.yaml\n{CLEAN}")
     (tmp_path / "b.yaml").write_text("claims: [a.yaml, dsmc, dsmc]")
-    names = [one["name"] for one in study.load([document.read(tmp_path / "a.yaml")]).claims]
+    names = [one["name"] for one in study.load([loader.read(tmp_path / "a.yaml")]).claims]
     assert names == ["ring", "r", *(one["name"] for one in claims_in("  - dsmc"))]
     with pytest.raises(BadInput, match="states no claims"):
         claims_in("  - energy")
@@ -126,11 +126,11 @@ def test_the_schema_the_manual_and_the_reader_agree():
     manual = (shipped.ROOT / "docs/claims.md").read_text()
     assert [word for word in (*claims.KEYS, *QUANTITIES) if f"`{word}`" not in manual] == []
     example = manual.split("```yaml\n")[1].split("```")[0]
-    assert study.load([document.parse(example, shipped.ROOT / "s.yaml")]).claims
+    assert study.load([loader.parse(example, shipped.ROOT / "s.yaml")]).claims
 
 
 def test_a_file_counts_by_its_content_and_overrules_as_in_a_cell(tmp_path):
     (path := tmp_path / "p.rle").write_text("x = 3, y = 1, rule = B36/S23\n3o!")
     keys = f"workload: life, params: {{pattern: '{path}'}}, value: numpy, published: 1"
-    params = claim(keys)["sides"][0]["params"]
+    params = claim(keys)["operands"][0]["params"]
     assert (params["rule"], len(params["pattern"])) == ("B36/S23", 64)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 from support import inputs
 
+from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog import params
-from kernelwatt.errors import BadInput
-from kernelwatt.pipeline import identity
-from kernelwatt.runtimes.devices import Device
-from kernelwatt.study import document, study
-from kernelwatt.study.cells import expand
+from kernelwatt.config import loader, study
+from kernelwatt.planning import identity, jobs
+from kernelwatt.planning.expansion import expand
+from kernelwatt.runtimes.device import Device
 from kernelwatt.workloads.life.problem import Life
 
 
@@ -19,7 +19,7 @@ from kernelwatt.workloads.life.problem import Life
 def cells(tmp_path):
     def of(experiment, kind="cell"):
         path = inputs.saved(tmp_path / "s.yaml", f"name: s\nexperiments: [{{{experiment}}}]")
-        return [cell for cell in expand(study.load([document.read(path)])) if cell.kind == kind]
+        return [cell for cell in expand(study.load([loader.read(path)])) if cell.kind == kind]
 
     return of
 
@@ -35,14 +35,14 @@ def test_ranks_multiply_only_the_mpi_backends(cells):
 
 def test_a_rank_a_body_is_skipped_where_it_would_swamp_the_machine(cells):
     [cell] = cells("workload: nbody, backends: mpi, sizes: 60000, ranks: n")
-    assert cell.obstacle
+    assert cell.skip_reason
 
 
 def test_ranks_take_the_cards_of_one_model_in_turn(cells):
     [cell] = cells("workload: slab, backends: mpi_cuda, sizes: 9, ranks: 3")
-    two = replace(cell, device=Device("gpu", "Card", uuid="a", twins=("b",)))
+    two = replace(cell, device=Device("gpu", "Card", uuid="a", other_uuids=("b",)))
     assert (two.cards, replace(two, ranks=1).cards) == (["a", "b"], ["a"])
-    one = replace(two, device=replace(two.device, twins=()))
+    one = replace(two, device=replace(two.device, other_uuids=()))
     assert len({identity.blank_record(c)["environment_hash"] for c in (one, two)}) == 2
 
 
@@ -81,7 +81,7 @@ def test_a_file_that_decides_n_gives_one_cell_with_its_energy_and_a_warning(
 def test_a_file_that_changes_after_planning_fails_its_cell(cells, tmp_path):
     path = inputs.saved(tmp_path / "g.rle", inputs.GLIDER)
     [cell] = cells("workload: life, backends: numpy, sizes: 9, params: {pattern: g.rle}")
-    job = json.loads(json.dumps(identity.job_for(cell, tmp_path)))
+    job = json.loads(json.dumps(jobs.job_for(cell, tmp_path)))
     assert params.problem_of(Life, job["record"], job["inputs"]) == cell.problem
     inputs.saved(path, inputs.ACORN)
     with pytest.raises(RuntimeError, match="changed during the run"):

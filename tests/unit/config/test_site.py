@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.sites import NODES, declared
 
-from kernelwatt.cluster import models, site, slurm, spellings
-from kernelwatt.cluster.draft import draft
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
+from kernelwatt.config import site, site_parsers
+from kernelwatt.execution.slurm import client, draft, pools
+from kernelwatt.execution.slurm.draft import draft
+from kernelwatt.records import device_names
 from kernelwatt.shipped import ROOT
 
 
@@ -68,11 +70,11 @@ def test_a_mistake_is_named(text, message):
 
 
 def test_a_file_of_comments_is_no_mistake_but_a_missing_one_that_is_named_is(tmp_path, monkeypatch):
-    monkeypatch.setenv(site.VARIABLE, str(path := tmp_path / "site.yaml"))
+    monkeypatch.setenv(site.PATH_VARIABLE, str(path := tmp_path / "site.yaml"))
     with pytest.raises(BadInput, match="cannot be read"):
-        site.load(NODES)
+        pools.load_devices(NODES)
     path.write_text("# later\r\n", "utf-16")
-    assert [device.name for device in site.load(NODES)] == ["cpu"]
+    assert [device.name for device in pools.load_devices(NODES)] == ["cpu"]
 
 
 @given(st.integers(0, 99), st.integers(1, 23), st.integers(0, 59))
@@ -80,13 +82,13 @@ def test_a_time_reads_the_same_in_each_spelling(days, hours, minutes):
     total = (24 * days + hours) * 60 + minutes
     ways = f"{days}-{hours}:{minutes}", f"{days}-{hours:02}:{minutes:02}:00", f"{total} min"
     ways += f"{24 * days + hours}:{minutes:02}:00", str(total)
-    assert set(map(spellings.minutes, ways)) == {total}
+    assert set(map(site_parsers.minutes, ways)) == {total}
 
 
 @given(st.integers(1, 9999))
 def test_memory_reads_the_same_in_each_spelling(size):
     ways = f"{size}G", f"{size} GB", f"{size}gib", f"{1024 * size}M", str(1024 * size)
-    assert set(map(spellings.megabytes, ways)) == {1024 * size}
+    assert set(map(site_parsers.megabytes, ways)) == {1024 * size}
 
 
 @given(st.sampled_from(sorted(site._GPU)), st.text("0123456789:-.,gGhm '\"\\$\0²", max_size=12))
@@ -105,9 +107,9 @@ def test_any_cluster_s_draft_reads_and_has_every_model(rows):
     def gres(gpus):
         return ",".join(f"gpu:{kind}{':' * bool(kind)}{k}(S:0,1)" for kind, k in gpus.items())
 
-    nodes = slurm.read_nodes("\n".join(f"{name}|8|1|8|9000|30:00|{gres(g)}|x" for name, g in rows))
+    nodes = client.read_nodes("\n".join(f"{name}|8|1|8|9000|30:00|{gres(g)}|x" for name, g in rows))
     assert [(node.partition, node.gpus) for node in nodes] == rows
-    guessed = {models.guess(kind) for _, gpus in rows for kind in gpus if kind}
+    guessed = {draft.guess_model(kind) for _, gpus in rows for kind in gpus if kind}
     assert {device.name for device in declared(draft(nodes), nodes)[1:]} == guessed
 
 
@@ -124,6 +126,9 @@ def test_any_cluster_s_draft_reads_and_has_every_model(rows):
     ],
 )
 def test_a_guessed_model_takes_its_card_and_no_other(gpu_type, name, other):
-    model = models.guess(gpu_type)
-    assert (models.is_model(model, name), models.is_model(model, other)) == (True, False)
-    assert models.needs_cuda_12(model) == ("V100" in name)
+    model = draft.guess_model(gpu_type)
+    assert (device_names.is_model(model, name), device_names.is_model(model, other)) == (
+        True,
+        False,
+    )
+    assert draft.needs_cuda_12(model) == ("V100" in name)

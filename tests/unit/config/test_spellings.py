@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kernelwatt.errors import BadInput
-from kernelwatt.report import units
-from kernelwatt.study import spellings
+from kernelwatt.analysis import units
+from kernelwatt.api.errors import BadInput
+from kernelwatt.config import parsers
 from kernelwatt.workloads.slab.problem import Slab
 
 sizes = st.integers(1, 2**62)
@@ -32,7 +32,7 @@ sizes = st.integers(1, 2**62)
     ],
 )
 def test_sizes(text, expected):
-    assert spellings.sizes(text) == expected
+    assert parsers.sizes(text) == expected
 
 
 @pytest.mark.parametrize(
@@ -61,32 +61,32 @@ def test_sizes(text, expected):
 )
 def test_bad_sizes(text, complaint):
     with pytest.raises(BadInput, match=complaint):
-        spellings.sizes(text)
+        parsers.sizes(text)
 
 
 def test_a_parameter_keeps_its_type_and_its_bounds():
     declared = Slab.parameters()
-    assert repr(spellings.parameter("1e1", declared["layers"])) == "10"
-    assert repr(spellings.parameter("2", declared["opacity"])) == "2.0"
-    assert spellings.parameter("1e-12", declared["opacity"]) == 1e-12
+    assert repr(parsers.parameter("1e1", declared["layers"])) == "10"
+    assert repr(parsers.parameter("2", declared["opacity"])) == "2.0"
+    assert parsers.parameter("1e-12", declared["opacity"]) == 1e-12
     for name, text in [("layers", "0"), ("layers", "2.5"), ("opacity", "-1"), ("seed", "2^63")]:
         with pytest.raises(BadInput):
-            spellings.parameter(text, declared[name])
+            parsers.parameter(text, declared[name])
 
 
 @given(sizes)
 def test_any_size_reads_back(n):
     for text in (str(n), f"{n:_}", f"{n:_}".replace("_", "\u2009"), f"{n}e0", f"{n}0e-1"):
-        assert spellings.size(text) == n
+        assert parsers.size(text) == n
 
 
 @given(st.integers(1, 99), st.integers(0, 15), st.integers(0, 62))
 def test_the_report_prints_sizes_exactly(digits, zeros, exponent):
     for n in (digits * 10**zeros, 2**exponent):
-        assert spellings.size(units.size(n).replace(",", "_")) == n
+        assert parsers.size(units.size(n).replace(",", "_")) == n
 
 
 @given(st.text("0123456789.eE^*+-_, x×'", max_size=14) | st.text(max_size=8))
 def test_any_text_gives_sizes_or_a_message(text):
     with suppress(BadInput):
-        assert all(type(n) is int and 1 <= n <= 2**62 for n in spellings.sizes(text))
+        assert all(type(n) is int and 1 <= n <= 2**62 for n in parsers.sizes(text))

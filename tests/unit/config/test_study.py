@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kernelwatt import shipped
-from kernelwatt.errors import BadInput
-from kernelwatt.study import document, experiment, study
-from kernelwatt.study.cells import expand
+from kernelwatt.api.errors import BadInput
+from kernelwatt.config import experiment, loader, study
+from kernelwatt.planning.expansion import expand
 
 CLEAN = """\
 name: café
@@ -34,7 +34,7 @@ def load(tmp_path):
     def from_content(content, name="s.yaml"):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return study.load([document.read(path)])
+        return study.load([loader.read(path)])
 
     return from_content
 
@@ -148,13 +148,13 @@ def test_cells_that_cannot_run_say_why(load):
     cells = cells_of(
         load(text.replace("params: {layers: [5, 10]}", "max_n: {numpy: 1e15, cuda: 10}"))
     )
-    assert {(c.backend.name, c.obstacle[:20]) for c in cells} == {
+    assert {(c.backend.name, c.skip_reason[:20]) for c in cells} == {
         ("numpy", ""),
         ("numpy", "too large for memory"),
         ("cuda", "the study's devices "),
     }
     cells = cells_of(load(CLEAN + "    max_n: {numpy: 9999, numba_cpu: 1e4}"))
-    assert {c.backend.name for c in cells if "max_n" in c.obstacle} == {"numpy"}
+    assert {c.backend.name for c in cells if "max_n" in c.skip_reason} == {"numpy"}
 
 
 def test_a_cell_listed_twice_is_measured_once_with_the_larger_budget(load):
@@ -178,7 +178,7 @@ def test_any_name_stays_one_folder_under_reports(name):
 def test_any_damage_gives_a_study_or_a_message(start, length, inserted):
     text = CLEAN[:start] + inserted + CLEAN[start + length :]
     with suppress(BadInput):
-        assert study.load([document.parse(text, Path("s.yaml"))]).name
+        assert study.load([loader.parse(text, Path("s.yaml"))]).name
 
 
 def test_the_schema_the_manual_and_the_reader_agree():
@@ -190,4 +190,4 @@ def test_the_schema_the_manual_and_the_reader_agree():
     example = manual.split("```yaml\n")[1].split("```")[0]
     for text in (example, *(path.read_text() for path in shipped.studies().values())):
         jsonschema.validate(yaml.safe_load(text), schema)
-        assert study.load([document.parse(text, Path("s.yaml"))]).experiments
+        assert study.load([loader.parse(text, Path("s.yaml"))]).experiments

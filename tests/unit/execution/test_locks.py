@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kernelwatt.pipeline import locks
+from kernelwatt.execution import locks
 
 JOBS = {
     "build": locks.building,

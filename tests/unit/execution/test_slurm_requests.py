@@ -6,19 +6,19 @@ import pytest
 from support import needs
 from support.sites import declared
 
-from kernelwatt.catalog.entries import class_in, workloads
-from kernelwatt.cluster.request import request
-from kernelwatt.pipeline.identity import blank_record, name_of
-from kernelwatt.pipeline.plan import make_plan
-from kernelwatt.runtimes.host import HostRuntime
-from kernelwatt.study import document, study
-from kernelwatt.study.cell import Cell
-from kernelwatt.study.cells import expand
-from kernelwatt.workloads.backend import Backend
+from kernelwatt.catalog.discovery import workloads
+from kernelwatt.catalog.validation import load_backend
+from kernelwatt.config import loader, study
+from kernelwatt.execution.slurm.request import request
+from kernelwatt.planning.cell import Cell
+from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.identity import blank_record, name_of
+from kernelwatt.planning.plan import make_plan
+from kernelwatt.runtimes.host.runtime import HostRuntime
 
 
 def cells(text, experiment):
-    loaded = study.load([document.parse(f"name: t\nexperiments: {experiment}", Path("s.yaml"))])
+    loaded = study.load([loader.parse(f"name: t\nexperiments: {experiment}", Path("s.yaml"))])
     return [c for c in expand(loaded, lambda *_: declared(text)) if c.kind != "ceiling"]
 
 
@@ -83,7 +83,7 @@ def test_a_cpu_cell_asks_for_its_memory_and_its_threads(workload):
     problem = workload.problem(n, workload.problem.precisions[-1])
     for backend in (own for own in workload.backends.values() if own.runtime in ("host", "opencl")):
         got = request([Cell(workload, backend, problem, cpu)], cpu.pool)
-        needed = class_in(backend.module, Backend)(problem, HostRuntime()).footprint()
+        needed = load_backend(backend.module)(problem, HostRuntime()).footprint()
         assert got["mem_mb"] * 2**20 > needed + 10**9
         is_threaded = backend.name == "numba_cpu" or backend.runtime == "opencl"
         assert got["cpus_per_task"] == (48 if is_threaded else 1)

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from kernelwatt.energy import protocol
-from kernelwatt.energy.meter import NoMeter
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.measure import energy
+from kernelwatt.measure.power.meter import NoMeter
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.workloads.rng.numpy import Numpy
 from kernelwatt.workloads.rng.problem import Rng
 
@@ -59,8 +59,8 @@ class Spending(Numpy):
 def measure(monkeypatch):
     def of(backend, how=SUSTAINED, card=None):
         card = card or MeteredCard()
-        monkeypatch.setattr(protocol, "monotonic", lambda: card.times[-1])
-        return protocol.measure(backend, Rng(N, "f32"), card, how, card)
+        monkeypatch.setattr(energy, "monotonic", lambda: card.times[-1])
+        return energy.measure(backend, Rng(N, "f32"), card, how, card)
 
     return of
 

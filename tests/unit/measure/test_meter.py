@@ -8,8 +8,8 @@ import pytest
 from support import needs
 from support.nvml import UUID, Replay
 
-from kernelwatt.energy.figures import loop_figures
-from kernelwatt.energy.meter import Meter, NoMeter
+from kernelwatt.measure.power.loops import summarise_loop
+from kernelwatt.measure.power.meter import Meter, NoMeter
 
 TRACES = ("steady", "power-capped")
 LOAD_STARTS_S = 1.0
@@ -21,7 +21,7 @@ def card(request, monkeypatch):
 
 
 def watcher_of(card, uuid=UUID):
-    from kernelwatt.energy.watcher import Watcher
+    from kernelwatt.measure.power.watcher import Watcher
     from kernelwatt.runtimes.cuda.nvml import Monitor
 
     return Watcher(Monitor(uuid), card.now, card.sleep)
@@ -48,7 +48,7 @@ def metered(card, delay_s=0.0):
     source, idle_w = watcher.idle()
     card.time = LOAD_STARTS_S + delay_s
     window = watcher.window(3.0)
-    return source, idle_w, window, loop_figures(window, card.progress, 1, idle_w)
+    return source, idle_w, window, summarise_loop(window, card.progress, 1, idle_w)
 
 
 @pytest.mark.parametrize("card", TRACES, indirect=True)
@@ -94,7 +94,7 @@ def test_polling_takes_the_mean_of_its_polls(card):
     card.time = 2.5
     window = watcher_of(card).polled(5, 1)
     assert (len(window["states"]), window["end_s"]) == (5, pytest.approx(7.5))
-    loop = loop_figures(window, card.progress, 1, 120)
+    loop = summarise_loop(window, card.progress, 1, 120)
     assert loop["joules_per_unit"] == pytest.approx(joules_a_run(card), rel=0.01)
 
 
@@ -109,7 +109,7 @@ def test_polling_takes_the_mean_of_its_polls(card):
     ],
 )
 def test_no_meter_is_a_reason_and_never_zero_joules(card, uuid, power, reason):
-    from kernelwatt.runtimes.cuda.nvml import NoReading
+    from kernelwatt.runtimes.base import NoReading
 
     card.answer("TotalEnergyConsumption", lambda _: card.fail(3))
     card.answer("PowerUsage", lambda _: power(card))
@@ -118,11 +118,11 @@ def test_no_meter_is_a_reason_and_never_zero_joules(card, uuid, power, reason):
 
 
 def test_a_counter_that_is_reset_or_lost_gives_no_figure(card):
-    from kernelwatt.energy.counter import Stuck
-    from kernelwatt.runtimes.cuda.nvml import NoReading
+    from kernelwatt.measure.power.counter import CounterError
+    from kernelwatt.runtimes.base import NoReading
 
     card.reads = [(*read[:2], read[2] - (read[0] > 3) * 3_000_000) for read in card.reads]
-    with pytest.raises(Stuck, match="backwards"):
+    with pytest.raises(CounterError, match="backwards"):
         metered(card)
     card.time = 0
     watcher = watcher_of(card)

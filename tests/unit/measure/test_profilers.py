@@ -14,17 +14,18 @@ from support.profiles import NVPROF_CSV, database
 from support.records import beside, record
 
 from kernelwatt.analysis.cross_check import cross_checks
-from kernelwatt.catalog.entries import workloads
-from kernelwatt.errors import BadInput
-from kernelwatt.measure import marked
-from kernelwatt.pipeline import identity, supervisor
-from kernelwatt.profilers import finding, nsys_database, reader, timeline
+from kernelwatt.api.errors import BadInput
+from kernelwatt.catalog.discovery import workloads
+from kernelwatt.execution import supervisor
+from kernelwatt.measure import profile
+from kernelwatt.measure.profilers import executables, nsys_database, reader, timeline
+from kernelwatt.planning import identity, jobs
+from kernelwatt.planning.cell import Cell
 from kernelwatt.records import codec
 from kernelwatt.report.page import page
 from kernelwatt.runtimes import devices
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.shipped import PACKAGE
-from kernelwatt.study.cell import Cell
 from kernelwatt.workloads.rng.numpy import Numpy
 from kernelwatt.workloads.rng.problem import Rng
 
@@ -58,7 +59,7 @@ def install(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setenv("PYTHONPATH", str(PACKAGE.parent), prepend=":")
-    monkeypatch.setattr(finding, "SYSTEM_FOLDERS", ())
+    monkeypatch.setattr(executables, "SYSTEM_FOLDERS", ())
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     for variable in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"):
         monkeypatch.delenv(variable, raising=False)
@@ -68,12 +69,12 @@ def install(tmp_path, monkeypatch):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(STAND_IN.format(python=sys.executable, first=first, version=version))
         path.chmod(0o755)
-        finding.find.cache_clear()
+        executables.find.cache_clear()
         return path.with_name("export")
 
-    finding.find.cache_clear()
+    executables.find.cache_clear()
     yield tool
-    finding.find.cache_clear()
+    executables.find.cache_clear()
 
 
 def cell_under(tool):
@@ -83,21 +84,21 @@ def cell_under(tool):
 
 
 def profiled(tool, timeout_s=60):
-    job = identity.job_for(replace(cell_under(tool), timeout_s=timeout_s), Path("builds"))
+    job = jobs.job_for(replace(cell_under(tool), timeout_s=timeout_s), Path("builds"))
     return codec.decode(codec.encode(supervisor.supervise(job, io.StringIO())))
 
 
 def test_tools_are_found_on_path_in_the_toolkit_and_inside_nsight_compute(install, monkeypatch):
-    assert "conda install" in finding.obstacle("nsys", 90)
+    assert "conda install" in executables.skip_reason("nsys", 90)
     install("compute 1/host/target-linux-x64/nsys", version="2.0")
     install("compute 1/ncu")
     Path("bin").mkdir()
     Path("bin/ncu").symlink_to("../compute 1/ncu")
     install("bin/nsys", version="")  # a stub
-    assert finding.find("nsys").version == "2.0"
+    assert executables.find("nsys").version == "2.0"
     install("toolkit/bin/nvprof")
     monkeypatch.setenv("CUDA_HOME", str(Path("toolkit").absolute()))
-    assert finding.obstacle("nvprof", 70) == ""
+    assert executables.skip_reason("nvprof", 70) == ""
     before = identity.blank_record(cell_under("nsys"))["environment_hash"]
     install("bin/nsys", version="3.0")
     assert identity.blank_record(cell_under("nsys"))["environment_hash"] != before
@@ -185,7 +186,7 @@ def test_a_profiled_run_is_checked_too():
             if not self.device.is_watched:
                 super().run()
 
-    outcome = marked.profile(Shy, Rng(1000, "f32"), WrongWhenWatched(), "ncu")
+    outcome = profile.profile(Shy, Rng(1000, "f32"), WrongWhenWatched(), "ncu")
     assert outcome["reason"].startswith("after the profiled run")
 
 
@@ -194,9 +195,9 @@ def test_a_long_timeline_is_coarsened_but_its_sums_are_not(tmp_path):
         ("k", 10 * i + 5000 * (i > 500), 10 * i + 5000 * (i > 500) + 4, None) for i in range(999)
     ]
     path = database(tmp_path / "d", kernels, ranges=[("run", 0, 20000)])
-    profile = timeline.divide(nsys_database.read(path))
+    profile = timeline.split_by_phase(nsys_database.read(path))
     spans = profile["timeline"]["kernels"]
-    assert (len(spans), spans[0][1], spans[-1][2]) == (timeline.MOST_SPANS, 0, 14984e-9)
+    assert (len(spans), spans[0][1], spans[-1][2]) == (timeline.MAX_SPANS, 0, 14984e-9)
     assert not any(start < 7e-6 < end for _, start, end in spans)
     assert profile["phases"]["run"]["kernels_s"] == 999 * 4e-9
 

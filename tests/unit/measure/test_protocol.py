@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from kernelwatt.measure import passes, protocol, sampling
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.measure import passes, sampling, timing
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.workloads.rng.numpy import Numpy
 from kernelwatt.workloads.rng.problem import Rng
 
@@ -52,11 +52,9 @@ class Launching(Numpy):
 @pytest.fixture
 def measure(monkeypatch):
     def on(card, backend=Launching, name="adaptive", budget_s=1.0, n=1000):
-        for module in (passes, protocol, sampling):
+        for module in (passes, timing, sampling):
             monkeypatch.setattr(module, "perf_counter", lambda: card.now)
-        return protocol.measure(
-            backend, Rng(n, "f32"), card, {"name": name, "budget_s": budget_s}, 0
-        )
+        return timing.measure(backend, Rng(n, "f32"), card, {"name": name, "budget_s": budget_s}, 0)
 
     return on
 

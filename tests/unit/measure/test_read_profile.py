@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from support.paths import RECORDED
 from support.profiles import NSYS_OLD, NVPROF_CSV, NVPROF_OLD, NVPROF_TEXT, database
 
-from kernelwatt.errors import BadInput
-from kernelwatt.profilers import numbers, reader
+from kernelwatt.api.errors import BadInput
+from kernelwatt.measure.profilers import numbers, reader
 
 TEXTS = {path.name: path.read_text() for path in sorted(RECORDED.glob("n*"))}
 TEXTS |= {"nvprof": NVPROF_TEXT, "nvprof.csv": NVPROF_CSV, "old": NVPROF_OLD, "nsys-old": NSYS_OLD}

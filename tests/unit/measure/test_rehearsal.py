@@ -9,11 +9,11 @@ from scipy import sparse
 from support.records import record, text
 
 from kernelwatt import Backend, Problem, Verdict, exactly
-from kernelwatt.analysis.table import cells_csv
-from kernelwatt.measure.protocol import solve
-from kernelwatt.measure.rehearsal import Unsound, rehearse
-from kernelwatt.runtimes.guest import as_guest
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.analysis.cells_csv import cells_csv
+from kernelwatt.measure.smoke_test import SmokeTestError, run_smoke_test
+from kernelwatt.measure.timing import solve
+from kernelwatt.runtimes.host.runtime import HostRuntime
+from kernelwatt.runtimes.plugin_runtime import for_plugins
 
 
 class Sorting(Problem):
@@ -55,7 +55,7 @@ class WithHalo(Backend):
 
 
 def host():
-    return as_guest(HostRuntime)()
+    return for_plugins(HostRuntime)()
 
 
 @pytest.mark.parametrize(
@@ -64,13 +64,13 @@ def host():
 )
 def test_a_sort_of_sorted_keys_is_refused(backend, message):
     assert solve(backend, Sorting(2000, "f64"), host())["status"] == "ok"
-    with pytest.raises(Unsound, match=message):
-        rehearse(backend, Sorting(2000, "f64"), host())
+    with pytest.raises(SmokeTestError, match=message):
+        run_smoke_test(backend, Sorting(2000, "f64"), host())
 
 
 @pytest.mark.parametrize("backend", [InPlace, WithHalo])
 def test_a_restored_input_and_scratch_are_not(backend):
-    rehearse(backend, problem := Sorting(2000, "f64"), host())
+    run_smoke_test(backend, problem := Sorting(2000, "f64"), host())
     assert solve(backend, problem, host())["status"] == "ok"
 
 
@@ -86,8 +86,8 @@ def test_a_check_that_nan_passes_is_refused():
         def run(self):
             self.y = np.full(self.problem.n, np.nan)
 
-    with pytest.raises(Unsound, match="passes the check with its outputs poisoned"):
-        rehearse(WithHalo, Lax(99, "f64"), host())
+    with pytest.raises(SmokeTestError, match="passes the check with its outputs poisoned"):
+        run_smoke_test(WithHalo, Lax(99, "f64"), host())
     Lax.answer = True
     assert "error is NaN" in solve(Partly, Lax(99, "f64"), host())["reason"]
 
@@ -112,7 +112,7 @@ def test_an_output_may_be_of_another_library(wrap):
         def run(self):
             self.y = wrap(np.sort(self.problem.keys))
 
-    rehearse(Wrapped, problem := Sorting(99, "f64"), host())
+    run_smoke_test(Wrapped, problem := Sorting(99, "f64"), host())
     assert solve(Wrapped, problem, host())["status"] == "ok"
 
 

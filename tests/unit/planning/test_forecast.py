@@ -17,13 +17,15 @@ from support.paths import RECORDED
 from support.records import metered, record
 
 from kernelwatt import shipped
-from kernelwatt.catalog.guests import catalog
-from kernelwatt.pipeline import forecast, identity, precedents, progress, runs
-from kernelwatt.pipeline.estimates import Estimator, Wanted
-from kernelwatt.pipeline.plan import Plan, Task
+from kernelwatt.catalog.discovery import catalog
+from kernelwatt.execution import progress, runs
+from kernelwatt.planning import identity
+from kernelwatt.planning.cell import Cell
+from kernelwatt.planning.eta import forecast, timing_history
+from kernelwatt.planning.eta.estimator import Estimator, PlannedJob
+from kernelwatt.planning.plan import Plan, Task
 from kernelwatt.records import history, store
-from kernelwatt.runtimes.devices import Device
-from kernelwatt.study.cell import Cell
+from kernelwatt.runtimes.device import Device
 from kernelwatt.workloads.rng.problem import Rng
 
 H100 = "NVIDIA H100 80GB HBM3"
@@ -43,7 +45,7 @@ def blank(**fields):
 
 
 def estimate(wanted, own=(), reference=(), cores=16, timeout_s=None):
-    return Estimator(own, reference).estimate(Wanted(wanted, cores, timeout_s))
+    return Estimator(own, reference).estimate(PlannedJob(wanted, cores, timeout_s))
 
 
 def plan_of(*blanks, builds=0, request=None, **fields):
@@ -79,7 +81,10 @@ def recorded_run():
 
 def foreseen(run, own=(), reference=()):
     estimator = Estimator(own, reference)
-    return [estimator.estimate(Wanted(r, 16, 120)).seconds + precedents.HAND_OVER_S for r, _ in run]
+    return [
+        estimator.estimate(PlannedJob(r, 16, 120)).seconds + timing_history.JOB_OVERHEAD_S
+        for r, _ in run
+    ]
 
 
 def assert_close(expected_s, run, total, typical):
@@ -90,13 +95,15 @@ def assert_close(expected_s, run, total, typical):
 
 def test_the_shipped_bundles_foresee_a_run_that_they_do_not_hold(recorded_run):
     """Its host is a third one. A small cell takes twice as long on one of ours as on the other."""
-    reference = precedents.reference()
-    assert not history.measurements([r for r, _ in recorded_run]) & history.measurements(reference)
+    reference = timing_history.shipped_records()
+    assert not history.measurement_ids([r for r, _ in recorded_run]) & history.measurement_ids(
+        reference
+    )
     assert_close(foreseen(recorded_run, reference=reference), recorded_run, 0.3, 0.3)
 
 
 def test_a_first_round_foresees_the_later_ones(recorded_run):
-    timed = (r | {"wall_s": gap_s - precedents.HAND_OVER_S} for r, gap_s in recorded_run)
+    timed = (r | {"wall_s": gap_s - timing_history.JOB_OVERHEAD_S} for r, gap_s in recorded_run)
     first = [r for r in timed if r["repeat"] == 1]
     later = [(r, gap_s) for r, gap_s in recorded_run if r["repeat"] > 1]
     assert_close(foreseen(later, own=first), later, 0.2, 0.15)
@@ -108,9 +115,12 @@ def test_a_backends_size_is_foreseen_without_any_record_of_it(name):
         return own["workload"], own["backend"], own["n"]
 
     records = map(json.loads, shipped.bundles()[name].read_bytes().splitlines())
-    run = [(r, r["wall_s"] + precedents.HAND_OVER_S) for r in records if r["status"] == "ok"]
+    run = [(r, r["wall_s"] + timing_history.JOB_OVERHEAD_S) for r in records if r["status"] == "ok"]
     expected_s = [
-        foreseen([one], reference=[r for r in precedents.reference() if cell(r) != cell(one[0])])[0]
+        foreseen(
+            [one],
+            reference=[r for r in timing_history.shipped_records() if cell(r) != cell(one[0])],
+        )[0]
         for one in run
     ]
     assert_close(expected_s, run, 0.5, 0.5)
@@ -244,20 +254,20 @@ def test_a_damaged_record_is_passed_over(damage):
 
 
 def test_a_run_goes_on_and_counts_without_a_forecast(monkeypatch):
-    monkeypatch.setattr(precedents, "reference", lambda: 1 / 0)
+    monkeypatch.setattr(timing_history, "reference", lambda: 1 / 0)
     plan = plan_of(blank(), blank(n=5), builds=1)
     assert announcement(plan) == "To measure: 2 cells (and 1 build)."
-    runs.hand_out(plan, Path("results/runs/0"), forecast.shares(plan))
+    runs.write_jobs(plan, Path("results/runs/0"), forecast.shares(plan))
     [job] = runs.handed_out("0", "1")
     assert progress.finish(job["ticket"], 1, 100) == "[1/2]"
 
 
 def test_few_records_of_a_large_store_are_read_and_the_nearest_among_them(monkeypatch):
-    monkeypatch.setattr(precedents, "MOST_READ", 5)
+    monkeypatch.setattr(timing_history, "MOST_READ", 5)
     for n in range(1, 30):
         save(record(n=2**n))
     save(record("other", n=1000))
-    found = precedents.stored([identity.name_of(blank(n=1000))]).values()
+    found = timing_history.stored_records([identity.name_of(blank(n=1000))]).values()
     assert [(r["backend"], r["n"]) for r in found] == [("numpy", 2**n) for n in (10, 9, 11, 8, 12)]
 
 
@@ -268,7 +278,9 @@ def minutes_left(label):
 
 @pytest.mark.parametrize("error", [0.25, 1, 4])
 def test_the_time_left_recovers_from_a_bad_forecast(recorded_run, error):
-    expected_s = [error * s for s in foreseen(recorded_run, reference=precedents.reference())]
+    expected_s = [
+        error * s for s in foreseen(recorded_run, reference=timing_history.shipped_records())
+    ]
     tickets, now = progress.begin(Path("progress"), expected_s, is_queued=False), 1000
     for ticket, (_, gap_s) in zip(tickets[:100], recorded_run, strict=False):
         label = progress.finish(ticket, gap_s, now := now + gap_s)
@@ -308,5 +320,5 @@ def test_progress_needs_no_locks_and_a_lost_file_costs_only_the_count(monkeypatc
 
 def test_wall_times_make_no_new_history():
     plain = record(measured_at="2026-01-01T10:00:00.000+00:00")
-    assert history.keep("t", [plain]) == history.keep("t", [plain | {"wall_s": 3}])
-    assert history.before("t", [plain | {"wall_s": 3}]) is None
+    assert history.save("t", [plain]) == history.save("t", [plain | {"wall_s": 3}])
+    assert history.previous_bundle("t", [plain | {"wall_s": 3}]) is None

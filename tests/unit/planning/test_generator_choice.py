@@ -6,14 +6,14 @@ import pytest
 from support import inputs
 from support.records import record
 
-from kernelwatt.analysis.comparison import compare
+from kernelwatt.analysis.compare.matching import compare
+from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog import params
-from kernelwatt.catalog.entries import workloads
-from kernelwatt.errors import BadInput
-from kernelwatt.pipeline import identity
+from kernelwatt.catalog.discovery import workloads
+from kernelwatt.config import loader, study
+from kernelwatt.planning import identity, jobs
+from kernelwatt.planning.expansion import expand
 from kernelwatt.records import store
-from kernelwatt.study import document, study
-from kernelwatt.study.cells import expand
 from kernelwatt.workloads.rng.problem import Rng
 from kernelwatt.workloads.slab.problem import Slab
 
@@ -34,7 +34,7 @@ OWN_BACKEND = """
 def cells(tmp_path):
     def of(experiment):
         path = inputs.saved(tmp_path / "s.yaml", f"name: s\nexperiments: [{{{experiment}}}]")
-        return [c for c in expand(study.load([document.read(path)])) if c.kind != "ceiling"]
+        return [c for c in expand(study.load([loader.read(path)])) if c.kind != "ceiling"]
 
     return of
 
@@ -48,7 +48,7 @@ def test_positional_arguments_keep_their_places():
 
 def test_generators_are_an_axis_that_reaches_the_cells_process(cells, tmp_path):
     found = cells("workload: slab, backends: cuda, sizes: 9, params: {generator: [Own, XORWOW]}")
-    jobs = [json.loads(json.dumps(identity.job_for(cell, tmp_path))) for cell in found]
+    jobs = [json.loads(json.dumps(jobs.job_for(cell, tmp_path))) for cell in found]
     assert [job["record"]["params"]["generator"] for job in jobs] == [None, "xorwow"]
     assert [params.problem_of(Slab, job["record"], {}) for job in jobs] == [
         Slab(9, "f32"),
@@ -72,7 +72,7 @@ def test_only_the_plain_backends_take_a_generator(cells, workload, generator):
     assert {cell.backend.name for cell in found} == set(workloads()[workload].backends)
     for cell in found:
         is_refused = cell.problem.generator and cell.backend.name not in ("cuda", "numba_cuda")
-        assert (cell.obstacle == REASON.format(generator)) == bool(is_refused)
+        assert (cell.skip_reason == REASON.format(generator)) == bool(is_refused)
 
 
 def test_a_plugins_backend_is_skipped(home):
@@ -127,7 +127,7 @@ def test_status_matches_a_null_with_a_record_that_has_no_generator(home, cells, 
     text = ", ".join(f"{key}: {value}" for key, value in experiment.items())
     home.write("t.yaml", f"name: t\nexperiments: {{{text}}}")
     assert home.stale() == {"numpy": ["it has not been measured"]}
-    old = record(**identity.job_for(cells(text)[0], home.root)["record"] | {"status": "ok"})
+    old = record(**jobs.job_for(cells(text)[0], home.root)["record"] | {"status": "ok"})
     old |= {"reason": "", "params": {"seed": 1}, "source_hash": "0" * 16}
     sources = old["provenance"]["sources"] | {"workloads/rng/problem.py": "0" * 8}
     old["provenance"]["sources"] = sources

@@ -2,15 +2,15 @@ import pytest
 from support.records import loop, record
 
 from kernelwatt import shipped
-from kernelwatt.analysis.claims import judge
-from kernelwatt.analysis.readings import Readings
-from kernelwatt.pipeline import identity
-from kernelwatt.pipeline.included import included_records
+from kernelwatt.analysis.claims.evaluation import evaluate
+from kernelwatt.analysis.measurements import Measurements
+from kernelwatt.config import loader, study
+from kernelwatt.planning import identity
+from kernelwatt.planning.cell import Cell
+from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.included import included_records
 from kernelwatt.records import bundle
-from kernelwatt.runtimes.devices import Device
-from kernelwatt.study import document, study
-from kernelwatt.study.cell import Cell
-from kernelwatt.study.cells import expand
+from kernelwatt.runtimes.device import Device
 
 HOST = Device("cpu", "Host", cores=16)
 CARDS = [Device("gpu", f"NVIDIA {name}", architecture=90, cuda=13) for name in ("H100", "H200")]
@@ -18,7 +18,7 @@ OTHER_CARDS = ["cards-numba-f64-rate", "cards-power"]
 
 
 def loaded(name):
-    return study.load([document.read(shipped.studies()[name])])
+    return study.load([loader.read(shipped.studies()[name])])
 
 
 def as_if_measured(cell):
@@ -46,10 +46,12 @@ def as_if_measured(cell):
     ],
 )
 def test_a_study_has_the_cells_of_its_claims(name, untestable, monkeypatch):
-    monkeypatch.setattr(Cell, "obstacle", "")  # a card gets ceilings only if a cell can run on it
+    monkeypatch.setattr(
+        Cell, "skip_reason", ""
+    )  # a card gets ceilings only if a cell can run on it
     own = loaded(name)
     cells = expand(own, lambda wanted, _: CARDS + [HOST] * (wanted == "auto"))
-    judged = judge(own.claims, Readings(list(map(as_if_measured, cells))))
+    judged = evaluate(own.claims, Measurements(list(map(as_if_measured, cells))))
     assert len(judged) > 3
     assert [one.claim["name"] for one in judged if not one.findings] == untestable
 
@@ -66,6 +68,6 @@ def test_an_included_record_is_marked_once_its_source_has_changed(tmp_path):
     current = record() | identity.blank_record(cell) | {"status": "ok"}
     older = current | {"protocol": current["protocol"] | {"version": 1}, "source_hash": "0" * 16}
     (tmp_path / "b.jsonl").write_bytes(bundle.dump([current, older, current | {"backend": "gone"}]))
-    including = study.load([document.parse("name: t\ninclude: b.jsonl", tmp_path / "s.yaml")])
+    including = study.load([loader.parse("name: t\ninclude: b.jsonl", tmp_path / "s.yaml")])
     marks = [(own["origin"], own.get("source_changed")) for own in included_records(including)]
     assert marks == [("b", False), ("b", True), ("b", None)]

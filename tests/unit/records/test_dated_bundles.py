@@ -12,7 +12,7 @@ def at(day, backend):
 def test_bundles_that_end_at_the_same_time_are_both_kept(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runs = [[at(1, "a"), at(3, "b")], [at(2, "a"), at(3, "b")]]
-    paths = [history.keep("t", own) for own in runs * 2]
+    paths = [history.save("t", own) for own in runs * 2]
     assert paths[:2] == paths[2:]
     assert list(map(bundle.read, paths[:2])) == runs
 
@@ -20,13 +20,13 @@ def test_bundles_that_end_at_the_same_time_are_both_kept(tmp_path, monkeypatch):
 def test_a_run_that_was_cut_short_is_not_the_previous_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     whole, resumed = [at(1, "a"), at(2, "b")], [at(3, "a"), at(4, "b")]
-    history.keep("t", [resumed[0], record("b", status="failed")])
-    assert history.before("t", resumed).name == "2026-01-03T100000.000Z-partial.jsonl"
-    history.keep("t", [*whole, record("c", origin="elsewhere")])
-    history.keep("t", resumed)
-    assert bundle.read(history.before("t", resumed)) == whole
-    assert bundle.read(history.before("t", whole)) == resumed  # after a revert
+    history.save("t", [resumed[0], record("b", status="failed")])
+    assert history.previous_bundle("t", resumed).name == "2026-01-03T100000.000Z-partial.jsonl"
+    history.save("t", [*whole, record("c", origin="elsewhere")])
+    history.save("t", resumed)
+    assert bundle.read(history.previous_bundle("t", resumed)) == whole
+    assert bundle.read(history.previous_bundle("t", whole)) == resumed  # after a revert
     forced = [at(5, "a"), resumed[1]]
-    history.keep("t", forced, is_cut_short=True)
-    history.keep_as_shown("t", forced)
-    assert bundle.read(history.before("t", [at(6, "a"), at(7, "b")])) == resumed
+    history.save("t", forced, is_cut_short=True)
+    history.save_as_shown("t", forced)
+    assert bundle.read(history.previous_bundle("t", [at(6, "a"), at(7, "b")])) == resumed

@@ -9,7 +9,7 @@ from support.records import CEILING, record
 
 import kernelwatt
 from kernelwatt import shipped
-from kernelwatt.analysis.table import cells_csv
+from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.records import bundle
 
 STORED = [*shipped.bundles().values(), *DATA.glob("*.jsonl")]

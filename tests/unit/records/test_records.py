@@ -8,9 +8,9 @@ from support.paths import DATA
 from support.records import record
 
 from kernelwatt import shipped
-from kernelwatt.analysis.table import cells_csv
-from kernelwatt.errors import BadInput
-from kernelwatt.pipeline.provenance import publishable
+from kernelwatt.analysis.cells_csv import cells_csv
+from kernelwatt.api.errors import BadInput
+from kernelwatt.planning.provenance import publishable
 from kernelwatt.records import bundle, codec, store
 from kernelwatt.report.page import page
 
@@ -61,14 +61,14 @@ def test_no_damage_to_a_stored_record_goes_unnoticed(at, noise):
     store.save("cell", record())
     content = store.path_of("cell").read_bytes()
     store.path_of("cell").write_bytes(content[:at] + noise + content[at + 1 :])
-    assert store.load_if_sound("cell") in (None, record())
+    assert store.load_if_valid("cell") in (None, record())
 
 
 def test_a_record_cannot_pass_for_another_cells():
     store.save("one", record())
     assert store.load("one") == record()
     store.path_of("one").rename(store.path_of("other"))
-    with pytest.raises(codec.Unreadable, match="checksum"):
+    with pytest.raises(codec.UnreadableRecord, match="checksum"):
         store.load("other")
 
 

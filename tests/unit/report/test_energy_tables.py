@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.records import loop, metered, record
 
-from kernelwatt.analysis.energy_sheets import energy_csv, power_csv
-from kernelwatt.analysis.table import cells_csv
+from kernelwatt.analysis import units
+from kernelwatt.analysis.cells_csv import cells_csv
+from kernelwatt.analysis.energy_csv import energy_csv, power_csv
 from kernelwatt.records import codec
-from kernelwatt.report import units
-from kernelwatt.report.energy_tables import energy_tables, power_tables
-from kernelwatt.report.latex import latex
 from kernelwatt.report.page import page
+from kernelwatt.report.tables.energy import energy_tables, power_tables
+from kernelwatt.report.tables.latex import latex
 
 POLLING = {"name": "polling", "budget_s": 1200.0, "interval_s": 5.0}
 RECORDS = [
@@ -129,13 +129,13 @@ def test_users_text_stays_text():
 def test_an_energy_record_holds_its_energy_and_no_timing():
     assert codec.decode(codec.encode(metered())) == metered()
     for damaged in (metered() | {"timing": record()["timing"]}, metered() | {"status": "wrong"}):
-        with pytest.raises(codec.Unreadable, match="its energy if, and only if"):
+        with pytest.raises(codec.UnreadableRecord, match="its energy if, and only if"):
             codec.decode(codec.encode(damaged))
 
 
 @pytest.mark.parametrize("odd", [{"joules_per_unit": -1}, {"utilisation": 99}, {"power_w": 0}])
 def test_a_figure_that_no_card_gives_is_refused(odd):
-    with pytest.raises(codec.Unreadable, match=rf"energy\.total\.{next(iter(odd))}"):
+    with pytest.raises(codec.UnreadableRecord, match=rf"energy\.total\.{next(iter(odd))}"):
         codec.decode(codec.encode(metered(loops={"total": loop(**odd)})))
 
 

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from markupsafe import escape
 from support.records import record
 
-from kernelwatt.analysis.lines import lines_of_code
-from kernelwatt.report import exhibits, units
-from kernelwatt.report.grid import Grid
+from kernelwatt.analysis import units
+from kernelwatt.analysis.line_count import lines_of_code
+from kernelwatt.report import assets
 from kernelwatt.report.page import page
+from kernelwatt.report.tables.html_table import HtmlTable
 
 SWEEP = [
     record(backend, k * n * 1e-6, n=n) for k, backend in enumerate("ab", 1) for n in (10, 2000)
@@ -32,7 +33,7 @@ def rows(text):
 
 def column(*texts):
     cells = "".join(f"<tr><td>{escape(text)}</td><td>x</td></tr>" for text in texts)
-    return [row[0] for row in rows(Grid.of(f"<tr><th>A</th><th>B</th></tr>{cells}").csv())]
+    return [row[0] for row in rows(HtmlTable.of(f"<tr><th>A</th><th>B</th></tr>{cells}").csv())]
 
 
 def test_every_figure_is_a_pdf_and_every_table_a_csv():
@@ -94,21 +95,21 @@ def test_a_printed_size_reads_back_exactly(n):
 
 def test_a_page_that_runs_out_of_room_says_so(monkeypatch):
     cells = [cell | {"params": {"seed": seed}} for cell in SWEEP for seed in range(6)]
-    monkeypatch.setitem(exhibits.ROOM_BYTES, "drawn", 80_000)
-    monkeypatch.setitem(exhibits.ROOM_BYTES, "sections", 110_000)
+    monkeypatch.setitem(assets.ROOM_BYTES, "drawn", 80_000)
+    monkeypatch.setitem(assets.ROOM_BYTES, "sections", 110_000)
     html, _ = rendered(cells)
     assert "too many sections to draw" in html
     assert "more of its problems" in html
-    monkeypatch.setattr(exhibits, "PAGE_BYTES", len(html.encode()) - 1)
+    monkeypatch.setattr(assets, "PAGE_BYTES", len(html.encode()) - 1)
     html, files = rendered(cells)
-    assert len(html.encode()) <= exhibits.PAGE_BYTES
+    assert len(html.encode()) <= assets.PAGE_BYTES
     assert "no room for this figure" in html
     assert html.count("<img ") + 1 == sum(name.endswith(".pdf") for name in files)
 
 
 def test_the_parts_of_a_page_fit_in_it():
-    parts = (room for part, room in exhibits.ROOM_BYTES.items() if part != "drawn")
-    assert sum(parts) < exhibits.PAGE_BYTES - 1_000_000 < 9_000_000
+    parts = (room for part, room in assets.ROOM_BYTES.items() if part != "drawn")
+    assert sum(parts) < assets.PAGE_BYTES - 1_000_000 < 9_000_000
 
 
 def test_source_stands_beside_its_speed_as_text():

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import pytest
 from support.records import CEILING, record, text
 
+from kernelwatt.analysis import units
 from kernelwatt.analysis.ceilings import Ceilings
+from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.analysis.ranking import rankings
-from kernelwatt.analysis.table import cells_csv
-from kernelwatt.report import units
 from kernelwatt.report.page import page
 
 

@@ -3,16 +3,16 @@
 import base64
 
 import pytest
-from support.records import beside, record, text
-
-from kernelwatt.analysis.convergence import convergence
-from kernelwatt.measure.protocol import measure
-from kernelwatt.records.codec import decode, encode
 from kernelwatt.report.convergence_figure import error_against_n
 from kernelwatt.report.relaxation_figure import relaxation
-from kernelwatt.runtimes.host import HostRuntime
+from support.records import beside, record, text
+
+from kernelwatt.measure.timing import measure
+from kernelwatt.records.codec import decode, encode
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.workloads.dsmc.problem import Dsmc
 from kernelwatt.workloads.dsmc.serial import Serial
+from kernelwatt.workloads.scattering.report import convergence
 
 
 def svg_of(drawing):

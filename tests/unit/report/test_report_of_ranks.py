@@ -6,9 +6,9 @@ import re
 import pytest
 from support.records import CEILING, loop, metered, record
 
-from kernelwatt.analysis import energy, teams
+from kernelwatt.analysis import energy, mpi
 from kernelwatt.analysis.ceilings import Ceilings
-from kernelwatt.analysis.versus import matches
+from kernelwatt.analysis.mpi_vs_gpu import mpi_comparisons
 from kernelwatt.report.page import page
 
 HARDWARE = {"hardware": {"compute_capability": "8.0", "multiprocessors": 100}}
@@ -33,7 +33,7 @@ def figures(html):
 
 
 def test_scaling_is_against_the_fewest_ranks_of_the_same_size():
-    alone, steps = teams.strong_scalings([ranked(8, 2.5), ranked(2, 8), ranked(1, 1, n=3)])
+    alone, steps = mpi.strong_scalings([ranked(8, 2.5), ranked(2, 8), ranked(1, 1, n=3)])
     assert [(s.record["ranks"], s.speed_up, s.efficiency) for s in steps] == [
         (2, 1, 1),
         (8, 3.2, 0.8),
@@ -44,12 +44,12 @@ def test_scaling_is_against_the_fewest_ranks_of_the_same_size():
 def test_a_card_meets_the_ring_of_n_ranks_and_the_fastest_ring():
     cells = [ranked(4, 8, n=4), ranked(2, 6, n=4), ranked(16, 40, n=16), on_a_card(1, n=4)]
     cells.append(ranked(2, 0.1, n=4, backend="mpi_cuda", cards=2))
-    diagonal, fastest = matches(cells)
+    diagonal, fastest = mpi_comparisons(cells)
     assert [[c["ranks"] for c in match.mpi] for match in (diagonal, fastest)] == [[4, 16], [2]]
     assert list(diagonal.gpus) == [("cuda", "Card")]
     duel, none = (diagonal.duel(cell, ("cuda", "Card")) for cell in diagonal.mpi)
     assert (duel.speed_up, duel.per_core, duel.per_item, none) == (4, 4 / 6400, 1, None)
-    assert matches(cells[:3]) == []
+    assert mpi_comparisons(cells[:3]) == []
 
     html = page("t", cells)
     assert html.count("One card against mpi on cpu") == 2
@@ -73,7 +73,7 @@ def test_a_cells_own_ranks_are_no_strangers_on_its_card(processes, is_shared):
     assert "mpi_cuda (3 ranks) on gpu had more ranks than cards (3 on 1)" in html
     assert ("shared the card" in html) == is_shared
     joules = metered("mpi_cuda", loops={"total": loop(other_processes=processes)}, ranks=3)
-    assert bool(list(energy.doubts(joules))) == is_shared
+    assert bool(list(energy.warnings(joules))) == is_shared
 
 
 def test_several_cards_are_not_held_to_one_cards_limit():

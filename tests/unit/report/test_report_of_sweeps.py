@@ -5,7 +5,7 @@ from support import needs
 from support.records import record, text
 
 from kernelwatt.analysis.sweeps import sweeps
-from kernelwatt.catalog.entries import workloads
+from kernelwatt.catalog.discovery import workloads
 from kernelwatt.runtimes.cuda import cccl
 
 
@@ -107,8 +107,8 @@ def test_thrust_is_said_to_be_built_on_cub_only_if_its_headers_were():
 @pytest.mark.cuda
 def test_what_thrust_is_built_on_is_read_from_its_headers(tmp_path):
     nvcc, sort = needs.compiler().path, workloads()["sort"].backends
-    assert cccl.cub_beneath(nvcc, sort["thrust"].sources.imports) == "cub::DeviceRadixSort"
-    assert cccl.cub_beneath(nvcc, sort["cub"].sources.imports) == ""
+    assert cccl.cub_algorithms(nvcc, sort["thrust"].sources.imports) == "cub::DeviceRadixSort"
+    assert cccl.cub_algorithms(nvcc, sort["cub"].sources.imports) == ""
     assert list(cccl.versions(nvcc, sort["cub"].sources.imports)) == ["cub"]
 
     old = tmp_path / "include/thrust/system/cuda/detail/sort.h"
@@ -116,5 +116,5 @@ def test_what_thrust_is_built_on_is_read_from_its_headers(tmp_path):
     old.write_text("// unlike cub::DeviceRadixSort\nb40c::RadixSortingEnactor sorter;")
     (tmp_path / "include/thrust/version.h").write_text("#define THRUST_VERSION 100701")
     nvcc = str(tmp_path / "bin/nvcc")
-    assert cccl.cub_beneath(nvcc, ["thrust/sort.h"]) == ""
+    assert cccl.cub_algorithms(nvcc, ["thrust/sort.h"]) == ""
     assert cccl.versions(nvcc, ["thrust/sort.h"]) == {"thrust": "1.7.1"}

@@ -6,10 +6,11 @@ import pytest
 from support import driver, needs
 
 from kernelwatt.catalog import environment, packages
-from kernelwatt.pipeline.identity import blank_record, name_of
-from kernelwatt.runtimes import cpu, devices
-from kernelwatt.study import document, study
-from kernelwatt.study.cells import expand
+from kernelwatt.config import loader, study
+from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.identity import blank_record, name_of
+from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.host import cpu
 
 CARDS = [("NVIDIA A100-SXM4-40GB", 80), ("NVIDIA A100-SXM4-40GB", 80), ("Tesla V100", 70)]
 
@@ -25,12 +26,12 @@ def cards(tmp_path, monkeypatch):
 
 
 def cells(text):
-    return expand(study.load([document.parse(f"name: t\n{text}", Path("s.yaml"))]))
+    return expand(study.load([loader.parse(f"name: t\n{text}", Path("s.yaml"))]))
 
 
 def test_each_model_is_found_once(cards):
     cards(CARDS)
-    assert [(d.name, d.uuid[:8], d.cuda_extra) for d in devices.gpus()] == [
+    assert [(d.name, d.uuid[:8], d.extra) for d in devices.gpus()] == [
         ("NVIDIA A100-SXM4-40GB", "GPU-0101", "cuda13"),
         ("Tesla V100", "GPU-0303", "cuda12"),
     ]
@@ -52,7 +53,7 @@ def test_a_card_gets_a_ceiling_and_only_the_cells_that_suit_it(cards):
     needs.compiler()
     cards(CARDS)
     found = cells("experiments: {workload: rng, backends: cuda_tuned, sizes: [1e6, 1e10]}")
-    assert [(c.kind, c.device.architecture, c.obstacle[:9]) for c in found] == [
+    assert [(c.kind, c.device.architecture, c.skip_reason[:9]) for c in found] == [
         *[("ceiling", 80, "")] * 6,
         ("cell", 80, ""),
         ("cell", 70, "CuPy is i"),
@@ -67,10 +68,10 @@ def test_energy_and_profiles_are_skipped_where_the_card_cannot_give_them(cards):
     cards([("NVIDIA A100-SXM4-40GB MIG 1g.5gb", 80)])
     asked = "energy: 5, profilers: {nvprof: 5}"
     found = cells(f"experiments: {{workload: rng, backends: cupy, sizes: 5, {asked}}}")
-    obstacles = {cell.kind: cell.obstacle for cell in found}
-    assert obstacles["cell"] == ""
-    assert "a MIG slice has none" in obstacles["energy"]
-    assert "use nsys and ncu" in obstacles["profile"]
+    skip_reasons = {cell.kind: cell.skip_reason for cell in found}
+    assert skip_reasons["cell"] == ""
+    assert "a MIG slice has none" in skip_reasons["energy"]
+    assert "use nsys and ncu" in skip_reasons["profile"]
 
 
 def test_each_way_of_metering_has_a_record_of_its_own(cards):
@@ -101,12 +102,12 @@ def test_a_cache_that_cores_share_counts_once(tmp_path, monkeypatch):
 def test_a_missing_package_is_a_reason_to_skip(monkeypatch):
     installed = {"numpy": "2.5.0", "numba-cuda": "0.30.4"}
     monkeypatch.setattr(packages, "version", installed.get)
-    assert packages.obstacle(frozenset(["cupy"]), "cuda13") == "cupy is not installed"
-    assert "NumPy 2.5" in packages.obstacle(frozenset(["numba.cuda"]), "cuda13")
+    assert packages.skip_reason(frozenset(["cupy"]), "cuda13") == "cupy is not installed"
+    assert "NumPy 2.5" in packages.skip_reason(frozenset(["numba.cuda"]), "cuda13")
 
 
 def test_an_upgrade_renames_only_the_cells_that_use_the_package(monkeypatch):
-    from kernelwatt.pipeline import identity
+    from kernelwatt.planning import identity
 
     def names():
         environment.environment.cache_clear()

@@ -5,7 +5,7 @@ import re
 import pytest
 from support.processes import script
 
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
 from kernelwatt.runtimes.mpi import launcher
 
 

@@ -6,15 +6,15 @@ from pathlib import Path
 import pytest
 from support import needs
 
+from kernelwatt.config import loader, study
+from kernelwatt.execution.cell_process import environment_for
 from kernelwatt.measure.process import failure
-from kernelwatt.pipeline.child import environment_for
-from kernelwatt.pipeline.identity import job_for
+from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.jobs import job_for
 from kernelwatt.runtimes import devices
-from kernelwatt.runtimes.devices import Device
-from kernelwatt.runtimes.opencl import finding
-from kernelwatt.runtimes.opencl.finding import Found, Listing
-from kernelwatt.study import document, study
-from kernelwatt.study.cells import expand
+from kernelwatt.runtimes.device import Device
+from kernelwatt.runtimes.opencl import discovery
+from kernelwatt.runtimes.opencl.discovery import Listing, SearchResult
 
 H100 = Device("gpu", "NVIDIA H100", 8 * 10**10, uuid="GPU-2", architecture=90, cuda=13)
 LISTINGS = [
@@ -30,13 +30,13 @@ LISTINGS = [
 @pytest.fixture
 def mixed_machine(monkeypatch):
     needs.modules("pyopencl", "cupy")
-    monkeypatch.setattr(finding, "found", lambda: Found(LISTINGS))
+    monkeypatch.setattr(discovery, "found", lambda: SearchResult(LISTINGS))
     monkeypatch.setattr(devices, "gpus", lambda: [H100])
 
 
 def cells(experiment):
     text = f"name: t\nexperiments: {{workload: scan, {experiment}}}"
-    return expand(study.load([document.parse(text, Path("s.yaml"))]))
+    return expand(study.load([loader.parse(text, Path("s.yaml"))]))
 
 
 @pytest.mark.cuda
@@ -50,15 +50,15 @@ def test_each_device_is_found_once_whoever_lists_it(mixed_machine):
 @pytest.mark.cuda
 def test_a_card_that_only_opencl_sees_needs_no_nvidia_driver(mixed_machine, monkeypatch):
     monkeypatch.setattr(devices, "gpus", lambda: [Device("gpu", "gpu", absent="no GPU")])
-    monkeypatch.setattr(finding, "found", lambda: Found(LISTINGS[2:4]))
+    monkeypatch.setattr(discovery, "found", lambda: SearchResult(LISTINGS[2:4]))
     assert [device.name for device in devices.select("gpu")] == ["Radeon RX 7600"]
 
 
 @pytest.mark.cuda
 def test_another_makers_card_runs_what_it_can_and_says_why_not_the_rest(mixed_machine):
     found = cells("backends: [cupy, pyopencl], sizes: 5, energy: 5, profilers: {nsys: 5}")
-    radeon = {(c.kind, c.backend.name): c.obstacle for c in found if "Radeon" in c.device.name}
-    assert {key for key, obstacle in radeon.items() if not obstacle} == {
+    radeon = {(c.kind, c.backend.name): c.skip_reason for c in found if "Radeon" in c.device.name}
+    assert {key for key, skip_reason in radeon.items() if not skip_reason} == {
         ("cell", "pyopencl"),
         ("ceiling", "opencl_copy"),
         ("ceiling", "opencl_load_store"),
@@ -66,13 +66,13 @@ def test_another_makers_card_runs_what_it_can_and_says_why_not_the_rest(mixed_ma
     assert radeon["cell", "cupy"] == "CUDA does not run on this device"
     assert "only from NVIDIA" in radeon["energy", "pyopencl"]
     assert "runs on OpenCL" in radeon["profile", "pyopencl"]
-    assert [c.obstacle for c in found if (c.kind, c.device) == ("energy", H100)] == ["", ""]
+    assert [c.skip_reason for c in found if (c.kind, c.device) == ("energy", H100)] == ["", ""]
 
 
 @pytest.mark.cuda
 def test_max_n_may_name_a_kind_of_device(mixed_machine):
     found = cells("backends: [numpy, pyopencl], sizes: 9, max_n: {CPU: 5, numpy: 9}")
-    skipped = [(c.backend.name, c.device.kind) for c in found if "max_n" in c.obstacle]
+    skipped = [(c.backend.name, c.device.kind) for c in found if "max_n" in c.skip_reason]
     assert skipped == [("pyopencl", "cpu")]
 
 
@@ -88,11 +88,13 @@ def test_a_pyopencl_that_cannot_be_imported_is_named(tmp_path, monkeypatch):
     needs.modules("pyopencl")
     (tmp_path / "pyopencl.py").write_text("raise ImportError('libOpenCL.so.1 is missing')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    assert finding.found.__wrapped__() == Found([], "pyopencl does not load (ImportError)")
+    assert discovery.search.__wrapped__() == SearchResult(
+        [], "pyopencl does not load (ImportError)"
+    )
 
 
 def test_a_study_without_opencl_loads_none_of_its_drivers(monkeypatch):
-    monkeypatch.setattr(finding, "found", lambda: pytest.fail("it asked OpenCL"))
+    monkeypatch.setattr(discovery, "found", lambda: pytest.fail("it asked OpenCL"))
     assert cells("backends: [numpy, cub], sizes: 5")
 
 

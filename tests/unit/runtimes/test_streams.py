@@ -8,12 +8,12 @@ import pytest
 from support import needs
 from support.plugins import BACKEND
 
-from kernelwatt.catalog.guests import catalog
-from kernelwatt.measure import passes, protocol, sampling
-from kernelwatt.plugins.folder import Plugin
-from kernelwatt.runtimes import devices, guest
+from kernelwatt.catalog.discovery import catalog
+from kernelwatt.catalog.plugin import Plugin
+from kernelwatt.measure import passes, sampling, timing
+from kernelwatt.runtimes import devices, plugin_runtime
 from kernelwatt.runtimes.base import hold_s
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.workloads.rng.numpy import Numpy
 from kernelwatt.workloads.rng.problem import Rng
 
@@ -52,8 +52,8 @@ class TwoStreams(HostRuntime):
     ],
 )
 def test_the_host_times_what_the_events_would_miss(monkeypatch, seconds, kernel_s, clock):
-    card = guest.as_guest(TwoStreams)()
-    for module in (guest, passes, protocol, sampling):
+    card = plugin_runtime.for_plugins(TwoStreams)()
+    for module in (plugin_runtime, passes, timing, sampling):
         monkeypatch.setattr(module, "perf_counter", lambda: card.now)
 
     class Launching(Numpy):
@@ -63,7 +63,7 @@ def test_the_host_times_what_the_events_would_miss(monkeypatch, seconds, kernel_
                 card.launch(stream, length_s)
 
     how = {"name": "adaptive", "budget_s": 0.1}
-    timing = protocol.measure(Launching, Rng(100, "f32"), card, how, 0)["timing"]
+    timing = timing.measure(Launching, Rng(100, "f32"), card, how, 0)["timing"]
     assert (timing["kernel_s"], timing.get("clock")) == (pytest.approx(kernel_s), clock)
 
 
@@ -85,7 +85,7 @@ def test_a_card_shows_work_on_a_stream_that_nobody_declared(stack):
             with stream:
                 spin()
 
-        card = guest.as_guest(CudaRuntime)(devices.gpus()[0].uuids[0])
+        card = plugin_runtime.for_plugins(CudaRuntime)(devices.gpus()[0].uuids[0])
         run()
         card.choose_clock(run, lambda: None)
         return card.by_host_clock, min(card.time(run, 1e-4) for _ in range(9))
@@ -117,7 +117,7 @@ def test_a_check_still_gets_the_hosts_arrays_onto_the_card():
         def view(self, array):
             return "uploaded", array
 
-    card, array = guest.as_guest(Uploading)(), np.zeros(1)
+    card, array = plugin_runtime.for_plugins(Uploading)(), np.zeros(1)
     assert card.view(array) == ("uploaded", array)
     assert card.fetch(array) is array
     with pytest.raises(ValueError, match=r"cannot copy float64 of shape \(1,\) into float32"):
@@ -125,16 +125,16 @@ def test_a_check_still_gets_the_hosts_arrays_onto_the_card():
 
 
 def test_threads_are_counted_by_the_time_that_they_use(monkeypatch):
-    host, now = guest.as_guest(HostRuntime)(), [0.0]
+    host, now = plugin_runtime.for_plugins(HostRuntime)(), [0.0]
     host.resident_threads = 16
-    monkeypatch.setattr(guest, "perf_counter", lambda: now[-1])
-    monkeypatch.setattr(guest, "process_time", lambda: 3.9 * now[-1])
+    monkeypatch.setattr(plugin_runtime, "perf_counter", lambda: now[-1])
+    monkeypatch.setattr(plugin_runtime, "process_time", lambda: 3.9 * now[-1])
     assert host.time(lambda: now.append(2.0), 0) == 2
     assert host.cpu_threads == 4
 
 
 def test_poison_keeps_to_a_view_and_drops_what_it_cannot_overwrite():
-    backend = Numpy(Rng(1, "f32"), guest.as_guest(HostRuntime)())
+    backend = Numpy(Rng(1, "f32"), plugin_runtime.for_plugins(HostRuntime)())
     whole, backend.outputs = np.zeros((2, 2)), ("view", "pair", "scalar", "number", "absent")
     backend.view, backend.pair = whole[:, 0], {"a": np.zeros(1, int), "b": np.zeros((), "uint8")}
     backend.scalar, backend.number = np.float32(1), (1, 2)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import inputs
 
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
 from kernelwatt.workloads.nbody._bodies import COLUMNS, read_bodies
 from kernelwatt.workloads.nbody.problem import NBody
 

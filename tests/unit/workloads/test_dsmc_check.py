@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.emulator import emulated
 
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
 from kernelwatt.measure.passes import Pass
-from kernelwatt.runtimes.host import HostRuntime
-from kernelwatt.workloads.dsmc import _flight, _theory
+from kernelwatt.runtimes.host.runtime import HostRuntime
+from kernelwatt.workloads.dsmc import _position_checks, _theory
 from kernelwatt.workloads.dsmc._chunks import CHUNK
 from kernelwatt.workloads.dsmc._gases import GASES
 from kernelwatt.workloads.dsmc._layout import FOURTH_POWERS, SEPARATION, V, X
@@ -122,7 +122,7 @@ def test_one_damaged_number_is_caught(part, where, change, named):
 
 @pytest.mark.parametrize("sample", [2**19, 10_000])
 def test_particles_may_come_in_any_order_but_must_move_and_collide(sample, monkeypatch):
-    monkeypatch.setattr(_flight, "SAMPLE", sample)
+    monkeypatch.setattr(_position_checks, "SAMPLE", sample)
     result = run(ARGON)
     assert not faults(ARGON, result._replace(particles=result.particles[::-1]))
     still = result.particles.copy()

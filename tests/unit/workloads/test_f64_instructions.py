@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import pytest
 from support.backends import opened
 
-from kernelwatt.catalog.entries import workloads
-from kernelwatt.measure.protocol import measure
-from kernelwatt.runtimes.host import HostRuntime
-from kernelwatt.workloads.ptx import HasMainKernel, count_f64
+from kernelwatt.catalog.discovery import workloads
+from kernelwatt.measure.timing import measure
+from kernelwatt.runtimes.cuda.ptx import HasMainKernel, count_f64
+from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.workloads.rng.numpy import Numpy
 from kernelwatt.workloads.rng.problem import Rng
 

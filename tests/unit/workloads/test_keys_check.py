@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.keys import posed
 
-from kernelwatt.errors import BadInput
-from kernelwatt.measure.protocol import measure
-from kernelwatt.runtimes import cpu
-from kernelwatt.runtimes.host import HostRuntime
-from kernelwatt.workloads.keys import keyed
+from kernelwatt.api.errors import BadInput
+from kernelwatt.measure.timing import measure
+from kernelwatt.runtimes.host import cpu
+from kernelwatt.runtimes.host.runtime import HostRuntime
+from kernelwatt.workloads.keys import key_problem
 from kernelwatt.workloads.keys.distributions import DISTRIBUTIONS
-from kernelwatt.workloads.keys.keyed import Columns
+from kernelwatt.workloads.keys.key_problem import ChunkedArrays
 from kernelwatt.workloads.scan.problem import Scan
 from kernelwatt.workloads.sort.numpy import Numpy
 from kernelwatt.workloads.sort.problem import Sort
@@ -24,11 +24,11 @@ read_distribution = Sort.parameters()["distribution"].read
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(keyed, "CHUNK", 64)
+    monkeypatch.setattr(key_problem, "CHUNK", 64)
 
 
 def faults(problem, *arrays, promises_stability=True):
-    return "; ".join(problem.check(Columns(arrays, HostRuntime(), promises_stability)).faults)
+    return "; ".join(problem.check(ChunkedArrays(arrays, HostRuntime(), promises_stability)).faults)
 
 
 def sums_of(keys):
@@ -59,8 +59,11 @@ def test_an_unknown_distribution_is_refused():
 def test_answers_worked_out_by_hand():
     keys = [3, 2**32 - 1, 2**31, 3, 7]
     sums = np.array([0, 3, 2, 2**31 + 2, 2**31 + 5], np.uint32)
-    assert posed("scan", keys).check(Columns([sums], HostRuntime()))[:2] == ({"last": sums[4]}, [])
-    verdict = posed("sort", keys).check(Columns([np.uint32(sorted(keys))], HostRuntime()))
+    assert posed("scan", keys).check(ChunkedArrays([sums], HostRuntime()))[:2] == (
+        {"last": sums[4]},
+        [],
+    )
+    verdict = posed("sort", keys).check(ChunkedArrays([np.uint32(sorted(keys))], HostRuntime()))
     assert verdict[:2] == ({"smallest": 3, "middle": 7, "largest": 2**32 - 1}, [])
 
 
@@ -118,7 +121,7 @@ def test_stability_is_demanded_only_where_it_is_promised():
     order[[0, 1]] = order[[1, 0]]
     arrays = pairs.keys[order], pairs.values[order]
     assert "not stable: 1 " in faults(pairs, *arrays)
-    verdict = pairs.check(Columns(arrays, HostRuntime(), promises_stability=False))
+    verdict = pairs.check(ChunkedArrays(arrays, HostRuntime(), promises_stability=False))
     assert (verdict.faults, verdict.answer["stable"]) == ([], False)
 
 

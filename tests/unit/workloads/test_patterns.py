@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import inputs
 
-from kernelwatt.errors import BadInput
+from kernelwatt.api.errors import BadInput
 from kernelwatt.workloads.life._formats import read_pattern
 from kernelwatt.workloads.life._rule import Rule, canonical_rule, read_rule
 from kernelwatt.workloads.life.problem import Life

@@ -9,18 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expn
 
-from kernelwatt.errors import BadInput
-from kernelwatt.measure.protocol import measure
-from kernelwatt.runtimes.host import HostRuntime
-from kernelwatt.study.parameters import read_value
-from kernelwatt.workloads.scattering import _doubling
-from kernelwatt.workloads.scattering._turn import turn
+from kernelwatt.api.errors import BadInput
+from kernelwatt.config.parameters import read_value
+from kernelwatt.measure.timing import measure
+from kernelwatt.runtimes.host.runtime import HostRuntime
+from kernelwatt.workloads.scattering import _adding_doubling
+from kernelwatt.workloads.scattering._henyey_greenstein import one_minus_cosine
 from kernelwatt.workloads.scattering.numpy import Numpy
 from kernelwatt.workloads.scattering.problem import Scattering
 
 
 def fractions(tau, albedo, g, emits=False):
-    return _doubling.solve(tau, albedo, g, emits)[0]
+    return _adding_doubling.solve(tau, albedo, g, emits)[0]
 
 
 def faults(problem, counts):
@@ -61,7 +61,7 @@ def test_the_solver_loses_no_photon(tau, g, emits):
 def test_the_angles_have_the_moments_of_henyey_and_greenstein(g, precision):
     problem = Scattering(1, precision, g=g)
     u = ((np.arange(10**6) + 0.5) / 10**6).astype(problem.dtype)
-    cosines = 1 - turn(problem.medium, u).astype(float)
+    cosines = 1 - one_minus_cosine(problem.medium, u).astype(float)
     assert [cosines.mean(), (1.5 * cosines**2 - 0.5).mean()] == pytest.approx([g, g * g], abs=2e-6)
 
 

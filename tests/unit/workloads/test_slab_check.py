@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from kernelwatt.workloads.checks import check_count
+from kernelwatt.api.statistical_checks import check_count
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 

@@ -10,10 +10,10 @@ from numba.cuda import dispatcher, random, types
 from numba.cuda.cudadrv import devices, nvvm
 from numba.cuda.np.numpy_support import from_dtype
 
-from kernelwatt.catalog.entries import class_in, workloads
-from kernelwatt.generators import xorwow, xorwow_states
-from kernelwatt.workloads.backend import Backend
-from kernelwatt.workloads.ptx import f64_instructions
+from kernelwatt.catalog.discovery import workloads
+from kernelwatt.catalog.validation import load_backend
+from kernelwatt.runtimes.cuda.ptx import f64_instructions
+from kernelwatt.workloads.generators import xorwow, xorwow_states
 
 card = SimpleNamespace(compute_capability=(9, 0))
 dispatcher.get_current_device = lambda: card
@@ -34,7 +34,7 @@ xorwow_states.hash_states.compile((STATES["xorwow"], whole))
 counts = {}
 for name in ("rng", "slab"):
     workload = workloads()[name]
-    kind = class_in(workload.backends["numba_cuda"].module, Backend)
+    kind = load_backend(workload.backends["numba_cuda"].module)
     for generator, states in STATES.items():
         for precision, real in (("f32", types.float32), ("f64", types.float64)):
             backend = kind(workload.problem(1, precision, generator=generator), None)

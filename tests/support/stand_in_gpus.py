@@ -1,4 +1,4 @@
-"""Stand-in cards for a throw-away checkout. Their cells run on the CPU, and keep a diary."""
+"""Stand-in GPUs for a throw-away checkout. Their cells run on the CPU, and log their use."""
 
 import json
 
@@ -9,13 +9,14 @@ A100, V100 = ("NVIDIA A100-SXM4-40GB", 80), ("Tesla V100-PCIE-32GB", 70)
 _RUNTIME = """
 import atexit, json, os, time
 from kernelwatt.runtimes.cuda import probe
-from kernelwatt.runtimes.host import HostRuntime
+from kernelwatt.runtimes.host.runtime import HostRuntime
 
 class CudaRuntime(HostRuntime):
-    def __init__(self, uuid, library=None):
+    def __init__(self, target, library=None):
         super().__init__()
-        [self.card] = probe.probe()["cards"]
-        assert self.card["uuid"] == uuid
+        uuid = target["uuid"]
+        [self.gpu] = probe.probe()["gpus"]
+        assert self.gpu["uuid"] == uuid
         self.since = time.time()
         time.sleep(float(os.environ.get("STAND_IN_DELAY_S", 0)))
         line = [os.uname().nodename, uuid[:6], self.since, time.time()]
@@ -23,13 +24,15 @@ class CudaRuntime(HostRuntime):
             print(json.dumps(line), file=diary)
 
     def describe(self):
-        return {"name": self.card["name"]}
+        return {"name": self.gpu["name"]}
+
+RUNTIME = CudaRuntime
 """
 
 
-def install(checkout, cards):
+def install(checkout, gpus):
     """Adds the backends `card` to rng and `cards` to slab, and drops the ceilings."""
-    checkout.env["LD_LIBRARY_PATH"] = driver.install(checkout.root.parent / "driver", cards)
+    checkout.env["LD_LIBRARY_PATH"] = driver.install(checkout.root.parent / "driver", gpus)
     checkout.drop_ceilings()
     (checkout.package / "runtimes/cuda/runtime.py").write_text(_RUNTIME)
     rng, slab = (checkout.package / "workloads" / name for name in ("rng", "slab"))
