@@ -1,4 +1,4 @@
-# What `--sdm conda` runs a card's cells in, with CUDA 12.
+# What `--sdm conda` runs a GPU's cells in, with CUDA 12.
 channels:
   - conda-forge
 dependencies:

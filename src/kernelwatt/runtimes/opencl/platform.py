@@ -26,7 +26,7 @@ class OpenCl(Platform):
     thread_count_variable = "POCL_MAX_PTHREAD_COUNT"
     cleared_variables = (
         "PYOPENCL_BUILD_OPTIONS",
-        "POCL_(AFFINITY|CPU_MAX_CU_COUNT|EXTRA_BUILD_FLAGS|WORK_GROUP_METHOD)",
+        "POCL_(AFFINITY|CPU_MAX_CU_COUNT|EXTRA_BUILD_FLAGS|WORK_GROUP_(METHOD|SPECIALIZATION))",
     )
 
     def find_gpus(self, known: list[Device]) -> list[Device]:
