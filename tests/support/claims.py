@@ -1,4 +1,4 @@
-"""Claims, from the text of a study."""
+"""Build claims from a study's YAML, and evaluate them."""
 
 from pathlib import Path
 
@@ -8,16 +8,18 @@ from kernelwatt.config import loader, study
 
 
 def claims_in(text):
+    """Return the claims of a study whose `claims:` list has this text."""
     root = loader.parse(f"name: t\ninclude: reference\nclaims:\n{text}", Path("s.yaml"))
     return study.load([root]).claims
 
 
 def claim(keys):
-    """Of rng, from the inside of a flow mapping."""
+    """Return one claim about rng, from keys such as "ratio: [cupy, cuda], published: 2"."""
     [one] = claims_in(f"  - {{<<: {{name: c, workload: rng}}, {keys}}}")
     return one
 
 
-def judged(keys, *records):
+def evaluated(keys, *records):
+    """Evaluate the claim with these keys against the records."""
     [one] = evaluate([claim(keys)], Measurements(list(records)))
     return one

@@ -1,13 +1,18 @@
 """Made-up records, for the code that reads records."""
 
+import base64
 import re
+from contextlib import nullcontext
+from unittest import mock
 
+from kernelwatt.report.assets import Assets
 from kernelwatt.report.page import page
 
 CEILING = {"kind": "ceiling", "workload": "write", "work": 4 * 10**9, "unit": "byte"}
 
 
 def record(backend="numpy", kernel_s=1.0, spread=0.005, **fields):
+    """Return a cell's record, whose interval is `kernel_s` times 1 ± `spread`."""
     made = {
         "format": 1,
         "kind": "cell",
@@ -47,6 +52,7 @@ def record(backend="numpy", kernel_s=1.0, spread=0.005, **fields):
 
 
 def loop(joules_per_unit=1e-9, power_w=500, **fields):
+    """Return one loop of an energy record."""
     return {
         "joules_per_unit": joules_per_unit,
         "uncertainty_j": joules_per_unit / 200,
@@ -63,24 +69,34 @@ def loop(joules_per_unit=1e-9, power_w=500, **fields):
 
 
 def beside(kind, protocol, content, backend="numpy", **fields):
-    """A record of energy or of a profile."""
+    """Return an energy or profile record that belongs to the cell `record(backend, **fields)`."""
     made = record(backend, format=2, kind=kind, **fields)
     made["protocol"] = made["protocol"] | protocol
     return made if not made.pop("timing", None) else made | {kind: content}
 
 
 def metered(backend="numpy", protocol=None, loops=None, **fields):
+    """Return an energy record."""
     loops = loops or {"kernel": loop(), "total": loop(3e-9, 200, utilisation=0.4)}
     energy = {"source": "counter", "idle_power_w": 120.0, **loops}
     return beside("energy", protocol or {"name": "sustained"}, energy, backend, **fields)
 
 
-def text(records):
-    """Their report, without its tags."""
-    markup = r"(?s)<(style|script)>.*?</\1>|<[^>]+>"
-    return " ".join(re.sub(markup, " ", page("t", records)).split())
+def text(records, plots=True):
+    """Return the text of the records' report. `plots=False` saves the time to render its plots."""
+    without_plots = mock.patch.object(Assets, "with_plots", lambda _, html, processes: html)
+    with nullcontext() if plots else without_plots:
+        html = page("t", records)
+    return " ".join(re.sub(r"(?s)<(style|script)>.*?</\1>|<[^>]+>", " ", html).split())
+
+
+def svgs(html):
+    """Return the source of all the SVG plots in a page."""
+    found = re.findall(r'data:image/svg\+xml;base64,([^"]+)', html)
+    return "".join(base64.b64decode(image).decode() for image in found)
 
 
 def repeated(times, backend="numpy", **fields):
+    """Return one repeat of a cell for each of these kernel times."""
     fields = {"spread": 1e-6} | fields
     return [record(backend, t, repeat=k + 1, **fields) for k, t in enumerate(times)]

@@ -1,3 +1,5 @@
+"""The generated LaTeX files, compiled with pdflatex."""
+
 import subprocess
 
 import pytest
@@ -14,7 +16,7 @@ ODD = r"50% of $x_1$ & #2 {\input a} ~^ <b> [c] é"
 
 
 def compiled(folder, records, claims, body=""):
-    """The text of a document with every table."""
+    """Compile a document with `body` and every generated table, and return the PDF's text."""
     files = {}
     page("t", records, claims, files=files)
     own = {name[6:]: text for name, text in files.items() if name.startswith("latex/")}
@@ -33,7 +35,7 @@ def compiled(folder, records, claims, body=""):
     return " ".join(subprocess.check_output(read, text=True).split())
 
 
-def test_the_macros_give_a_claims_figures(tmp_path):
+def test_the_macros_give_a_claims_values(tmp_path):
     cells = [record("cupy", 3e-3), record("cuda", 1e-3)]
     cells += [record("cupy", 5, device="NVIDIA H200"), record("cuda", 1, device="NVIDIA H200")]
     claims = [claim("name: CuPy gap, ratio: [cupy, cuda], published: {A100: 7.8}")]
@@ -59,7 +61,7 @@ def test_users_text_stays_text(tmp_path):
 
 
 def test_the_reference_results_compile_and_fit_the_page(tmp_path, monkeypatch):
-    monkeypatch.setattr(assets.Assets, "with_figures", lambda _, html, processes: html)
+    monkeypatch.setattr(assets.Assets, "with_plots", lambda _, html, processes: html)
     records = [
         own | {"origin": name}
         for name, path in shipped.bundles().items()
@@ -73,7 +75,7 @@ def test_the_reference_results_compile_and_fit_the_page(tmp_path, monkeypatch):
     assert "Overfull \\hbox" not in log
 
 
-def test_a_borrowed_figure_says_so_and_sizes_are_not_rounded(tmp_path):
+def test_a_value_measured_elsewhere_says_so_and_sizes_are_not_rounded(tmp_path):
     marks = {"origin": "b", "source_changed": True}
     cells = [record("numpy", n, n=n, **marks) for n in (128, 512)]
     cells += [record("cuda", 333, n=n, **marks) for n in (128, 512)]

@@ -21,7 +21,7 @@ LIMITS = [  # 4 and 2 GB/s; 40 and 20 GFLOP/s
 
 
 def cell(read=0, written=0, flops=0, data=G, bound_by="", **fields):
-    """It takes one second."""
+    """Return a cell that takes one second and declares these GB of traffic and GFLOP."""
     amounts = {"read_bytes": read * G, "written_bytes": written * G, "flops": flops * G}
     return record(needs=amounts | {"data_bytes": data, "bound_by": bound_by}, **fields)
 
@@ -36,10 +36,10 @@ def cell(read=0, written=0, flops=0, data=G, bound_by="", **fields):
         (record(kernel_s=2), "write bandwidth", 0.5),  # as the first release wrote it
     ],
 )
-def test_the_share_is_of_the_limit_that_binds(measured, limit, share):
-    standing = Ceilings(LIMITS).standing(measured)
-    assert (standing.limit, standing.share) == (limit, pytest.approx(share))
-    assert (standing.in_cache, standing.warnings) == (False, [])
+def test_the_share_is_of_the_limit_that_the_cell_comes_closest_to(measured, limit, share):
+    found = Ceilings(LIMITS).share_of(measured)
+    assert (found.limit, found.share) == (limit, pytest.approx(share))
+    assert (found.in_cache, found.warnings) == (False, [])
 
 
 @pytest.mark.parametrize(
@@ -52,9 +52,9 @@ def test_the_share_is_of_the_limit_that_binds(measured, limit, share):
     ],
 )
 def test_the_share_is_missing_where_no_measured_limit_binds(measured, why):
-    standing = Ceilings(LIMITS).standing(measured)
-    assert (standing.limit, standing.share) == (None, None)
-    assert why in standing.why_none
+    found = Ceilings(LIMITS).share_of(measured)
+    assert (found.limit, found.share) == (None, None)
+    assert why in found.why_none
 
 
 @pytest.mark.parametrize(
@@ -68,21 +68,21 @@ def test_the_share_is_missing_where_no_measured_limit_binds(measured, why):
         (cell(flops=50, bound_by="integers"), "skips work"),
     ],
 )
-def test_no_cell_passes_a_limit_without_a_warning(measured, said):
+def test_no_cell_exceeds_a_limit_without_a_warning(measured, said):
     records = [*LIMITS, measured, cell(written=1, n=10**10), cell(written=1, n=10**10, backend="b")]
     assert said in cells_csv(records)
     assert said in page("t", records)  # though it is in no ranking
 
 
-def test_data_that_fit_in_the_cache_are_marked_and_may_pass_the_bandwidth():
+def test_data_that_fit_in_the_cache_are_marked_and_may_exceed_the_bandwidth():
     cached = cell(written=8, flops=1, data=50_000_000)
-    standing = Ceilings(LIMITS).standing(cached)
-    assert (standing.in_cache, standing.share, standing.warnings) == (True, 2, [])
+    found = Ceilings(LIMITS).share_of(cached)
+    assert (found.in_cache, found.share, found.warnings) == (True, 2, [])
     html = page("t", [*LIMITS, cached])
     assert ">in cache<" in html
     assert 'alt="Roofline' in html
     computing = cell(written=0.01, flops=9, data=50_000_000)
-    assert Ceilings(LIMITS).standing(computing).limit == "f32 rate"
+    assert Ceilings(LIMITS).share_of(computing).limit == "f32 rate"
     assert ">in cache<" not in page("t", [*LIMITS, computing])
 
 

@@ -1,8 +1,16 @@
+"""Each kind of claim: which cells it uses, its value, and its verdict."""
+
+from collections import namedtuple
+
 import pytest
-from support.claims import judged
+from support.claims import evaluated
 from support.records import CEILING, loop, metered, record
 
+from kernelwatt.analysis import groups
+from kernelwatt.analysis.claims import operands
 from kernelwatt.analysis.claims.verdicts import FAILS, HOLDS, OTHER_SIZE, UNTESTABLE, verdict
+from kernelwatt.records import key
+from kernelwatt.records.key import Axes
 
 RATIO = "ratio: [cupy, cuda], published: 2"
 CROSSOVER = "crossover: [numpy, cuda], published: 100"
@@ -10,13 +18,13 @@ ON_CPU = {"device": "Host", "device_kind": "cpu"}
 
 
 def values(keys, *records):
-    return [finding.value for finding in judged(keys, *records).findings]
+    return [result.value for result in evaluated(keys, *records).results]
 
 
 def verdict_on(keys, *records):
-    one = judged(keys, *records)
-    [finding] = one.findings
-    return one.verdict(finding, one.claim["published"][0])
+    one = evaluated(keys, *records)
+    [result] = one.results
+    return one.verdict(result, one.claim["published"][0])
 
 
 def word(keys, *records):
@@ -56,13 +64,13 @@ def sweep(backend, seconds, sizes=(10, 100, 1000, 10_000), **fields):
         ("order", 1.02, "> 1", FAILS),
     ],
 )
-def test_the_rule(kind, ours, theirs, expected):
+def test_the_verdict_follows_from_our_value_and_the_published_one(kind, ours, theirs, expected):
     bound, _, value = theirs.rpartition(" ")
     stated = {"value": float(value), "bound": bound}
     assert verdict(kind, ours, None, stated) == (expected, "")
 
 
-def test_an_interval_tempers_a_verdict():
+def test_a_wide_interval_qualifies_a_verdict():
     stated = {"value": 2, "bound": ""}
     assert verdict("ratio", 2, (1.9, 2.1), stated) == (HOLDS, "")
     assert verdict("ratio", 2, (1.5, 2.7), stated) == (
@@ -72,11 +80,11 @@ def test_an_interval_tempers_a_verdict():
     assert verdict("ratio", 3, (0.9, 10), stated).word == UNTESTABLE
 
 
-def test_a_ratio_is_taken_at_the_largest_size_that_both_sides_have():
+def test_a_ratio_is_taken_at_the_largest_size_that_both_operands_have():
     cells = [*sweep("cupy", lambda n: n), *sweep("cuda", lambda n: 5, sizes=(10, 100))]
-    [finding] = judged(RATIO, *cells).findings
-    assert (finding.value, finding.sizes) == (20, [100])
-    assert 20 / 1.03 < finding.interval[0] < 20 / 1.01 < 20 * 1.01 < finding.interval[1] < 20 * 1.03
+    [result] = evaluated(RATIO, *cells).results
+    assert (result.value, result.sizes) == (20, [100])
+    assert 20 / 1.03 < result.interval[0] < 20 / 1.01 < 20 * 1.01 < result.interval[1] < 20 * 1.03
     assert values(f"{RATIO}, n: 1..99", *cells) == [2]
     assert values("backend: cupy, ratio: [{n: 1e4}, {n: 10}], published: 2", *cells) == [1000]
 
@@ -90,15 +98,15 @@ def test_a_ratio_is_taken_at_the_largest_size_that_both_sides_have():
         {"protocol": {"name": "batch", "version": 1, "budget_s": 1.0}},
         {"workload": "slab"},
         {"status": "wrong"},
-        {"device": "Another card"},
+        {"device": "Another GPU"},
         {"origin": "elsewhere"},
         {"n": 5},
     ],
     ids=str,
 )
-def test_only_like_is_set_against_like(other):
-    one = judged(RATIO, record("cupy", 4), record("cuda", 2, **other))
-    assert one.findings == []
+def test_only_cells_of_the_same_problem_and_machine_are_compared(other):
+    one = evaluated(RATIO, record("cupy", 4), record("cuda", 2, **other))
+    assert one.results == []
     assert "cuda" in one.why_none or "common sizes" in one.why_none
 
 
@@ -117,7 +125,7 @@ def test_the_best_of_several_needs_them_all():
     assert values(keys, *cells[:2]) == []
 
 
-def test_each_device_has_a_finding_and_the_bundles_share_theirs():
+def test_each_device_has_a_result_and_the_bundles_share_theirs():
     def pair(seconds, **fields):
         return record("cupy", seconds, **fields), record("cuda", 1, **fields)
 
@@ -126,13 +134,13 @@ def test_each_device_has_a_finding_and_the_bundles_share_theirs():
     assert values(RATIO, *stale, *current, *pair(2), *pair(3, device="Other")) == [2, 3, 4]
 
 
-def test_named_cards_are_compared_across_bundles():
+def test_named_gpus_are_compared_across_bundles():
     keys = "backend: cupy, ratio: [{device: H100}, {device: H200}], published: 1.49"
     h100, h200 = record("cupy", 3, device="NVIDIA H100"), record("cupy", 2, device="NVIDIA H200")
     assert values(keys, h100, h200 | {"origin": "b"}) == [1.5]
-    [finding] = judged(keys, h100, h200 | {"source_hash": "1" * 16}).findings
-    assert finding.cautions == ["These cells of cupy differ in their source."]
-    assert "on H200" in judged(keys, h100).why_none
+    [result] = evaluated(keys, h100, h200 | {"source_hash": "1" * 16}).results
+    assert result.warnings == ["These cells of cupy differ in their source."]
+    assert "on H200" in evaluated(keys, h100).why_none
 
 
 def test_an_order_is_as_strong_as_its_narrowest_step():
@@ -150,8 +158,8 @@ def test_an_exponent_is_the_slope_within_its_sizes():
 
 def test_a_crossover_lies_between_the_sizes_around_it():
     cells = [*sweep("numpy", lambda n: n, **ON_CPU), *sweep("cuda", lambda n: 300)]
-    [finding] = judged(CROSSOVER, *cells).findings
-    assert (finding.value, finding.interval) == (pytest.approx(300), (100, 1000))
+    [result] = evaluated(CROSSOVER, *cells).results
+    assert (result.value, result.interval) == (pytest.approx(300), (100, 1000))
     assert word(CROSSOVER, *cells) == OTHER_SIZE
 
 
@@ -170,7 +178,7 @@ def test_a_crossover_fails_only_if_its_size_was_looked_at(cuda_s, sizes, expecte
     assert word(CROSSOVER, *cells) == expected
 
 
-def test_energy_comes_from_its_own_record_with_its_own_doubts():
+def test_energy_comes_from_its_own_record_with_its_own_warnings():
     cells = [record("cupy", 9), record("cuda", 1), metered("cuda")]
     shared = metered("cupy", loops={"kernel": loop(5e-9), "total": loop(6e-9, other_processes=1)})
     for quantity, expected in (
@@ -178,9 +186,9 @@ def test_energy_comes_from_its_own_record_with_its_own_doubts():
         ("total_joules_per_unit", 2),
         ("power_w", 2.5),
     ):
-        [finding] = judged(f"{RATIO}, of: {quantity}", *cells, shared).findings
-        assert finding.value == pytest.approx(expected)
-        assert "shared the card" in finding.cautions[0]
+        [result] = evaluated(f"{RATIO}, of: {quantity}", *cells, shared).results
+        assert result.value == pytest.approx(expected)
+        assert "shared the GPU" in result.warnings[0]
     assert values(f"{RATIO}, of: power_w", *cells) == []
 
 
@@ -198,13 +206,13 @@ def test_no_count_of_instructions_is_not_a_count_of_zero():
     assert values(keys, record("numba_cuda", usage={})) == []
 
 
-def test_sides_whose_sizes_overlap_meet_at_one_size():
+def test_operands_whose_sizes_overlap_are_read_at_one_size():
     cells = [record("numpy", 100, n=100), *sweep("cuda", lambda n: n / 100)]
     assert values("ratio: [{backend: numpy, n: 100}, cuda], published: 2", *cells) == [100]
     assert values("ratio: [{backend: [cuda, numpy]}, cuda], published: 2", *cells) == []
 
 
-def test_a_side_may_be_the_best_of_the_host_and_the_card():
+def test_an_operand_may_be_the_best_of_the_cpu_and_the_gpu():
     keys = "ratio: [{backend: [numpy, cupy]}, cuda], published: 2"
     assert values(keys, record("numpy", 3, **ON_CPU), record("cupy", 4), record("cuda", 1)) == [3]
 
@@ -215,7 +223,7 @@ def test_repeats_widen_a_totals_interval_too():
     assert word(f"{RATIO}, of: total_s", *cells) == UNTESTABLE
 
 
-def test_each_named_card_is_another_and_of_the_best_bundle():
+def test_each_named_model_gets_a_different_device_from_the_best_bundle():
     keys = "backend: cupy, ratio: [{device: H100 PCIe}, {device: H100}], published: 2"
     own = record("cupy", 20, device="NVIDIA H100 PCIe")
     assert values(keys, own) == []
@@ -246,3 +254,15 @@ def test_an_unseen_crossover_says_why_it_has_its_verdict(cuda_s, sizes, why):
     cells = [*sweep("numpy", lambda n: n, sizes), *sweep("cuda", lambda n: cuda_s, sizes)]
     _, reason = verdict_on(CROSSOVER, *cells)
     assert reason.endswith(why)
+
+
+def test_a_claim_sees_only_the_default_of_an_axis_that_it_does_not_name(monkeypatch):
+    class WithLanes(namedtuple("WithLanes", ["ranks", "lanes"], defaults=[1, 1])):
+        of = classmethod(Axes.of.__func__)
+        non_default = Axes.non_default
+
+    for module in (key, groups, operands):
+        monkeypatch.setattr(module, "Axes", WithLanes)
+    cells = [record("cupy", 4), record("cupy", 3, lanes=8), record("cuda", 1)]
+    assert values(RATIO, *cells) == [4]
+    assert values(RATIO, *cells[1:]) == []

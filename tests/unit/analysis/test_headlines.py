@@ -1,3 +1,5 @@
+"""The report's first table, and its comparison of GPU models."""
+
 import pytest
 from support.records import CEILING, loop, metered, record, text
 
@@ -11,12 +13,12 @@ def lines(*records):
     return headlines(Measurements(list(records)), Ceilings(records))
 
 
-def names(readings):
-    return [reading.cell["backend"] for reading in readings]
+def names(measurements):
+    return [measurement.cell["backend"] for measurement in measurements]
 
 
-def races(**seconds):
-    """Each backend's times at n = 10, 100 and so on."""
+def timed(**seconds):
+    """Return cells with these kernel times for each backend, at n = 10, 100 and so on."""
     return [
         record(backend, kernel_s, n=10**power)
         for backend, own in seconds.items()
@@ -31,7 +33,7 @@ def test_kernel_total_and_energy_each_have_their_winner():
     records = [a, b, *energies, record("store", 1, **CEILING)]
     [line] = lines(*records)
     assert names(win.best for win in (line.kernel, line.total, line.energy)) == ["a", "b", "b"]
-    assert line.standing.share == 0.5
+    assert line.limit_share.share == 0.5
     expected = "a 2 s 1.50× ahead of b 50.0% of write bandwidth b 1 s 4.00× ahead of a b 1 nJ 4.00×"
     assert expected in text(records)
 
@@ -42,8 +44,8 @@ def test_a_difference_within_the_spread_between_processes_is_a_tie():
 
 
 def test_the_winner_changes_where_the_times_cross():
-    cells = races(a=[1, 2, 40, 400], b=[3, 3, 4, 5])
-    assert lines(*cells)[0].kernel.reigns == [
+    cells = timed(a=[1, 2, 40, 400], b=[3, 3, 4, 5])
+    assert lines(*cells)[0].kernel.ranges == [
         WinningRange("a", 10, 100),
         WinningRange("b", 1000, 10_000),
     ]
@@ -51,27 +53,27 @@ def test_the_winner_changes_where_the_times_cross():
 
 
 def test_a_tie_is_no_change_of_winner():
-    [line] = lines(*races(a=[1, 2.001, 3.001], b=[2, 2, 3]))
-    assert line.kernel.reigns == [WinningRange("a", 10, 1000)]
+    [line] = lines(*timed(a=[1, 2.001, 3.001], b=[2, 2, 3]))
+    assert line.kernel.ranges == [WinningRange("a", 10, 1000)]
 
 
 def test_a_size_that_few_reached_does_not_decide():
-    [line] = lines(*races(a=[1, 1], b=[2, 2], c=[3, 3, 3]))
-    assert (line.kernel.best.cell["n"], names(line.kernel.race)) == (100, ["a", "b", "c"])
+    [line] = lines(*timed(a=[1, 1], b=[2, 2], c=[3, 3, 3]))
+    assert (line.kernel.best.cell["n"], names(line.kernel.ranking)) == (100, ["a", "b", "c"])
 
 
-def test_devices_and_the_included_do_not_race_the_studys_own():
+def test_each_device_and_the_included_bundles_are_ranked_apart():
     cells = [record("a", 1, origin="b"), record("b", 2, device_kind="cpu", device="Host")]
     found = lines(*cells, record("c", 3), record("d", 0.1, status="wrong"))
-    assert [names(line.kernel.race) for line in found] == [["c"], ["b"], ["a"]]
+    assert [names(line.kernel.ranking) for line in found] == [["c"], ["b"], ["a"]]
 
 
-def test_cards_meet_at_their_largest_common_size():
+def test_gpus_are_compared_at_their_largest_common_size():
     first = [record("a", n, n=n) for n in (10, 100, 1000)]
     second = [record("a", n / 4, n=n, device="Other", origin="b") for n in (10, 100)]
-    [contest] = gpu_comparisons(Measurements([*first, *second, record("b")]))
-    [duel] = contest.duels
-    assert (duel.first.cell["n"], duel.ratio, duel.is_same_source) == (100, pytest.approx(4), True)
+    [comparison] = gpu_comparisons(Measurements([*first, *second, record("b")]))
+    [pair] = comparison.pairs
+    assert (pair.first.cell["n"], pair.ratio, pair.is_same_source) == (100, pytest.approx(4), True)
     assert "not the same source" not in text([*first, *second])
     assert "not the same source" in text([*first, *(r | {"source_hash": "1"} for r in second)])
     assert (
@@ -80,7 +82,7 @@ def test_cards_meet_at_their_largest_common_size():
 
 
 def test_a_leader_that_stops_is_not_said_to_be_overtaken():
-    assert "a at 10 (not measured beyond), b at 100" in text(races(a=[1], b=[5, 5], c=[9, 9]))
+    assert "a at 10 (not measured beyond), b at 100" in text(timed(a=[1], b=[5, 5], c=[9, 9]))
 
 
 def test_a_line_says_which_of_a_workloads_problems_it_is():

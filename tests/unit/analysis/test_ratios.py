@@ -25,11 +25,14 @@ def test_the_interval_is_students_or_welchs_on_the_logarithms(new):
 def test_half_a_percent_of_noise_hides_no_slowdown_of_five(repeats):
     generator = np.random.default_rng(1)
 
-    def side(seconds):
+    def noisy(seconds):
         return repeated(seconds * generator.lognormal(0, 0.005, repeats), spread=0.002)
 
-    assert {ratio(side(1e-3), side(1e-3)).verdict(0.03) for _ in range(300)} <= {"same", "unclear"}
-    assert sum(ratio(side(1e-3), side(1.05e-3)).is_regression(0.03) for _ in range(300)) >= 295
+    assert {ratio(noisy(1e-3), noisy(1e-3)).verdict(0.03) for _ in range(300)} <= {
+        "same",
+        "unclear",
+    }
+    assert sum(ratio(noisy(1e-3), noisy(1.05e-3)).is_regression(0.03) for _ in range(300)) >= 295
 
 
 def test_noise_between_processes_widens_the_interval_and_luck_does_not_narrow_it():
@@ -45,8 +48,8 @@ def test_noise_between_processes_widens_the_interval_and_luck_does_not_narrow_it
 @pytest.mark.parametrize(("samples", "slowdown"), [([1] * 20 + [30], 1.3), ([0.5, 1, 2] * 7, 2)])
 def test_wild_samples_hide_no_large_slowdown_on_the_cpu(samples, slowdown):
     old, new = (record(kernel_s=seconds, device_kind="cpu") for seconds in (1, slowdown))
-    for side in (old, new):
-        side["timing"]["samples_s"] = [side["timing"]["kernel_s"] * own for own in samples]
+    for cell in (old, new):
+        cell["timing"]["samples_s"] = [cell["timing"]["kernel_s"] * own for own in samples]
     assert ratio([old], [new]).is_regression(0.03)
 
 

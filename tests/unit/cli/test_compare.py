@@ -52,13 +52,13 @@ def test_it_lists_what_is_gone_broken_new_and_changed(compare):
         provenance = {"versions": {"cupy": version}, "sources": sources}
         return record("a", float(version), provenance=provenance, source_hash=digest)
 
-    old = [made("1", "x"), record("gone"), record("cardless"), record("fixed", status="wrong")]
-    skipped = record("cardless", status="skipped", reason="no GPU", device="gpu")
+    old = [made("1", "x"), record("gone"), record("needs_gpu"), record("fixed", status="wrong")]
+    skipped = record("needs_gpu", status="skipped", reason="no GPU", device="gpu")
     code, shown = compare(
         old, [made("0.5", "y"), skipped, record("fixed"), record("gone", origin="x")]
     )
     assert code == 0
-    assert "No longer ok:\n  rng cardless f32 n=1e9 on gpu: skipped: no GPU" in shown
+    assert "No longer ok:\n  rng needs_gpu f32 n=1e9 on gpu: skipped: no GPU" in shown
     assert "Missing from the new bundle:\n  rng gone f32 n=1e9 on Card\n" in shown
     assert "Ok only in the new bundle:\n  rng fixed " in shown
     changes = "mine/a.py changed (1 of 1 cells)\n  cupy went from 1 to 0.5 (1 of 1 cells)\n\n"
@@ -75,7 +75,7 @@ def test_a_gate_that_measured_nothing_does_not_pass(compare):
     assert found["no_longer_ok"][0]["reason"] == "another model"
 
 
-def test_what_does_not_fail_the_gate_is_still_told(compare):
+def test_what_does_not_fail_the_gate_is_still_reported(compare):
     new = [record(kernel_s=1.2, spread=0.3), record("fresh", status="wrong", reason="a race")]
     code, shown = compare([record()], new)
     assert code == 0
@@ -83,7 +83,7 @@ def test_what_does_not_fail_the_gate_is_still_told(compare):
     assert "Beyond it too, but unclear: 1." in shown
 
 
-def test_a_side_is_a_file_or_a_shipped_bundles_name(home):
+def test_a_bundle_is_given_as_a_file_or_by_its_shipped_name(home):
     name = next(iter(shipped.bundles()))
     assert home.json("compare", name, name)["cells"]
     home.write("reports/t/records.jsonl", "")
@@ -112,22 +112,22 @@ def test_cells_match_only_if_they_are_the_same_problem(compare):
 
 
 def test_devices_are_compared_only_when_asked(compare):
-    cards = [record(device="NVIDIA H100"), record(kernel_s=0.5, device="NVIDIA H200")]
+    gpus = [record(device="NVIDIA H100"), record(kernel_s=0.5, device="NVIDIA H200")]
     with pytest.raises(BadInput, match="add --devices 'NVIDIA H100' 'NVIDIA H200'"):
-        compare(cards[:1], cards[1:])
+        compare(gpus[:1], gpus[1:])
     assert (
         "H100 to NVIDIA H200  1 s    500 ms  0.500"
-        in compare(cards, cards, "--devices", "h100", "H200")[1]
+        in compare(gpus, gpus, "--devices", "h100", "H200")[1]
     )
-    mixed = [record(device="Xeon", device_kind="cpu"), cards[1]]
+    mixed = [record(device="Xeon", device_kind="cpu"), gpus[1]]
     assert "Xeon to NVIDIA H200" in compare(mixed, mixed, "--devices", "cpu", "GPU")[1]
     for word, message in (("NVIDIA", "more than one device"), ("A100", "no device")):
         with pytest.raises(BadInput, match=message):
-            compare(cards, cards, "--devices", word, "H200")
+            compare(gpus, gpus, "--devices", word, "H200")
 
 
 @pytest.mark.parametrize("threshold", ["0.05", "-1", "five", "2,5", "nan"])
-def test_a_doubtful_threshold_is_refused(compare, threshold):
+def test_an_ambiguous_or_invalid_threshold_is_refused(compare, threshold):
     with pytest.raises(BadInput, match="--threshold: "):
         compare([record()], [record()], "--threshold", threshold)
 
@@ -159,10 +159,10 @@ def recorded(name):
 
 def test_two_real_runs_of_the_same_code_are_seldom_called_different(compare):
     def verdicts(repeats):
-        sides = (
+        bundles = (
             [r for r in recorded(run) if r["repeat"] in repeats] for run in ("first", "second")
         )
-        return [cell["verdict"] for cell in compare(*sides, "--json")[1]["cells"]]
+        return [cell["verdict"] for cell in compare(*bundles, "--json")[1]["cells"]]
 
     for found, count in (
         (verdicts({1, 2, 3}), 50),

@@ -1,3 +1,5 @@
+"""Energy and power in the page, in LaTeX and in the CSV files."""
+
 import csv
 import io
 
@@ -54,7 +56,7 @@ def test_energy_by_backend():
     assert r"b & 0.5000~$\pm$~0.0025 & 600 & 99 &" in latex([ours])
 
 
-def test_power_by_backend_and_card():
+def test_power_by_backend_and_gpu():
     [table] = power_tables(RECORDS)
     assert table.groups["Whole run"] == ["Card", "Card (measured elsewhere: theirs)"]
     assert plain(table)[0] == ("a", ["500", "90.0", "200", "80.0", "210", "–"])
@@ -69,15 +71,15 @@ def test_a_bundle_that_only_repeats_anothers_measurements_gets_no_column():
     assert table.groups["Whole run"] == ["Card (measured elsewhere: all)"]
 
 
-def test_a_tables_file_is_named_by_its_card_however_long_its_caption():
+def test_a_tables_file_is_named_by_its_gpu_however_long_its_caption():
     params = {"a_long_name_of_a_parameter": 1, "and_another_that_is_longer_still": 2}
-    records = [metered("a", device=card, params=params) for card in ("One", "Other")]
+    records = [metered("a", device=gpu, params=params) for gpu in ("One", "Other")]
     names = [table.name for table in (*energy_tables([*records, *RECORDS]), *power_tables(records))]
     assert len(set(names)) == len(names) == 6
     assert [table.name for table in energy_tables(records[1:])] == names[1:2]
 
 
-def test_the_sheet_has_every_loop_and_every_reason():
+def test_energy_csv_has_every_loop_and_every_reason():
     found = rows(energy_csv(RECORDS))
     assert [(r["scope"], r["interval_s"], r["power_w"]) for r in found[:3]] == [
         *[("kernel", "", "500"), ("total", "", "200"), ("total", "5.0", "210")]
@@ -94,7 +96,7 @@ def test_the_sheet_has_every_loop_and_every_reason():
         ({"restore": loop(), "total": loop()}, "lost in that of restoring"),
     ],
 )
-def test_a_doubt_travels_with_the_figure(loops, said):
+def test_a_warning_appears_wherever_its_value_does(loops, said):
     records = [record(), metered(loops=loops)]
     tables = latex(energy_tables(records)), latex(power_tables(records))
     for text in (page("t", records), cells_csv(records), energy_csv(records), *tables):
@@ -106,7 +108,7 @@ def test_a_doubt_travels_with_the_figure(loops, said):
     ("idle_w", "origin", "is_said"),
     [(124, {}, False), (133, {}, True), (133, {"origin": "x"}, False)],
 )
-def test_a_card_whose_idle_power_changed_is_named(idle_w, origin, is_said):
+def test_a_gpu_whose_idle_power_changed_is_named(idle_w, origin, is_said):
     later = metered("b", **origin)
     later["energy"]["idle_power_w"] = idle_w
     assert ("Card idled at 120 to" in page("t", [metered("a"), later])) == is_said
@@ -122,8 +124,8 @@ def test_users_text_stays_text():
     assert latex(energy_tables(records)).count(escaped) == 4
     assert "\\input" not in latex([*energy_tables(records), *power_tables(records)])
     assert "<b>\n" not in page("t", records)
-    for sheet in (energy_csv, power_csv):
-        assert rows(sheet(records))[0]["backend"] == f"'{text}"
+    for write_csv in (energy_csv, power_csv):
+        assert rows(write_csv(records))[0]["backend"] == f"'{text}"
 
 
 def test_an_energy_record_holds_its_energy_and_no_timing():
@@ -134,12 +136,12 @@ def test_an_energy_record_holds_its_energy_and_no_timing():
 
 
 @pytest.mark.parametrize("odd", [{"joules_per_unit": -1}, {"utilisation": 99}, {"power_w": 0}])
-def test_a_figure_that_no_card_gives_is_refused(odd):
+def test_an_impossible_value_is_refused(odd):
     with pytest.raises(codec.UnreadableRecord, match=rf"energy\.total\.{next(iter(odd))}"):
         codec.decode(codec.encode(metered(loops={"total": loop(**odd)})))
 
 
-def test_joined_bundles_keep_each_cell_with_its_own_energy():
+def test_concatenated_bundles_keep_each_cell_with_its_own_energy():
     records = []
     for day, joules in ((1, 1e-9), (2, 5e-9)):
         loops = {"kernel": loop(joules), "total": loop(joules)}

@@ -1,3 +1,5 @@
+"""Rankings, cells.csv, and the page as a whole."""
+
 import base64
 import csv
 import io
@@ -11,11 +13,12 @@ from kernelwatt.analysis import units
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.analysis.ranking import rankings
+from kernelwatt.records.kinds import CELL
 from kernelwatt.report.page import page
 
 
 def ranked(*records):
-    return rankings([r for r in records if r["kind"] == "cell"], Ceilings(records))
+    return rankings(CELL.select(records), Ceilings(records))
 
 
 def rows(*records):
@@ -56,7 +59,7 @@ def test_a_cpu_cell_says_how_many_threads_it_had():
     assert "12 threads" in page("t", [record(device_kind="cpu", usage={"cpu_threads": 12})])
 
 
-def test_what_undermines_a_ratio_is_said():
+def test_a_ranking_warns_of_what_undermines_its_ratios():
     [ranking] = ranked(
         record("store", 1.5, **CEILING),
         record("a", 1),
@@ -67,10 +70,10 @@ def test_what_undermines_a_ratio_is_said():
         record("d", 4, conditions=[{"throttle_reasons": []}, {"throttle_reasons": ["power cap"]}]),
     )
     expected = ["driver: 1, 2", "a on Card passes", "b on Card shared", "power cap"]
-    assert all(part in text for part, text in zip(expected, ranking.cautions, strict=True))
+    assert all(part in text for part, text in zip(expected, ranking.warnings, strict=True))
 
 
-def test_an_old_ceiling_and_a_slow_host_are_said():
+def test_a_ranking_warns_of_an_old_ceiling_and_a_slow_host():
     today, slow_host = {"measured_at": "2026-01-02T10:00"}, record("c", 4, output_bytes=0)
     slow_host["timing"]["enqueue_s"] = 3.9
     [ranking] = ranked(
@@ -80,10 +83,10 @@ def test_an_old_ceiling_and_a_slow_host_are_said():
         slow_host,
     )
     expected = ["b on Card is compared with the write bandwidth of another day", "c on Card keeps"]
-    assert all(part in text for part, text in zip(expected, ranking.cautions, strict=True))
+    assert all(part in text for part, text in zip(expected, ranking.warnings, strict=True))
 
 
-def test_only_ok_rows_carry_figures():
+def test_only_ok_rows_hold_measurements():
     ok, wrong = rows(record(kernel_s=0.5), record(status="wrong"), record(**CEILING))
     assert (float(ok["rate"]), float(ok["total_s"]), ok["joules_per_unit"]) == (2e9, 1, "")
     assert ok["params"] == '{"seed": 1}'
@@ -123,3 +126,21 @@ def test_the_page_needs_no_other_file():
 )
 def test_times_are_printed_with_their_unit(seconds, text):
     assert units.seconds(seconds).replace("\xa0", " ") == text
+
+
+def test_speed_ups_compare_cells_of_one_size():
+    times = {"serial": 8.0, "numba_cpu": 2.0, "cuda": 0.5}
+    cells = [record(backend, seconds) for backend, seconds in times.items()]
+    shown = text([*cells, record("cuda", 0.001, n=10**10), record("serial", 9, n=10**11)])
+    assert "Speed-up over the CPU at n = 1e9" in shown
+    assert "cuda Card 500 ps 16.0× 4.00×" in shown
+    assert "cuda Card 500 ps 16.0× –" in text(cells[::2])
+    assert "Speed-up" not in text(cells[1:])
+
+
+def test_a_ranking_says_when_it_mixes_gpus_of_one_model():
+    def shown(*gpus):
+        return text([record(f"b{k}", provenance={"card": gpu}) for k, gpu in enumerate(gpus)])
+
+    assert "mix 2 GPUs of model Card" in shown("a", "b", "a")
+    assert "These ratios mix" not in shown("a", "a")

@@ -1,4 +1,4 @@
-"""The page's figures and tables as files, its source listings, and its size."""
+"""The page's plots and tables as files, its source listings, and its size."""
 
 import csv
 import io
@@ -36,7 +36,7 @@ def column(*texts):
     return [row[0] for row in rows(HtmlTable.of(f"<tr><th>A</th><th>B</th></tr>{cells}").csv())]
 
 
-def test_every_figure_is_a_pdf_and_every_table_a_csv():
+def test_every_plot_is_a_pdf_and_every_table_a_csv():
     html, files = rendered(SWEEP)
     linked = re.findall(r'href="generated/([^"]+)"', html)
     pdfs, csvs = ([files[p] for p in linked if p.endswith(kind)] for kind in (".pdf", ".csv"))
@@ -95,7 +95,7 @@ def test_a_printed_size_reads_back_exactly(n):
 
 def test_a_page_that_runs_out_of_room_says_so(monkeypatch):
     cells = [cell | {"params": {"seed": seed}} for cell in SWEEP for seed in range(6)]
-    monkeypatch.setitem(assets.ROOM_BYTES, "drawn", 80_000)
+    monkeypatch.setitem(assets.ROOM_BYTES, "plots", 80_000)
     monkeypatch.setitem(assets.ROOM_BYTES, "sections", 110_000)
     html, _ = rendered(cells)
     assert "too many sections to draw" in html
@@ -103,12 +103,12 @@ def test_a_page_that_runs_out_of_room_says_so(monkeypatch):
     monkeypatch.setattr(assets, "PAGE_BYTES", len(html.encode()) - 1)
     html, files = rendered(cells)
     assert len(html.encode()) <= assets.PAGE_BYTES
-    assert "no room for this figure" in html
+    assert "no room for this plot" in html
     assert html.count("<img ") + 1 == sum(name.endswith(".pdf") for name in files)
 
 
 def test_the_parts_of_a_page_fit_in_it():
-    parts = (room for part, room in assets.ROOM_BYTES.items() if part != "drawn")
+    parts = (room for part, room in assets.ROOM_BYTES.items() if part != "plots")
     assert sum(parts) < assets.PAGE_BYTES - 1_000_000 < 9_000_000
 
 
@@ -135,6 +135,6 @@ def test_no_name_makes_two_sections_share_a_file():
     assert sum(name.startswith("latex/rng") for name in files) == 5
 
 
-def test_a_joined_bundle_may_hold_a_cell_that_later_failed():
+def test_a_concatenated_bundle_may_hold_a_cell_that_later_failed():
     cells = [record(measured_at="2026-01-01"), record(status="failed", measured_at="2026-01-02")]
     assert "1 failed" in rendered(cells)[0]
