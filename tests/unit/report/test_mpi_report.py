@@ -80,7 +80,7 @@ def test_a_cells_own_ranks_do_not_count_as_other_processes_on_its_gpu(processes,
     assert bool(list(energy.warnings(joules))) == is_shared
 
 
-def test_several_cards_are_not_held_to_one_gpus_limit():
+def test_several_gpus_are_not_held_to_one_gpus_limit():
     ceilings = Ceilings([record(**CEILING, device="gpu")])
     one, two = (ceilings.share_of(with_ranks(2, 0.5, backend="mpi_cuda", cards=k)) for k in (1, 2))
     assert (one.share, two.share, two.warnings) == (2, None, [])
