@@ -1,3 +1,5 @@
+"""Reading the output of nsys, nvprof and ncu, in every form in which people save it."""
+
 import csv
 import io
 import json
@@ -32,7 +34,7 @@ def read(tmp_path):
     return of
 
 
-def figures(entries):
+def values(entries):
     return [[e[key] for key in ("name", "calls", "total_s", "min_s", "max_s")] for e in entries]
 
 
@@ -40,19 +42,19 @@ def figures(entries):
 def test_every_form_of_nsys_stats_gives_the_same(read, name):
     summary, notes = read(TEXTS[name], with_notes=True)
     assert notes == []
-    assert figures(summary["kernels"]) == [
+    assert values(summary["kernels"]) == [
         ["void scale<float, (int)0>(T1 *, T1, int)", 1200, 0.072984733, 59585e-9, 61506e-9],
         ["diverge(float *, int)", 2, pytest.approx(1841896e-9), 10657e-9, 1831239e-9],
     ]
     if not name.endswith("us.txt"):
         assert [e["total_s"] for e in summary["copies"]] == [12903795e-9, 10154809e-9, 20705e-9]
         assert len(summary["api"]) == 9  # and none of the system's calls
-        assert figures(summary["api"])[2][:3] == ["cudaLaunchKernel", 1202, 10185248e-9]
+        assert values(summary["api"])[2][:3] == ["cudaLaunchKernel", 1202, 10185248e-9]
 
 
 @pytest.mark.parametrize("text", [NVPROF_TEXT, NVPROF_CSV, NVPROF_OLD, NSYS_OLD], ids=len)
 def test_nvprof_and_old_nsys(read, text):
-    assert {category: figures(entries) for category, entries in read(text).items()} == {
+    assert {category: values(entries) for category, entries in read(text).items()} == {
         "kernels": [["blur<2, 3>(float*, int)", 2000, 1.5, 896e-9, 1.25e-3]],
         "copies": [["[CUDA memcpy HtoD]", 2, 0.5, 0.2, 0.3]],
         "api": [["cudaFree", 1, 2, 2, 2], ["cudaLaunchKernel", 2000, 1e-3, 4e-7, 1.2e-6]],
@@ -81,7 +83,7 @@ def test_every_page_of_ncu_gives_the_same(read, name):
     assert "branch_efficiency" not in scale["metrics"]
 
 
-def test_nsyss_database(read, tmp_path):
+def test_an_nsys_database_is_read(read, tmp_path):
     path = database(
         tmp_path / "a?b#c%.sqlite",
         kernels=[
@@ -92,7 +94,7 @@ def test_nsyss_database(read, tmp_path):
         api=[("cudaMalloc_v3020", 0, 7, 4), ("cuMemFree_v2", 0, 5, 5)],
     )
     summary, _ = reader.read(path)
-    assert figures(summary["kernels"]) == [["f(int)", 2, pytest.approx(2e-6), 5e-7, 1.5e-6]]
+    assert values(summary["kernels"]) == [["f(int)", 2, pytest.approx(2e-6), 5e-7, 1.5e-6]]
     names = [entry["name"] for entry in summary["copies"] + summary["api"]]
     assert names == ["[CUDA memcpy Device-to-Host]", "cudaMalloc", "cuMemFree_v2"]
     with pytest.raises(BadInput, match="damaged or cut off"):
@@ -163,16 +165,24 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, name):
 
 
 @given(st.sampled_from(list(TEXTS)), st.floats(0, 1))
-def test_a_file_that_is_cut_anywhere_gives_no_wrong_figure(read, name, share):
+def test_a_file_that_is_cut_anywhere_gives_no_wrong_value(read, name, share):
     text = TEXTS[name]
     cut = text[: int(share * len(text))]
     whole_lines = cut[: cut.rfind("\n") + 1], text[: text.find("\n", len(cut)) + 1]
 
     def numbers_in(text):
         with suppress(BadInput):
-            return [row[1:] for entries in read(text).values() for row in figures(entries)]
+            return [row[1:] for entries in read(text).values() for row in values(entries)]
 
     assert numbers_in(cut) in (None, *map(numbers_in, whole_lines))
+
+
+def test_a_cut_row_is_not_split_at_the_spaces_that_group_its_digits(read):
+    text = TEXTS["nsys-stats-fr.txt"]
+    end = text.index("cudaFree")
+    for cut in range(text.index(",", text.rindex("\n", 0, end)), end):
+        with pytest.raises(BadInput, match="line 9: the file is cut off"):
+            read(text[:cut])
 
 
 @given(st.sampled_from(list(TEXTS)), st.floats(0, 1), st.binary(max_size=3), st.integers(0, 9))
@@ -190,6 +200,7 @@ def test_no_damage_gives_a_traceback(read, name, share, noise, lost):
         (" \n", "is empty"),
         ("name,time\nx,1\n", "no profiler's table"),
         (b"\x89PNG\r\n\x1a\n\0\0", "no profiler's table"),
+        (b"Time \x81\x8d\x90", "save it as UTF-8"),
         (NVPROF_TEXT[: NVPROF_TEXT.index("250.00ms")], "line 6: the file is cut off"),
         (NVPROF_TEXT[: NVPROF_TEXT.index("float*")], "line 5: the file is cut off"),
         (NVPROF_CSV[: NVPROF_CSV.index(",%")], "no row follows"),
@@ -209,7 +220,7 @@ def test_a_bad_file_is_named_with_its_cause(read, content, message):
         read(content)
 
 
-def test_what_is_partial_or_added_up_is_said(read):
+def test_a_partial_or_added_up_table_gets_a_note(read):
     excerpt = NVPROF_TEXT[: NVPROF_TEXT.index("                   25.00%")]
     assert "only 75.0%" in read(excerpt, with_notes=True)[1][0]
     summary, notes = read(
@@ -225,16 +236,16 @@ def test_nothing_is_counted_twice(read):
     assert read(NVPROF_CSV + total) == read(NVPROF_CSV)
 
 
-def test_ncus_labels_with_their_names(read):
+def test_an_ncu_label_may_include_the_metrics_name(read):
     text = NCU.format("us", "5").replace("Duration", "Duration (gpu__time_duration.sum)")
     assert read(text)["kernels"][0]["total_s"] == 5e-6
 
 
-def test_a_column_of_ones_own_is_passed_over(read):
+def test_a_column_that_the_user_added_is_ignored(read):
     noted = NVPROF_CSV.replace('"Name"', '"Name","Notes"').replace('HtoD]"', 'HtoD]",slow')
     assert read(noted) == read(NVPROF_CSV)
 
 
-def test_names_that_nsys_cut_short_stay_apart(read):
+def test_truncated_names_are_not_merged(read):
     text = re.sub(r"(void scale|diverge).*", "long_na…", TEXTS["nsys-stats-de-us.txt"])
     assert [entry["calls"] for entry in read(text)["kernels"]] == [1200, 2]

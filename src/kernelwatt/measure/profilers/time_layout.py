@@ -55,8 +55,12 @@ class Layout:
     def cells(self, line: Line) -> dict[str, str] | None:
         """Return a row's cells by column name, or None if the line does not fit the columns."""
         if self.delimiter is None:
-            options = [self._aligned(line.text, gap) for gap in (" {2,}", " +")]
-            return next((c for c in options if c and is_numeric(c)), options[0])
+            wide, narrow = (self._aligned(line.text, gap) for gap in (" {2,}", " +"))
+            # Single spaces may also group digits, as in "399 241". A row that is cut off would then
+            # seem to have all its cells, with the rest of its numbers as its name.
+            if line.is_unfinished and narrow and narrow["name"][:1].isdigit():
+                return wide
+            return next((c for c in (wide, narrow) if c and is_numeric(c)), wide)
         cells = line.cells(self.delimiter) or []
         last = max(index for index, column in enumerate(self.columns) if column)
         if self.delimiter == "|" and len(cells) > last:  # a kernel's name may contain "|"
