@@ -1,4 +1,4 @@
-"""A stand-in for NVIDIA's driver library that lists cards and can do nothing else."""
+"""A stand-in for NVIDIA's driver library that lists GPUs and can do nothing else."""
 
 import subprocess
 
@@ -11,7 +11,7 @@ SOURCE = r"""
 #include <vector>
 static const char* NAMES[] = {%s};
 static const int ARCHITECTURES[] = {%s};
-// By index or by UUID. Unlike NVIDIA's, it shows all cards if the variable is empty.
+// By index or by UUID. Unlike NVIDIA's, it shows all GPUs if the variable is empty.
 static std::vector<int> visible() {
   const char* set = getenv("CUDA_VISIBLE_DEVICES");
   const std::string listed = std::string(",") + (set ? set : "") + ",";
@@ -39,10 +39,10 @@ int cuDeviceGetAttribute(int* value, int which, int device) {
 """
 
 
-def install(folder, cards, init_error=0):
-    """`cards` is a list of (name, architecture). Returns what to put in LD_LIBRARY_PATH."""
-    names = ", ".join(f'"{name}"' for name, _ in cards)
-    source = SOURCE % (names, ", ".join(str(arch) for _, arch in cards), init_error)
+def install(folder, gpus, init_error=0):
+    """Build a driver for a list of (name, architecture). Return the folder for LD_LIBRARY_PATH."""
+    names = ", ".join(f'"{name}"' for name, _ in gpus)
+    source = SOURCE % (names, ", ".join(str(arch) for _, arch in gpus), init_error)
     folder.mkdir(exist_ok=True)
     command = [needs.program("g++"), "-shared", "-fPIC", "-xc++", "-", "-o", "libcuda.so.1"]
     subprocess.run(command, input=source, text=True, cwd=folder, check=True)

@@ -1,4 +1,4 @@
-"""A stand-in for NVML that replays what a real card answered, on a clock of its own."""
+"""A stand-in for NVML that replays a real GPU's recorded answers, on a simulated clock."""
 
 import json
 from bisect import bisect_left, bisect_right
@@ -11,6 +11,8 @@ UUID = "GPU-recorded"
 
 
 class Replay:
+    """Patches pynvml to answer from the named trace in the recorded data."""
+
     def __init__(self, name, monkeypatch):
         needs.modules("pynvml")
         import pynvml
@@ -24,13 +26,13 @@ class Replay:
         self._pynvml, self._patch = pynvml, monkeypatch
         self._patch.setattr(pynvml, "nvmlInit", lambda: None)
         self.answer("HandleByUUID", lambda uuid: uuid == UUID or self.fail(6))
-        self.answer("TotalEnergyConsumption", lambda card: self._read_counter())
-        self.answer("PowerUsage", lambda card: self._state(1))
-        self.answer("UtilizationRates", lambda card: SimpleNamespace(gpu=self._state(2)))
-        self.answer("ClockInfo", lambda card, which: self._state(3) if which == 1 else self.fail(3))
-        self.answer("Temperature", lambda card, sensor: self._state(4))
-        self.answer("CurrentClocksThrottleReasons", lambda card: self._state(5))
-        self.answer("ComputeRunningProcesses", lambda card: [object()] * self.processes)
+        self.answer("TotalEnergyConsumption", lambda gpu: self._read_counter())
+        self.answer("PowerUsage", lambda gpu: self._state(1))
+        self.answer("UtilizationRates", lambda gpu: SimpleNamespace(gpu=self._state(2)))
+        self.answer("ClockInfo", lambda gpu, which: self._state(3) if which == 1 else self.fail(3))
+        self.answer("Temperature", lambda gpu, sensor: self._state(4))
+        self.answer("CurrentClocksThrottleReasons", lambda gpu: self._state(5))
+        self.answer("ComputeRunningProcesses", lambda gpu: [object()] * self.processes)
 
     def answer(self, query, function):
         self._patch.setattr(self._pynvml, f"nvmlDeviceGet{query}", function)
@@ -45,7 +47,7 @@ class Replay:
         self.time += seconds
 
     def _read_counter(self):
-        """The next read that was recorded, however long it took."""
+        """Return the next recorded read, and advance the clock to the time at which it ended."""
         _, ended_us, millijoules = self.reads[bisect_left(self.reads, (self.time - 1e-3,))]
         self.time = max(ended_us / 1e6, self.time)
         self.counter_reads.append(self.time)

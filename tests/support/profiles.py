@@ -1,4 +1,4 @@
-"""Profilers' files, made up or recorded."""
+"""Made-up output of nvprof and nsys, for the code that reads profiles."""
 
 import sqlite3
 from contextlib import closing
@@ -68,7 +68,10 @@ Time(%)  Total Time  Instances       Average     Minimum     Maximum  Range
 
 
 def database(path, kernels=(), copies=(), memsets=(), api=(), ranges=()):
-    """nsys's export, of rows (name or kind, start, end, correlation). Empty tables are absent."""
+    """Write an nsys export from rows of (name or kind, start, end, correlation ID).
+
+    As in a real export, a table without rows is left out.
+    """
     names = list(dict.fromkeys(row[0] for row in [*kernels, *api]))
     tables = {
         "StringIds (id, value)": list(enumerate(names)),

@@ -13,7 +13,7 @@ from kernelwatt import Estimate, MonteCarlo, Problem, agrees_with, close_to, exa
 from kernelwatt.api import tolerances
 
 
-def judged(own_check, result, precision="f32", n=10_000, seed=1):
+def verdict_on(own_check, result, precision="f32", n=10_000, seed=1):
     @dataclass(frozen=True)
     class Own(MonteCarlo):
         check = own_check
@@ -22,7 +22,7 @@ def judged(own_check, result, precision="f32", n=10_000, seed=1):
 
 
 def fault(own_check, result, **keys):
-    return "; ".join(judged(own_check, result, **keys).faults)
+    return "; ".join(verdict_on(own_check, result, **keys).faults)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_independent_estimates_agree_and_a_bias_of_ten_errors_does_not():
     check, differences = agrees_with(sampled), []
     for seed in range(300):
         problem = type("Drawn", (), {"seed": seed, "n": 10_000})
-        answer, faults, *_ = judged(check, sampled(problem), seed=seed)
+        answer, faults, *_ = verdict_on(check, sampled(problem), seed=seed)
         assert not faults
         differences.append((answer["value"] - answer["reference_value"]) / 0.01 / 2**0.5)
         assert "standard errors from" in fault(check, sampled(problem, 0.14), seed=seed)
@@ -103,7 +103,7 @@ def test_independent_estimates_agree_and_a_bias_of_ten_errors_does_not():
     ("result", "message"),
     [
         ((1.0, 0.0), "standard error is 0"),
-        ((1.5, 0.5), "too large to check it by"),
+        ((1.5, 0.5), "too large for a useful check"),
         ((np.nan, 0.01), "the backend gave no Estimate"),
         ((1.0, -0.01), "the backend gave no Estimate"),
         (1.0, "the backend gave no Estimate"),
@@ -115,7 +115,7 @@ def test_an_estimate_that_cannot_be_checked_is_refused(result, message):
 
 
 def test_the_reference_may_be_smaller_or_exact():
-    answer = judged(agrees_with(sampled, n=1e3), (1.0, 1e-5), n=10**10).answer
+    answer = verdict_on(agrees_with(sampled, n=1e3), (1.0, 1e-5), n=10**10).answer
     assert answer["reference_n"] == 1000
     assert answer["target_error"] == pytest.approx(answer["reference_value"] / 1000)
     assert not fault(agrees_with(lambda _: (1, 0)), (1.049, 0.01))
@@ -128,11 +128,12 @@ def test_the_report_ranks_by_the_time_and_the_joules_to_an_error():
         return {"value": 1.5, "standard_error": error, "target_error": 0.001, **reference}
 
     cells = [record("quick", 1.0, answer=answer(0.02)), record("sure", 3.0, answer=answer(0.01))]
-    dear = metered("sure")
-    dear["energy"]["kernel"]["joules_per_unit"] = 5e-9
-    shown = text([*cells, metered("quick"), dear]).partition("To a standard error of 0.001")[2]
-    assert "1 sure Card 1.5 0.01 1e+11 300 s 1.00 500 J 2" in shown
-    assert "2 quick Card 1.5 0.02 4e+11 400 s 1.33 400 J 1" in shown
+    costly = metered("sure")
+    costly["energy"]["kernel"]["joules_per_unit"] = 5e-9
+    shown = text([*cells, metered("quick"), costly]).partition("To a standard error of 0.001")[2]
+    gpu = cells[0]["device"]
+    assert f"1 sure {gpu} 1.5 0.01 1e+11 300 s 1.00 500 J 2" in shown
+    assert f"2 quick {gpu} 1.5 0.02 4e+11 400 s 1.33 400 J 1" in shown
     assert "sure states a smaller standard error" in shown
     assert "quick states" not in shown
     assert "To a standard error" not in text([record(answer=answer("small"))])

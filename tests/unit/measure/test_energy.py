@@ -1,4 +1,4 @@
-"""The energy protocol, on a stand-in card whose every joule is known."""
+"""The energy protocol, on a stand-in GPU whose energy use is known exactly."""
 
 import numpy as np
 import pytest
@@ -16,8 +16,8 @@ STATE = dict.fromkeys(
 )
 
 
-class MeteredCard(HostRuntime):
-    """It is its own meter too."""
+class MeteredGpu(HostRuntime):
+    """A stand-in for both the runtime and the meter."""
 
     def __init__(self):
         self.times, self.joules = [0.0], [0.0]
@@ -44,7 +44,7 @@ class MeteredCard(HostRuntime):
 
 
 class Spending(Numpy):
-    """5 J a run, and 2 J more a pass."""
+    """Uses 5 J in each run, and 2 J more in the rest of a pass."""
 
     def allocate(self):
         super().allocate()
@@ -57,10 +57,10 @@ class Spending(Numpy):
 
 @pytest.fixture
 def measure(monkeypatch):
-    def of(backend, how=SUSTAINED, card=None):
-        card = card or MeteredCard()
-        monkeypatch.setattr(energy, "monotonic", lambda: card.times[-1])
-        return energy.measure(backend, Rng(N, "f32"), card, how, card)
+    def of(backend, protocol=SUSTAINED, gpu=None):
+        gpu = gpu or MeteredGpu()
+        monkeypatch.setattr(energy, "monotonic", lambda: gpu.times[-1])
+        return energy.measure(backend, Rng(N, "f32"), gpu, protocol, gpu)
 
     return of
 
@@ -70,7 +70,7 @@ def joules(outcome):
     return {scope: loop["joules_per_unit"] * N for scope, loop in loops.items()}
 
 
-def test_the_kernel_alone_and_the_whole_run(measure):
+def test_the_kernel_and_the_whole_pass_are_metered_separately(measure):
     outcome = measure(Spending)
     assert joules(outcome) == pytest.approx({"kernel": 5, "total": 7}, rel=0.003)
     assert outcome["energy"]["kernel"]["power_w"] == pytest.approx(500)
@@ -102,7 +102,7 @@ def test_restoring_is_measured_alone_and_subtracted(measure):
     assert joules(measure(InPlace)) == pytest.approx(expected, rel=0.003)
 
 
-def test_a_kernel_that_is_lost_beside_its_restoring_is_missing(measure):
+def test_a_kernel_within_the_uncertainty_of_restoring_has_no_energy(measure):
     class Tiny(Numpy):
         def upload(self):
             self.device.spend(0.01, 250)
@@ -114,7 +114,7 @@ def test_a_kernel_that_is_lost_beside_its_restoring_is_missing(measure):
     assert set(joules(measure(Tiny))) == {"restore", "total"}
 
 
-def test_polling_meters_only_the_whole_run_for_its_own_time(measure):
+def test_polling_meters_only_whole_passes_for_the_given_duration(measure):
     outcome = measure(Spending, {"name": "polling", "budget_s": 30.0, "interval_s": 2.0})
     assert joules(outcome) == pytest.approx({"total": 7}, rel=0.003)
     assert outcome["energy"]["total"]["window_s"] == pytest.approx(30)
@@ -147,9 +147,9 @@ def test_a_wrong_answer_has_no_energy(measure, honest_runs):
     assert (outcome["status"], "energy" in outcome) == ("wrong", False)
 
 
-def test_a_card_without_a_meter_is_a_skip(measure):
-    class Unmetered(MeteredCard):
+def test_a_gpu_without_a_meter_is_a_skip(measure):
+    class Unmetered(MeteredGpu):
         def answer(self):
             raise NoMeter("it has none")
 
-    assert measure(Spending, card=Unmetered()) == {"status": "skipped", "reason": "it has none"}
+    assert measure(Spending, gpu=Unmetered()) == {"status": "skipped", "reason": "it has none"}

@@ -22,6 +22,7 @@ from kernelwatt.measure.profilers import executables, nsys_database, reader, tim
 from kernelwatt.planning import identity, jobs
 from kernelwatt.planning.cell import Cell
 from kernelwatt.records import codec
+from kernelwatt.records.kinds import PROFILE
 from kernelwatt.report.page import page
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.host.runtime import HostRuntime
@@ -80,7 +81,7 @@ def install(tmp_path, monkeypatch):
 def cell_under(tool):
     rng = workloads()["rng"]
     cell = Cell(rng, rng.backends["numpy"], Rng(1000, "f32"), devices.host())
-    return replace(cell, kind="profile", protocol=tool)
+    return replace(cell, kind=PROFILE, protocol=tool)
 
 
 def profiled(tool, timeout_s=60):
@@ -99,6 +100,7 @@ def test_tools_are_found_on_path_in_the_toolkit_and_inside_nsight_compute(instal
     install("toolkit/bin/nvprof")
     monkeypatch.setenv("CUDA_HOME", str(Path("toolkit").absolute()))
     assert executables.skip_reason("nvprof", 70) == ""
+    assert executables.skip_reason("nvprof", 80).startswith("nvprof does not support")
     before = identity.blank_record(cell_under("nsys"))["environment_hash"]
     install("bin/nsys", version="3.0")
     assert identity.blank_record(cell_under("nsys"))["environment_hash"] != before
@@ -135,7 +137,7 @@ def test_the_other_tools_give_their_summary(install, tool, export, shown):
 
 
 @pytest.mark.parametrize(
-    ("tool", "said", "status", "reason"),
+    ("tool", "output", "status", "reason"),
     [
         ("ncu", "==ERROR== ERR_NVGPUCTRPERM - The user", "skipped", "RestrictProfiling"),
         ("ncu", "==ERROR== Profiling is not supported on device 0.", "skipped", "not support this"),
@@ -143,15 +145,15 @@ def test_the_other_tools_give_their_summary(install, tool, export, shown):
         ("nsys", "Segmentation fault", "failed", "exited early"),
     ],
 )
-def test_a_tool_that_cannot_work_here_says_what_to_do(install, tool, said, status, reason):
-    install(f"bin/{tool}", f"sys.exit({said!r})")
+def test_a_tool_that_cannot_work_here_says_what_to_do(install, tool, output, status, reason):
+    install(f"bin/{tool}", f"sys.exit({output!r})")
     made = profiled(tool)
     assert (made["status"], reason in made["reason"]) == (status, True)
 
 
-def test_a_capture_without_the_card_is_no_profile(install):
+def test_a_capture_without_the_gpu_is_no_profile(install):
     database(install("bin/nsys"), ranges=PASS["ranges"])
-    assert "saw nothing on the card" in profiled("nsys")["reason"]
+    assert "saw nothing on the GPU" in profiled("nsys")["reason"]
 
 
 def test_a_hanging_tool_is_ended_with_its_target(install):
@@ -160,6 +162,12 @@ def test_a_hanging_tool_is_ended_with_its_target(install):
     assert profiled("nsys", timeout_s=2)["status"] == "timeout"
     pid = int(Path("pid").read_text())
     wait_until(lambda: not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie")
+
+
+def test_a_tool_that_prints_invalid_utf8_is_still_found(install):
+    install("bin/nsys")
+    Path("bin/nsys").write_bytes(b"#!/bin/sh\necho '\xa9 NVIDIA, version 4.2'\n")
+    assert executables.find("nsys").version == "4.2"
 
 
 def test_a_native_report_is_read_through_its_tool(install):
@@ -181,16 +189,16 @@ def test_a_profiled_run_is_checked_too():
             self.is_watched = True
             return super().captured()
 
-    class Shy(Numpy):
+    class IdleWhenWatched(Numpy):
         def run(self):
             if not self.device.is_watched:
                 super().run()
 
-    outcome = profile.profile(Shy, Rng(1000, "f32"), WrongWhenWatched(), "ncu")
+    outcome = profile.profile(IdleWhenWatched, Rng(1000, "f32"), WrongWhenWatched(), "ncu")
     assert outcome["reason"].startswith("after the profiled run")
 
 
-def test_a_long_timeline_is_coarsened_but_its_sums_are_not(tmp_path):
+def test_a_long_timeline_merges_spans_but_keeps_exact_sums(tmp_path):
     kernels = [
         ("k", 10 * i + 5000 * (i > 500), 10 * i + 5000 * (i > 500) + 4, None) for i in range(999)
     ]
@@ -212,7 +220,7 @@ def test_a_long_timeline_is_coarsened_but_its_sums_are_not(tmp_path):
         (2, 1, 9, None),
     ],
 )
-def test_the_cross_check(ours_s, nsys_s, launches, agrees):
+def test_the_kernel_time_is_cross_checked_against_nsys(ours_s, nsys_s, launches, agrees):
     run = {"host_s": 1, "api_s": 0, "kernels_s": nsys_s, "copies_s": 0, "launches": launches}
     content = {"native_report": "", "kernels": [], "copies": [], "api": [], "phases": {"run": run}}
     records = [record(kernel_s=ours_s), record(n=5), beside("profile", {"name": "nsys"}, content)]

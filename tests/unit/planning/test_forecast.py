@@ -1,16 +1,14 @@
-"""The forecast of a run's length, and its progress."""
+"""The forecast of a run's length."""
 
-import errno
-import fcntl
 import json
 import lzma
-import re
 import statistics
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
-from pathlib import Path
+from operator import itemgetter
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import pytest
 from support.paths import RECORDED
@@ -18,14 +16,17 @@ from support.records import metered, record
 
 from kernelwatt import shipped
 from kernelwatt.catalog.discovery import catalog
-from kernelwatt.execution import progress, runs
+from kernelwatt.execution import progress
 from kernelwatt.planning import identity
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.eta import forecast, timing_history
 from kernelwatt.planning.eta.estimator import Estimator, PlannedJob
 from kernelwatt.planning.plan import Plan, Task
 from kernelwatt.records import history, store
+from kernelwatt.records.key import Axes, group_by
+from kernelwatt.records.kinds import ENERGY
 from kernelwatt.runtimes.device import Device
+from kernelwatt.runtimes.node_pool import NodePool
 from kernelwatt.workloads.rng.problem import Rng
 
 H100 = "NVIDIA H100 80GB HBM3"
@@ -44,14 +45,16 @@ def blank(**fields):
     return record(status="failed", **fields)
 
 
-def estimate(wanted, own=(), reference=(), cores=16, timeout_s=None):
-    return Estimator(own, reference).estimate(PlannedJob(wanted, cores, timeout_s))
+def estimate(planned, own=(), reference=(), cores=16, timeout_s=None):
+    return Estimator(own, reference).estimate(PlannedJob(planned, cores, timeout_s))
 
 
-def plan_of(*blanks, builds=0, request=None, **fields):
-    common = {"away": None, "cores": 1, "choices": [], "timeout_s": 120} | fields
+def plan_of(*blanks, builds=0, pool=None, **fields):
+    """Return a plan with a task for each record, and only the fields that a forecast reads."""
+    common = {"remote": None, "cores": 1, "candidate_gpus": [], "timeout_s": 120} | fields
+    cells = [SimpleNamespace(device=Device("gpu", H100, pool=pool))]
     jobs = [{"name": identity.name_of(own), "record": own, **common} for own in blanks]
-    tasks = {str(k): Task(f"{k}.measure", [job], request or {}) for k, job in enumerate(jobs)}
+    tasks = {str(k): Task(f"{k}.measure", cells, [job]) for k, job in enumerate(jobs)}
     return Plan({}, tasks, {f"{k}.build": {} for k in range(builds)}, False, [])
 
 
@@ -64,7 +67,7 @@ def save(own):
 
 
 def with_gaps(records):
-    """Each record but the first, with the seconds since the one before it."""
+    """Pair each record but the first with the seconds since the previous one."""
     dated = sorted((r for r in records if "measured_at" in r), key=lambda r: r["measured_at"])
     times = (datetime.fromisoformat(r["measured_at"]) for r in dated)
     return [
@@ -74,12 +77,12 @@ def with_gaps(records):
 
 @pytest.fixture(scope="module")
 def recorded_run():
-    """149 cells in a row on an H200. They are in no shipped bundle."""
+    """A run of 149 cells on an H200, none of which is in a shipped bundle."""
     packed = RECORDED / "repeatability-first.jsonl.xz"
     return with_gaps(map(json.loads, lzma.decompress(packed.read_bytes()).splitlines()))
 
 
-def foreseen(run, own=(), reference=()):
+def predicted(run, own=(), reference=()):
     estimator = Estimator(own, reference)
     return [
         estimator.estimate(PlannedJob(r, 16, 120)).seconds + timing_history.JOB_OVERHEAD_S
@@ -93,37 +96,33 @@ def assert_close(expected_s, run, total, typical):
     assert statistics.median(errors) < typical
 
 
-def test_the_shipped_bundles_foresee_a_run_that_they_do_not_hold(recorded_run):
-    """Its host is a third one. A small cell takes twice as long on one of ours as on the other."""
+def test_the_shipped_bundles_predict_a_run_that_they_do_not_hold(recorded_run):
+    """The tolerance is wide: a small cell's time differs twofold between the bundles' hosts."""
     reference = timing_history.shipped_records()
     assert not history.measurement_ids([r for r, _ in recorded_run]) & history.measurement_ids(
         reference
     )
-    assert_close(foreseen(recorded_run, reference=reference), recorded_run, 0.3, 0.3)
+    assert_close(predicted(recorded_run, reference=reference), recorded_run, 0.3, 0.3)
 
 
-def test_a_first_round_foresees_the_later_ones(recorded_run):
+def test_the_first_repeat_predicts_the_later_ones(recorded_run):
     timed = (r | {"wall_s": gap_s - timing_history.JOB_OVERHEAD_S} for r, gap_s in recorded_run)
     first = [r for r in timed if r["repeat"] == 1]
     later = [(r, gap_s) for r, gap_s in recorded_run if r["repeat"] > 1]
-    assert_close(foreseen(later, own=first), later, 0.2, 0.15)
+    assert_close(predicted(later, own=first), later, 0.2, 0.15)
 
 
 @pytest.mark.parametrize("name", shipped.bundles())
-def test_a_backends_size_is_foreseen_without_any_record_of_it(name):
-    def cell(own):
-        return own["workload"], own["backend"], own["n"]
+def test_a_cell_is_predicted_without_any_record_of_its_backend_and_size(name):
+    cell = itemgetter("workload", "backend", "n")
 
     records = map(json.loads, shipped.bundles()[name].read_bytes().splitlines())
     run = [(r, r["wall_s"] + timing_history.JOB_OVERHEAD_S) for r in records if r["status"] == "ok"]
-    expected_s = [
-        foreseen(
-            [one],
-            reference=[r for r in timing_history.shipped_records() if cell(r) != cell(one[0])],
-        )[0]
-        for one in run
-    ]
-    assert_close(expected_s, run, 0.5, 0.5)
+    groups, expected_s = group_by(run, lambda pair: cell(pair[0])), []
+    for key, group in groups.items():
+        others = [r for r in timing_history.shipped_records() if cell(r) != key]
+        expected_s += predicted(group, reference=others)
+    assert_close(expected_s, [pair for group in groups.values() for pair in group], 0.5, 0.5)
 
 
 def test_a_cell_takes_as_long_as_it_last_did():
@@ -167,12 +166,12 @@ def test_a_longer_budget_is_spent_only_by_a_noisy_cell(stopped, added_s):
     assert long.seconds - short.seconds == pytest.approx(added_s, abs=0.1)
 
 
-def test_an_energy_takes_its_windows_and_what_its_like_took_beyond_them():
+def test_an_energy_job_takes_its_windows_plus_a_similar_jobs_overhead():
     timed = record(kernel_s=0.001, output_bytes=0)
 
     def seconds(name, length_s, *others):
-        wanted = blank(kind="energy", protocol=protocol(name, length_s), output_bytes=0)
-        return estimate(wanted, [timed, *others]).seconds
+        planned = blank(kind="energy", protocol=protocol(name, length_s), output_bytes=0)
+        return estimate(planned, [timed, *others]).seconds
 
     assert seconds("polling", 100) - seconds("polling", 10) == pytest.approx(90, abs=0.1)
     assert 8 < seconds("sustained", 3) < 10
@@ -194,10 +193,23 @@ def test_fewer_cores_slow_threads_and_ranks_but_no_serial_cell():
     assert slowing(4, mpi={"cores": 16}) == pytest.approx(2, rel=0.02)
 
 
-def test_cells_are_sized_for_a_card_that_is_not_here():
-    rng, card = catalog(())["rng"], Device("gpu", H100, architecture=90, cuda=13)
-    cell = Cell(rng, rng.backends["cupy"], Rng(10**9, "f32"), card)
-    energy = replace(cell, kind="energy", protocol="sustained", budget_s=3)
+@pytest.mark.parametrize(("first", "second"), [(2, 8), ("spread", "close")])
+def test_a_new_axis_selects_the_record_with_the_same_value(monkeypatch, first, second):
+    class MoreAxes(NamedTuple):
+        ranks: int = 1
+        extra: object = None
+        of = classmethod(Axes.of.__func__)
+
+    monkeypatch.setattr("kernelwatt.planning.eta.estimator.Axes", MoreAxes)
+    estimator = Estimator([record(extra=first, wall_s=20), record(extra=second, wall_s=50)], [])
+    found = [estimator.estimate(PlannedJob(blank(extra=value), 16)) for value in (first, second)]
+    assert [one.seconds for one in found] == pytest.approx([20, 50])
+
+
+def test_cells_are_sized_for_a_gpu_that_is_not_here():
+    rng, gpu = catalog(())["rng"], Device("gpu", H100, platform="cuda", architecture=90, cuda=13)
+    cell = Cell(rng, rng.backends["cupy"], Rng(10**9, "f32"), gpu)
+    energy = replace(cell, kind=ENERGY, protocol="sustained", budget_s=3)
     timing, metering = forecast.shares(plan_of(*map(identity.blank_record, (cell, energy))))
     assert 1 < timing.seconds < 5 < metering.seconds < 15
     assert timing.basis == metering.basis == "elsewhere"
@@ -224,14 +236,14 @@ def test_the_announcement_says_what_it_rests_on():
     assert announcement(plan_of(blank(), new)).endswith(". That rests partly on guesses.")
 
 
-def test_cards_share_the_time_here_but_not_on_slurm():
+def test_gpus_share_the_time_here_but_not_on_slurm():
     save(record(wall_s=120, device=H100, provenance={"slurm": "a job"}))
     cells = [blank(device=H100, repeat=k) for k in range(4)]
-    line = announcement(plan_of(*cells, choices=["a", "b"]))
-    assert line == "To measure: 4 cells, in about 4 minutes on 2 cards."
+    line = announcement(plan_of(*cells, candidate_gpus=["a", "b"]))
+    assert line == "To measure: 4 cells, in about 4 minutes on 2 GPUs."
     cells = [cell | {"device": "h100"} for cell in cells]
-    away = {"is_queued": True, "model": "H100"}
-    line = announcement(plan_of(*cells, choices=["h100"], away=away, request={"nodes": 1}))
+    remote = {"is_queued": True, "model": "H100"}
+    line = announcement(plan_of(*cells, candidate_gpus=["h100"], remote=remote, pool=NodePool()))
     assert line == "To measure: 4 cells, in about 8 minutes of the jobs' time, without the queue."
 
 
@@ -245,7 +257,7 @@ def test_a_cell_that_hung_is_expected_to_hang_again():
     [b"{", b"[]", b"null", {"work": 0}, {"wall_s": "x"}, {"wall_s": float("nan")}, {"ranks": 0}],
     ids=str,
 )
-def test_a_damaged_record_is_passed_over(damage):
+def test_a_damaged_record_is_ignored(damage):
     save(record(wall_s=30, repeat=2))
     text = damage if isinstance(damage, bytes) else json.dumps(record(wall_s=90) | damage).encode()
     store.path_of(identity.name_of(blank())).write_bytes(text)
@@ -253,17 +265,15 @@ def test_a_damaged_record_is_passed_over(damage):
     assert announcement(plan_of(blank())) == "To measure: 1 cell, in about 30 seconds."
 
 
-def test_a_run_goes_on_and_counts_without_a_forecast(monkeypatch):
-    monkeypatch.setattr(timing_history, "reference", lambda: 1 / 0)
+def test_the_cells_are_still_announced_if_the_forecast_fails(monkeypatch):
+    monkeypatch.setattr(timing_history, "shipped_records", lambda: 1 / 0)
     plan = plan_of(blank(), blank(n=5), builds=1)
     assert announcement(plan) == "To measure: 2 cells (and 1 build)."
-    runs.write_jobs(plan, Path("results/runs/0"), forecast.shares(plan))
-    [job] = runs.handed_out("0", "1")
-    assert progress.finish(job["ticket"], 1, 100) == "[1/2]"
+    assert forecast.shares(plan) == []
 
 
 def test_few_records_of_a_large_store_are_read_and_the_nearest_among_them(monkeypatch):
-    monkeypatch.setattr(timing_history, "MOST_READ", 5)
+    monkeypatch.setattr(timing_history, "MAX_RECORDS", 5)
     for n in range(1, 30):
         save(record(n=2**n))
     save(record("other", n=1000))
@@ -271,51 +281,16 @@ def test_few_records_of_a_large_store_are_read_and_the_nearest_among_them(monkey
     assert [(r["backend"], r["n"]) for r in found] == [("numpy", 2**n) for n in (10, 9, 11, 8, 12)]
 
 
-def minutes_left(label):
-    number, unit = re.search(r"about (\d+) (s|min) left", label).groups()
-    return int(number) / (60 if unit == "s" else 1)
-
-
 @pytest.mark.parametrize("error", [0.25, 1, 4])
-def test_the_time_left_recovers_from_a_bad_forecast(recorded_run, error):
-    expected_s = [
-        error * s for s in foreseen(recorded_run, reference=timing_history.shipped_records())
-    ]
-    tickets, now = progress.begin(Path("progress"), expected_s, is_queued=False), 1000
-    for ticket, (_, gap_s) in zip(tickets[:100], recorded_run, strict=False):
-        label = progress.finish(ticket, gap_s, now := now + gap_s)
-    assert label.startswith("[100/149, ")
+def test_the_time_left_in_a_recorded_run_recovers_from_a_bad_forecast(recorded_run, error):
+    forecasts = predicted(recorded_run, reference=timing_history.shipped_records())
+    countdown = progress.Countdown({str(k): error * s for k, s in enumerate(forecasts)}, False)
+    now = 1000
+    for k, (_, gap_s) in enumerate(recorded_run[:100]):
+        countdown.finish(str(k), gap_s, now := now + gap_s)
+    assert (countdown.finished, countdown.total) == (100, 149)
     left_s = sum(gap_s for _, gap_s in recorded_run[100:])
-    assert minutes_left(label) == pytest.approx(left_s / 60, rel=0.4)
-
-
-def test_on_slurm_the_queue_does_not_count_and_a_requeued_cell_counts_once():
-    first, second, third, last = progress.begin(Path("progress"), [300] * 4, is_queued=True)
-    assert progress.finish(first, 300, 1000) == "[1/4, about 15 min of jobs left]"
-    assert progress.finish(first, 300, 50_000) == "[1/4, about 15 min of jobs left]"
-    assert progress.finish(second, None, 60_000) == "[2/4, about 10 min of jobs left]"
-    assert progress.finish(third, 300, 70_000) == "[3/4, about 5 min of jobs left]"
-    assert progress.finish(last, 300, 80_000) == "[4/4]"
-
-
-def test_jobs_that_end_together_are_all_counted():
-    tickets = progress.begin(Path("progress"), [0] * 40, is_queued=False)
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda ticket: progress.finish(ticket, 1, 100), tickets[1:]))
-    assert progress.finish(tickets[0], 1, 100) == "[40/40]"
-
-
-def test_progress_needs_no_locks_and_a_lost_file_costs_only_the_count(monkeypatch):
-    def refuse(*_):
-        raise OSError(errno.ENOSYS, "Function not implemented")
-
-    monkeypatch.setattr(fcntl, "flock", refuse)
-    first, second = progress.begin(path := Path("progress"), [60, 60], is_queued=False)
-    assert progress.finish(first, 60, 1000) == "[1/2, about 60 s left]"
-    path.write_bytes(b"cut")
-    assert progress.finish(second, 60, 1060) == ""
-    path.unlink()
-    assert progress.finish(second, 60, 1060) == ""
+    assert countdown.remaining_s(now) == pytest.approx(left_s, rel=0.4)
 
 
 def test_wall_times_make_no_new_history():

@@ -11,9 +11,11 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog import params
 from kernelwatt.catalog.discovery import workloads
 from kernelwatt.config import loader, study
-from kernelwatt.planning import identity, jobs
+from kernelwatt.planning import identity
 from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.jobs import job_for
 from kernelwatt.records import store
+from kernelwatt.records.kinds import CEILING
 from kernelwatt.workloads.rng.problem import Rng
 from kernelwatt.workloads.slab.problem import Slab
 
@@ -34,7 +36,7 @@ OWN_BACKEND = """
 def cells(tmp_path):
     def of(experiment):
         path = inputs.saved(tmp_path / "s.yaml", f"name: s\nexperiments: [{{{experiment}}}]")
-        return [c for c in expand(study.load([loader.read(path)])) if c.kind != "ceiling"]
+        return [c for c in expand(study.load([loader.read(path)])) if c.kind != CEILING]
 
     return of
 
@@ -48,7 +50,7 @@ def test_positional_arguments_keep_their_places():
 
 def test_generators_are_an_axis_that_reaches_the_cells_process(cells, tmp_path):
     found = cells("workload: slab, backends: cuda, sizes: 9, params: {generator: [Own, XORWOW]}")
-    jobs = [json.loads(json.dumps(jobs.job_for(cell, tmp_path))) for cell in found]
+    jobs = [json.loads(json.dumps(job_for(cell, tmp_path))) for cell in found]
     assert [job["record"]["params"]["generator"] for job in jobs] == [None, "xorwow"]
     assert [params.problem_of(Slab, job["record"], {}) for job in jobs] == [
         Slab(9, "f32"),
@@ -127,10 +129,10 @@ def test_status_matches_a_null_with_a_record_that_has_no_generator(home, cells, 
     text = ", ".join(f"{key}: {value}" for key, value in experiment.items())
     home.write("t.yaml", f"name: t\nexperiments: {{{text}}}")
     assert home.stale() == {"numpy": ["it has not been measured"]}
-    old = record(**jobs.job_for(cells(text)[0], home.root)["record"] | {"status": "ok"})
+    old = record(**job_for(cells(text)[0], home.root)["record"] | {"status": "ok"})
     old |= {"reason": "", "params": {"seed": 1}, "source_hash": "0" * 16}
-    sources = old["provenance"]["sources"] | {"workloads/rng/problem.py": "0" * 8}
-    old["provenance"]["sources"] = sources
+    for field in ("sources", "code"):
+        old["provenance"][field] = old["provenance"][field] | {"workloads/rng/problem.py": "0" * 8}
     monkeypatch.chdir(home.root)
     store.save(identity.name_of(old), old)
     assert home.stale() == {"numpy": ["kernelwatt/workloads/rng/problem.py changed"]}

@@ -1,3 +1,5 @@
+"""The shipped studies plan the cells that their claims need."""
+
 import pytest
 from support.records import loop, record
 
@@ -12,9 +14,12 @@ from kernelwatt.planning.included import included_records
 from kernelwatt.records import bundle
 from kernelwatt.runtimes.device import Device
 
-HOST = Device("cpu", "Host", cores=16)
-CARDS = [Device("gpu", f"NVIDIA {name}", architecture=90, cuda=13) for name in ("H100", "H200")]
-OTHER_CARDS = ["cards-numba-f64-rate", "cards-power"]
+HOST = Device("cpu", "Host", platform="host", cores=16)
+GPUS = [
+    Device("gpu", f"NVIDIA {name}", platform="cuda", architecture=90, cuda=13)
+    for name in ("H100", "H200")
+]
+NEED_OTHER_GPUS = ["cards-numba-f64-rate", "cards-power"]
 
 
 def loaded(name):
@@ -33,8 +38,8 @@ def as_if_measured(cell):
 @pytest.mark.parametrize(
     ("name", "untestable"),
     [
-        ("transport", OTHER_CARDS),
-        ("transport_paper", OTHER_CARDS),
+        ("transport", NEED_OTHER_GPUS),
+        ("transport_paper", NEED_OTHER_GPUS),
         ("life", []),
         ("life_paper", []),
         ("nbody", ["nbody-speed-up"]),
@@ -46,14 +51,13 @@ def as_if_measured(cell):
     ],
 )
 def test_a_study_has_the_cells_of_its_claims(name, untestable, monkeypatch):
-    monkeypatch.setattr(
-        Cell, "skip_reason", ""
-    )  # a card gets ceilings only if a cell can run on it
+    # A GPU gets ceilings only if some cell can run on it.
+    monkeypatch.setattr(Cell, "skip_reason", "")
     own = loaded(name)
-    cells = expand(own, lambda wanted, _: CARDS + [HOST] * (wanted == "auto"))
-    judged = evaluate(own.claims, Measurements(list(map(as_if_measured, cells))))
-    assert len(judged) > 3
-    assert [one.claim["name"] for one in judged if not one.findings] == untestable
+    cells = expand(own, lambda wanted, _: GPUS + [HOST] * (wanted == "auto"))
+    evaluated = evaluate(own.claims, Measurements(list(map(as_if_measured, cells))))
+    assert len(evaluated) > 3
+    assert [one.claim["name"] for one in evaluated if not one.results] == untestable
 
 
 def test_the_default_study_has_every_bundle_and_every_claim():

@@ -7,53 +7,56 @@ from support import driver, needs
 
 from kernelwatt.catalog import environment, packages
 from kernelwatt.config import loader, study
+from kernelwatt.planning import identity
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.identity import blank_record, name_of
+from kernelwatt.records.kinds import CELL, ENERGY
 from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.cuda.platform import gpu_models
 from kernelwatt.runtimes.host import cpu
 
-CARDS = [("NVIDIA A100-SXM4-40GB", 80), ("NVIDIA A100-SXM4-40GB", 80), ("Tesla V100", 70)]
+GPUS = [("NVIDIA A100-SXM4-40GB", 80), ("NVIDIA A100-SXM4-40GB", 80), ("Tesla V100", 70)]
 
 
 @pytest.fixture
-def cards(tmp_path, monkeypatch):
+def install_gpus(tmp_path, monkeypatch):
     def install(*arguments, **keywords):
         monkeypatch.setenv("LD_LIBRARY_PATH", driver.install(tmp_path, *arguments, **keywords))
-        devices.gpus.cache_clear()
+        gpu_models.cache_clear()
 
     yield install
-    devices.gpus.cache_clear()
+    gpu_models.cache_clear()
 
 
 def cells(text):
     return expand(study.load([loader.parse(f"name: t\n{text}", Path("s.yaml"))]))
 
 
-def test_each_model_is_found_once(cards):
-    cards(CARDS)
+def test_each_model_is_found_once(install_gpus):
+    install_gpus(GPUS)
     assert [(d.name, d.uuid[:8], d.extra) for d in devices.gpus()] == [
         ("NVIDIA A100-SXM4-40GB", "GPU-0101", "cuda13"),
         ("Tesla V100", "GPU-0303", "cuda12"),
     ]
 
 
-def test_a_model_is_selected_by_whole_words(cards):
-    cards(CARDS)
+def test_a_model_is_selected_by_whole_words(install_gpus):
+    install_gpus(GPUS)
     assert [d.name for d in devices.select("a100")] == ["NVIDIA A100-SXM4-40GB"]
     assert "no device here is named A10; found" in devices.select("A10")[0].absent
 
 
-def test_a_driver_that_fails_is_quoted(cards):
-    cards(CARDS, init_error=999)
+def test_a_driver_that_fails_is_quoted(install_gpus):
+    install_gpus(GPUS, init_error=999)
     assert devices.gpus()[0].absent == "no GPU: the NVIDIA driver says: it will not start"
 
 
 @pytest.mark.cuda
-def test_a_card_gets_a_ceiling_and_only_the_cells_that_suit_it(cards):
+def test_a_gpu_gets_a_ceiling_and_only_the_cells_that_suit_it(install_gpus):
     needs.compiler()
-    cards(CARDS)
+    install_gpus(GPUS)
     found = cells("experiments: {workload: rng, backends: cuda_tuned, sizes: [1e6, 1e10]}")
-    assert [(c.kind, c.device.architecture, c.skip_reason[:9]) for c in found] == [
+    assert [(c.kind.name, c.device.architecture, c.skip_reason[:9]) for c in found] == [
         *[("ceiling", 80, "")] * 6,
         ("cell", 80, ""),
         ("cell", 70, "CuPy is i"),
@@ -63,23 +66,23 @@ def test_a_card_gets_a_ceiling_and_only_the_cells_that_suit_it(cards):
 
 
 @pytest.mark.cuda
-def test_energy_and_profiles_are_skipped_where_the_card_cannot_give_them(cards):
+def test_energy_and_profiles_are_skipped_where_the_gpu_cannot_give_them(install_gpus):
     needs.modules("cupy")
-    cards([("NVIDIA A100-SXM4-40GB MIG 1g.5gb", 80)])
+    install_gpus([("NVIDIA A100-SXM4-40GB MIG 1g.5gb", 80)])
     asked = "energy: 5, profilers: {nvprof: 5}"
     found = cells(f"experiments: {{workload: rng, backends: cupy, sizes: 5, {asked}}}")
-    skip_reasons = {cell.kind: cell.skip_reason for cell in found}
+    skip_reasons = {cell.kind.name: cell.skip_reason for cell in found}
     assert skip_reasons["cell"] == ""
     assert "a MIG slice has none" in skip_reasons["energy"]
     assert "use nsys and ncu" in skip_reasons["profile"]
 
 
-def test_each_way_of_metering_has_a_record_of_its_own(cards):
-    cards(CARDS[:1])
+def test_each_way_of_metering_has_a_record_of_its_own(install_gpus):
+    install_gpus(GPUS[:1])
     experiment = "{workload: rng, backends: cupy, sizes: 5, energy: 5, protocol: [fixed, batch]"
     pollings = [f"energy_polling: {{interval_s: {s}, duration_s: 1200}}" for s in (5, 1)]
     found = cells(f"experiments: [{', '.join(f'{experiment}, {p}}}' for p in pollings)}]")
-    metered = [cell for cell in found if cell.kind == "energy"]
+    metered = [cell for cell in found if cell.kind == ENERGY]
     assert [(c.protocol, c.interval_s, c.timeout_s) for c in metered] == [
         ("sustained", None, 120),
         ("polling", 5, 1320),
@@ -107,14 +110,12 @@ def test_a_missing_package_is_a_reason_to_skip(monkeypatch):
 
 
 def test_an_upgrade_renames_only_the_cells_that_use_the_package(monkeypatch):
-    from kernelwatt.planning import identity
-
     def names():
         environment.environment.cache_clear()
-        identity._environment_hash.cache_clear()
+        identity.software_hash.cache_clear()
         listed = cells("devices: cpu\nexperiments: {workload: rng, sizes: 5}")
         return {
-            cell.backend.name: name_of(blank_record(cell)) for cell in listed if cell.kind == "cell"
+            cell.backend.name: name_of(blank_record(cell)) for cell in listed if cell.kind == CELL
         }
 
     version = packages.version

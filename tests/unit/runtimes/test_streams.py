@@ -1,4 +1,4 @@
-"""Work that leaves the default stream is timed whole, on a stand-in card and on a real one."""
+"""Work that leaves the default stream is timed in full, on a stand-in GPU and on a real one."""
 
 from contextlib import nullcontext
 from importlib import import_module
@@ -14,6 +14,7 @@ from kernelwatt.measure import passes, sampling, timing
 from kernelwatt.runtimes import devices, plugin_runtime
 from kernelwatt.runtimes.base import hold_s
 from kernelwatt.runtimes.host.runtime import HostRuntime
+from kernelwatt.runtimes.platform import Target
 from kernelwatt.workloads.rng.numpy import Numpy
 from kernelwatt.workloads.rng.problem import Rng
 
@@ -52,24 +53,24 @@ class TwoStreams(HostRuntime):
     ],
 )
 def test_the_host_times_what_the_events_would_miss(monkeypatch, seconds, kernel_s, clock):
-    card = plugin_runtime.for_plugins(TwoStreams)()
+    gpu = plugin_runtime.for_plugins(TwoStreams)()
     for module in (plugin_runtime, passes, timing, sampling):
-        monkeypatch.setattr(module, "perf_counter", lambda: card.now)
+        monkeypatch.setattr(module, "perf_counter", lambda: gpu.now)
 
     class Launching(Numpy):
         def run(self):
             super().run()
             for stream, length_s in seconds.items():
-                card.launch(stream, length_s)
+                gpu.launch(stream, length_s)
 
-    how = {"name": "adaptive", "budget_s": 0.1}
-    timing = timing.measure(Launching, Rng(100, "f32"), card, how, 0)["timing"]
-    assert (timing["kernel_s"], timing.get("clock")) == (pytest.approx(kernel_s), clock)
+    protocol = {"name": "adaptive", "budget_s": 0.1}
+    times = timing.measure(Launching, Rng(100, "f32"), gpu, protocol, 0)["timing"]
+    assert (times["kernel_s"], times.get("clock")) == (pytest.approx(kernel_s), clock)
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("stack", ["cupy", "torch"])
-def test_a_card_shows_work_on_a_stream_that_nobody_declared(stack):
+def test_a_gpu_shows_work_on_a_stream_that_nobody_declared(stack):
     needs.modules(stack)
     import cupy
 
@@ -85,10 +86,12 @@ def test_a_card_shows_work_on_a_stream_that_nobody_declared(stack):
             with stream:
                 spin()
 
-        card = plugin_runtime.for_plugins(CudaRuntime)(devices.gpus()[0].uuids[0])
+        uuid = devices.gpus()[0].uuid
+        target = Target(platform="cuda", device_platform="cuda", uuid=uuid, address={})
+        gpu = plugin_runtime.for_plugins(CudaRuntime)(target)
         run()
-        card.choose_clock(run, lambda: None)
-        return card.by_host_clock, min(card.time(run, 1e-4) for _ in range(9))
+        gpu.choose_clock(run, lambda: None)
+        return gpu.by_host_clock, min(gpu.time(run, 1e-4) for _ in range(9))
 
     side = stacks.Stream(non_blocking=True) if stack == "cupy" else stacks.stream(stacks.Stream())
     on_default, on_side = timed(nullcontext()), timed(side)
@@ -112,16 +115,16 @@ def test_a_stream_is_seen_in_a_backends_helpers(home, code, makes_streams):
     assert backend.makes_streams == makes_streams
 
 
-def test_a_check_still_gets_the_hosts_arrays_onto_the_card():
+def test_a_check_still_gets_the_hosts_arrays_onto_the_gpu():
     class Uploading(TwoStreams):
         def view(self, array):
             return "uploaded", array
 
-    card, array = plugin_runtime.for_plugins(Uploading)(), np.zeros(1)
-    assert card.view(array) == ("uploaded", array)
-    assert card.fetch(array) is array
+    gpu, array = plugin_runtime.for_plugins(Uploading)(), np.zeros(1)
+    assert gpu.view(array) == ("uploaded", array)
+    assert gpu.fetch(array) is array
     with pytest.raises(ValueError, match=r"cannot copy float64 of shape \(1,\) into float32"):
-        card.copy(card.malloc(np.int64(1), "float32"), array)
+        gpu.copy(gpu.malloc(np.int64(1), "float32"), array)
 
 
 def test_threads_are_counted_by_the_time_that_they_use(monkeypatch):

@@ -1,4 +1,4 @@
-"""Mistakes of a plugin that would leave a right answer, and a wrong time."""
+"""Mistakes in a plugin that would give the right answer but a wrong time."""
 
 from functools import cached_property
 
@@ -69,12 +69,21 @@ def test_a_sort_of_sorted_keys_is_refused(backend, message):
 
 
 @pytest.mark.parametrize("backend", [InPlace, WithHalo])
-def test_a_restored_input_and_scratch_are_not(backend):
+def test_a_restored_input_and_scratch_memory_are_accepted(backend):
     run_smoke_test(backend, problem := Sorting(2000, "f64"), host())
     assert solve(backend, problem, host())["status"] == "ok"
 
 
-def test_a_check_that_nan_passes_is_refused():
+def test_an_attribute_that_hides_a_method_is_refused():
+    class Hiding(InPlace):
+        def allocate(self):
+            self.seed = 1
+
+    with pytest.raises(SmokeTestError, match=r"sets self\.seed"):
+        run_smoke_test(Hiding, Sorting(99, "f64"), host())
+
+
+def test_a_check_that_lets_nan_pass_is_refused():
     class Lax(Sorting):
         answer = False
 
@@ -152,10 +161,10 @@ def test_an_error_that_does_not_fall_with_n_is_wrong(home, reference, reason):
         ({"phases_s": {"run": 0.1}}, "takes 5000 times its kernel time for a fresh pass"),
     ],
 )
-def test_a_doubtful_time_is_pointed_out(timing, warning):
+def test_a_suspicious_time_gets_a_warning(timing, warning):
     cell = record(kernel_s=2e-5, provenance={"sources": {"plugin:mine/a.py": "0"}})
-    plain = text([cell])
+    plain = text([cell], plots=False)
     cell["timing"] |= timing
     assert warning not in plain
-    assert warning in text([cell])
+    assert warning in text([cell], plots=False)
     assert warning in cells_csv([cell])
