@@ -18,4 +18,5 @@ visual|16|1|16|64000|infinite|gpu:2|rtx3080
 
 
 def declared(text, nodes=NODES):
+    """Return the devices that a site file with this text gives on these nodes."""
     return pools.devices_in(Site.read(loader.parse(text, Path("site.yaml"))), nodes)

@@ -67,7 +67,7 @@ class _JobSettings(Model):
 
 
 class Nodes(_JobSettings):
-    """The nodes on which CPU cells run."""
+    """One kind of node, and what a job may ask of it."""
 
     model: Text = ""
     """Whole words of the CPU's name. A job that gets another model fails."""

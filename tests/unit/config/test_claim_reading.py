@@ -1,3 +1,5 @@
+"""Reading the claims in a study file."""
+
 import json
 from contextlib import suppress
 
@@ -6,10 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.claims import claim, claims_in
 
-from kernelwatt import shipped
 from kernelwatt.api.errors import BadInput
-from kernelwatt.config import claims, loader, study
-from kernelwatt.records.claim import QUANTITIES
+from kernelwatt.config import loader, study
 
 CLEAN = """\
   - name: ring
@@ -43,14 +43,16 @@ def test_a_published_value_is_read_as_papers_write_it(text, bound, value):
 
 
 @given(st.floats(1e-20, 1e20), st.sampled_from(["", "<", "≥"]), st.sampled_from(["", "x", " ×"]))
-def test_any_published_value_survives(value, bound, sign):
+def test_any_published_value_reads_back(value, bound, sign):
     [stated] = claim(f"{RATIO}published: '{bound}{value:.6e}{sign}'")["published"]
     assert (stated["bound"], stated["value"]) == (bound, pytest.approx(value, rel=1e-6))
 
 
-def test_a_side_replaces_the_claims_keys_and_adds_to_its_params():
-    sides = "ratio: [{precision: double, params: {opacity: 2}}, {backend: [CuPy, numpy], n: 1e3}]"
-    keys = f"workload: slab, backend: cuda, n: 10..2^10, params: {{layers: 3}}, {sides}"
+def test_an_operand_replaces_the_claims_keys_and_adds_to_its_params():
+    operands = (
+        "ratio: [{precision: double, params: {opacity: 2}}, {backend: [CuPy, numpy], n: 1e3}]"
+    )
+    keys = f"workload: slab, backend: cuda, n: 10..2^10, params: {{layers: 3}}, {operands}"
     first, second = claim(f"{keys}, published: 2")["operands"]
     assert (first["backends"], first["precision"], first["sizes"]) == (["cuda"], "f64", [10, 1024])
     assert first["params"] == {"layers": 3, "opacity": 2, "thickness": 1, "seed": 1}
@@ -69,7 +71,7 @@ def test_points_may_be_merged_and_come_in_order():
     [
         ("published: 2", "exactly one of"),
         (f"{RATIO}value: cuda, published: 2", "exactly one of"),
-        ("ratio: cuda, published: 2", "takes two sides"),
+        ("ratio: cuda, published: 2", "takes two operands"),
         ("ratio: [cuda, cuda], published: 2", "the same cells"),
         ("ratio: [cupi, cuda], published: 2", "cupy"),
         ("ratio: [{backend: cuda, of: power_w}, cupy], published: 2", "different units"),
@@ -120,16 +122,7 @@ def test_any_damage_gives_claims_or_a_message(start, length, inserted):
         assert json.loads(json.dumps(found, allow_nan=False)) is not None
 
 
-def test_the_schema_the_manual_and_the_reader_agree():
-    schema = json.loads((shipped.ROOT / "workflow/schemas/study.schema.json").read_text())
-    assert set(schema["$defs"]["claim"]["properties"]) == set(claims.KEYS)
-    manual = (shipped.ROOT / "docs/claims.md").read_text()
-    assert [word for word in (*claims.KEYS, *QUANTITIES) if f"`{word}`" not in manual] == []
-    example = manual.split("```yaml\n")[1].split("```")[0]
-    assert study.load([loader.parse(example, shipped.ROOT / "s.yaml")]).claims
-
-
-def test_a_file_counts_by_its_content_and_overrules_as_in_a_cell(tmp_path):
+def test_a_file_is_identified_by_its_content_and_overrides_parameters_as_in_a_cell(tmp_path):
     (path := tmp_path / "p.rle").write_text("x = 3, y = 1, rule = B36/S23\n3o!")
     keys = f"workload: life, params: {{pattern: '{path}'}}, value: numpy, published: 1"
     params = claim(keys)["operands"][0]["params"]

@@ -1,4 +1,4 @@
-"""Files, words and ranks as axes of a study."""
+"""Input files, text parameters and MPI ranks in a study."""
 
 import json
 from dataclasses import replace
@@ -11,13 +11,15 @@ from kernelwatt.catalog import params
 from kernelwatt.config import loader, study
 from kernelwatt.planning import identity, jobs
 from kernelwatt.planning.expansion import expand
+from kernelwatt.records.key import Axes
+from kernelwatt.records.kinds import CELL, ENERGY
 from kernelwatt.runtimes.device import Device
 from kernelwatt.workloads.life.problem import Life
 
 
 @pytest.fixture
 def cells(tmp_path):
-    def of(experiment, kind="cell"):
+    def of(experiment, kind=CELL):
         path = inputs.saved(tmp_path / "s.yaml", f"name: s\nexperiments: [{{{experiment}}}]")
         return [cell for cell in expand(study.load([loader.read(path)])) if cell.kind == kind]
 
@@ -33,15 +35,15 @@ def test_ranks_multiply_only_the_mpi_backends(cells):
     assert len({identity.name_of(identity.blank_record(cell)) for cell in found}) == len(found)
 
 
-def test_a_rank_a_body_is_skipped_where_it_would_swamp_the_machine(cells):
+def test_one_rank_for_each_body_is_skipped_if_the_machine_is_too_small(cells):
     [cell] = cells("workload: nbody, backends: mpi, sizes: 60000, ranks: n")
     assert cell.skip_reason
 
 
-def test_ranks_take_the_cards_of_one_model_in_turn(cells):
+def test_ranks_take_the_gpus_of_one_model_in_turn(cells):
     [cell] = cells("workload: slab, backends: mpi_cuda, sizes: 9, ranks: 3")
-    two = replace(cell, device=Device("gpu", "Card", uuid="a", other_uuids=("b",)))
-    assert (two.cards, replace(two, ranks=1).cards) == (["a", "b"], ["a"])
+    two = replace(cell, device=Device("gpu", "A GPU", uuid="a", other_uuids=("b",)))
+    assert (two.rank_gpus, replace(two, axes=Axes()).rank_gpus) == (["a", "b"], ["a"])
     one = replace(two, device=replace(two.device, other_uuids=()))
     assert len({identity.blank_record(c)["environment_hash"] for c in (one, two)}) == 2
 
@@ -58,24 +60,22 @@ def test_ranks_take_the_cards_of_one_model_in_turn(cells):
         ("workload: life, sizes: 2, params: {pattern: g.rle}", "g.rle: .*larger than the grid"),
     ],
 )
-def test_a_mistake_is_placed_and_named(cells, tmp_path, experiment, cause):
+def test_a_mistake_gives_its_line_and_its_cause(cells, tmp_path, experiment, cause):
     inputs.saved(tmp_path / "g.rle", inputs.GLIDER)
     with pytest.raises(BadInput, match=f"s.yaml:2:.*{cause}"):
         cells(experiment)
 
 
 def test_a_file_that_decides_n_gives_one_cell_with_its_energy_and_a_warning(
-    cells, tmp_path, capsys
+    cells, tmp_path, caplog
 ):
     inputs.saved(tmp_path / "b.csv", inputs.FIGURE_EIGHT)
     experiment = (
         "workload: nbody, backends: cuda, sizes: [71, 72], energy: 72, params: {bodies: b.csv}"
     )
-    assert [cell.problem.n for kind in ("cell", "energy") for cell in cells(experiment, kind)] == [
-        3,
-        3,
-    ]
-    assert capsys.readouterr().err.count("warning: n is 3, as the input says, and not 72") == 1
+    sizes = [cell.problem.n for kind in (CELL, ENERGY) for cell in cells(experiment, kind)]
+    assert sizes == [3, 3]
+    assert caplog.messages.count("n is 3, as the input says, and not 72") == 1
 
 
 def test_a_file_that_changes_after_planning_fails_its_cell(cells, tmp_path):

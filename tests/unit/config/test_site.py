@@ -1,5 +1,7 @@
-"""Reading a site's file and sinfo."""
+"""Reading a site file and sinfo's output, and drafting a site file."""
 
+import json
+import string
 from contextlib import suppress
 
 import pytest
@@ -9,13 +11,13 @@ from support.sites import NODES, declared
 
 from kernelwatt.api.errors import BadInput
 from kernelwatt.config import site, site_parsers
-from kernelwatt.execution.slurm import client, draft, pools
-from kernelwatt.execution.slurm.draft import draft
+from kernelwatt.execution.slurm import client, pools
+from kernelwatt.execution.slurm.draft import draft, guess_model, needs_cuda_12
 from kernelwatt.records import device_names
 from kernelwatt.shipped import ROOT
 
 
-def test_sinfo_gives_each_node_s_cards_and_limits():
+def test_sinfo_gives_each_node_s_gpus_and_limits():
     assert [node.gpus for node in NODES[1:]] == [
         *[{}, {"a100": 4}, {"a100": 4}],
         *[{"v100": 4, "h100-pcie": 1}, {"": 2}],
@@ -34,12 +36,12 @@ def test_a_kind_of_node_overrides_what_all_share():
     text = (
         "Modules: module load a/1 b\nMax-Time: 2h\ncpu: {modules: [], partition: [gpu, compute*]}"
     )
-    cpu, card = declared(text + "\ngpus: [{model: A100, max_time: 1-0}]")
+    cpu, gpu = declared(text + "\ngpus: [{model: A100, max_time: 1-0}]")
     assert (cpu.pool.modules, cpu.pool.max_minutes, cpu.pool.partition) == ((), 120, "gpu,compute")
-    assert (card.pool.modules, card.pool.max_minutes) == (("a/1", "b"), 1440)
+    assert (gpu.pool.modules, gpu.pool.max_minutes) == (("a/1", "b"), 1440)
 
 
-def test_the_examples_read():
+def test_the_example_files_give_their_devices():
     one, mixed = ((ROOT / f"config/sites/{n}.yaml").read_text() for n in ("one-kind", "mixed"))
     assert [(d.name, d.pool.cards) for d in declared(one, [])] == [("cpu", 0), ("H100", 4)]
     assert [(d.pool.cards, d.cuda) for d in declared(mixed)] == [(0, 0), (4, 13), (4, 12), (2, 13)]
@@ -50,6 +52,8 @@ def test_the_examples_read():
     [
         ("acount: a", "did you mean 'account'"),
         ("partition: gpus", "site.yaml:1:12: partition: unknown partition 'gpus'"),
+        ("partition: gpu\ncpu: {partition: x}", "site.yaml:2:18: cpu.partition: unknown partition"),
+        ("gpus: {model: A100, type: a10}", "1:27: gpus.type: .*did you mean 'a100'"),
         ("gpus: {type: a100}", "'model' is missing"),
         ("gpus: [{model: A100}, {model: a100}]", "listed twice"),
         ("gpus: {model: A100, type: 'gpu:a100:4'}", "write a100"),
@@ -69,7 +73,7 @@ def test_a_mistake_is_named(text, message):
         declared(text)
 
 
-def test_a_file_of_comments_is_no_mistake_but_a_missing_one_that_is_named_is(tmp_path, monkeypatch):
+def test_the_named_site_file_must_exist_but_may_be_empty(tmp_path, monkeypatch):
     monkeypatch.setenv(site.PATH_VARIABLE, str(path := tmp_path / "site.yaml"))
     with pytest.raises(BadInput, match="cannot be read"):
         pools.load_devices(NODES)
@@ -91,13 +95,20 @@ def test_memory_reads_the_same_in_each_spelling(size):
     assert set(map(site_parsers.megabytes, ways)) == {1024 * size}
 
 
-@given(st.sampled_from(sorted(site._GPU)), st.text("0123456789:-.,gGhm '\"\\$\0²", max_size=12))
+@given(
+    st.sampled_from(site.GpuNodes.yaml_keys()), st.text("0123456789:-.,gGhm '\"\\$\0²", max_size=12)
+)
 def test_any_value_is_read_or_refused(key, text):
     with suppress(BadInput):
-        assert site._GPU[key](text) is not None
+        entry = json.dumps({"model": "A100", key: text}, ensure_ascii=False)
+        _, gpu = declared(f"gpus: {entry}", [])
+        assert gpu.pool.cards >= 1
 
 
-NAMES = st.from_regex(r"[a-z0-9][a-z0-9_.-]{0,8}", fullmatch=True)
+_ALPHANUMERIC = string.ascii_lowercase + string.digits
+NAMES = st.builds(
+    str.__add__, st.sampled_from(_ALPHANUMERIC), st.text(_ALPHANUMERIC + "_.-", max_size=8)
+)
 
 
 @given(
@@ -109,7 +120,7 @@ def test_any_cluster_s_draft_reads_and_has_every_model(rows):
 
     nodes = client.read_nodes("\n".join(f"{name}|8|1|8|9000|30:00|{gres(g)}|x" for name, g in rows))
     assert [(node.partition, node.gpus) for node in nodes] == rows
-    guessed = {draft.guess_model(kind) for _, gpus in rows for kind in gpus if kind}
+    guessed = {guess_model(kind) for _, gpus in rows for kind in gpus if kind}
     assert {device.name for device in declared(draft(nodes), nodes)[1:]} == guessed
 
 
@@ -125,10 +136,8 @@ def test_any_cluster_s_draft_reads_and_has_every_model(rows):
         ("tesla_v100", "Tesla V100-SXM2-32GB", "Tesla V100S-PCIE-32GB"),
     ],
 )
-def test_a_guessed_model_takes_its_card_and_no_other(gpu_type, name, other):
-    model = draft.guess_model(gpu_type)
-    assert (device_names.is_model(model, name), device_names.is_model(model, other)) == (
-        True,
-        False,
-    )
-    assert draft.needs_cuda_12(model) == ("V100" in name)
+def test_a_guessed_model_takes_its_gpu_and_no_other(gpu_type, name, other):
+    model = guess_model(gpu_type)
+    assert device_names.is_model(model, name)
+    assert not device_names.is_model(model, other)
+    assert needs_cuda_12(model) == ("V100" in name)

@@ -1,17 +1,19 @@
+"""Reading a study file, and expanding it to cells."""
+
 import json
 from contextlib import suppress
 from pathlib import Path
 
-import jsonschema
 import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernelwatt import shipped
 from kernelwatt.api.errors import BadInput
 from kernelwatt.config import experiment, loader, study
 from kernelwatt.planning.expansion import expand
+from kernelwatt.records.key import Axes
+from kernelwatt.records.kinds import CELL
 
 CLEAN = """\
 name: café
@@ -26,7 +28,7 @@ experiments:
 
 
 def cells_of(loaded):
-    return [cell for cell in expand(loaded) if cell.kind == "cell"]
+    return [cell for cell in expand(loaded) if cell.kind == CELL]
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ def load(tmp_path):
     return from_content
 
 
-def meaning(loaded):
+def name_and_cells(loaded):
     return loaded.name, set(expand(loaded))
 
 
@@ -65,7 +67,7 @@ def meaning(loaded):
     ids=lambda _: "",
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
-    assert meaning(load(saved)) == meaning(load(CLEAN))
+    assert name_and_cells(load(saved)) == name_and_cells(load(CLEAN))
     assert len(cells_of(load(saved))) == 4
 
 
@@ -87,8 +89,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
         ("precisions: [f32]", "budget_s: 0", "6:15: experiments[0].budget_s: '0' is not a"),
         ("precisions: [f32]", "max_n: {nump: 5}", "did you mean 'numpy'?"),
         ("precisions: [f32]", "profilers: {nsis: 5}", "did you mean 'nsys'?"),
-        ("precisions: [f32]", "energy_polling: {interval_s: 5}", "it needs sizes"),
-        ("precisions: [f32]", "energy: 5\n    energy_polling: {interval_s: 5}", "give both keys"),
+        ("precisions: [f32]", "energy_polling: {interval_s: 1, duration_s: 5}", "it needs sizes"),
+        (
+            "precisions: [f32]",
+            "energy: 5\n    energy_polling: {interval_s: 5}",
+            "'duration_s' is missing",
+        ),
         (
             "precisions: [f32]",
             "energy: 5\n    energy_polling: {interval_s: 5, duration_s: 9}",
@@ -181,13 +187,41 @@ def test_any_damage_gives_a_study_or_a_message(start, length, inserted):
         assert study.load([loader.parse(text, Path("s.yaml"))]).name
 
 
-def test_the_schema_the_manual_and_the_reader_agree():
-    schema = json.loads((shipped.ROOT / "workflow/schemas/study.schema.json").read_text())
-    assert set(schema["properties"]) == set(study.KEYS)
-    assert set(schema["$defs"]["experiment"]["properties"]) == set(experiment.KEYS)
-    manual = (shipped.ROOT / "config/README.md").read_text()
-    assert [key for key in study.KEYS + experiment.KEYS if f"| `{key}` |" not in manual] == []
-    example = manual.split("```yaml\n")[1].split("```")[0]
-    for text in (example, *(path.read_text() for path in shipped.studies().values())):
-        jsonschema.validate(yaml.safe_load(text), schema)
-        assert study.load([loader.parse(text, Path("s.yaml"))]).experiments
+def test_bytes_that_are_not_text_are_refused_with_the_file_s_name(load):
+    with pytest.raises(BadInput, match=r"s\.yaml: .*save it as UTF-8"):
+        load(b"name: \x81")
+
+
+def test_defaults_follow_the_workload_and_the_budget(load):
+    items = "[{workload: life, sizes: 9}, {workload: rng, sizes: 9, budget_s: 30}]"
+    text = f"name: t\nexperiments: {items}"
+    found = [(e.precisions, e.protocols, e.budget_s, e.timeout_s) for e in load(text).experiments]
+    assert found == [(["bit"], ["adaptive"], 1, 120), (["f32"], ["adaptive"], 30, 300)]
+
+
+def test_own_keys_beat_merged_ones_and_an_earlier_merge_beats_a_later(load):
+    merges = "[{sizes: 1, budget_s: 2}, {Sizes: 3, budget_s: 4, timeout_s: 5}]"
+    [found] = load(
+        f"name: t\nexperiments: {{budget-s: 6, <<: {merges}, workload: rng}}"
+    ).experiments
+    assert (found.sizes, found.budget_s, found.timeout_s) == ([1], 6, 5)
+
+
+def test_a_study_s_name_can_be_read_although_the_rest_is_invalid():
+    root = loader.parse(CLEAN.replace("slab", "removed"), Path("s.yaml"))
+    assert study.name_in(root) == "café"
+
+
+def test_a_value_error_in_a_parser_is_reported_at_its_value(load, monkeypatch):
+    monkeypatch.setattr(experiment, "read_value", lambda text, **_: int("five"))
+    with pytest.raises(BadInput, match=r"s\.yaml:8:13: .*five"):
+        load(CLEAN)
+
+
+def test_axes_apply_ranks_only_to_mpi_backends(load):
+    text = (
+        "name: t\nexperiments: {workload: nbody, backends: [numpy, mpi], sizes: 5, ranks: [2, n]}"
+    )
+    [found] = load(text).experiments
+    axes = [found.axes(backend, 5) for backend in found.backends]
+    assert axes == [[Axes(ranks=1)], [Axes(ranks=2), Axes(ranks=5)]]

@@ -15,7 +15,7 @@ CONDA_NAMES = {"matplotlib-base": "matplotlib", "cupy": "cupy-cuda13x"}
 CONDA_NAMES |= {"cuda-version": "cuda-toolkit"}
 NOT_FOR_PIP = {"python", "pip", "ocl-icd-system", "gxx", "cuda-nvcc", "cuda-nvrtc", "libcurand-dev"}
 ONLY_FOR_THE_DRIVER = {"snakemake", "snakemake-executor-plugin-slurm", "typer", "tabulate"}
-ONLY_FOR_THE_DRIVER |= {"pandas", "platformdirs"}
+ONLY_FOR_THE_DRIVER |= {"pandas", "platformdirs", "tqdm"}
 
 
 def by_name(lines):

@@ -14,27 +14,30 @@ from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.identity import blank_record, name_of
 from kernelwatt.planning.plan import make_plan
+from kernelwatt.records.kinds import CEILING
 from kernelwatt.runtimes.host.runtime import HostRuntime
 
 
 def cells(text, experiment):
     loaded = study.load([loader.parse(f"name: t\nexperiments: {experiment}", Path("s.yaml"))])
-    return [c for c in expand(loaded, lambda *_: declared(text)) if c.kind != "ceiling"]
+    return [c for c in expand(loaded, lambda *_: declared(text)) if c.kind != CEILING]
 
 
-def asked(text, experiment):
+def requested(text, experiment):
     found = cells(text, experiment)
-    return {k: v for k, v in request(found, found[0].device.pool).items() if v is not None}
+    return {k: v for k, v in request(found).items() if v is not None}
 
 
 def test_a_request_follows_its_cells():
     text = "account: lab\nqos: x\noptions: --mail-user='a b'\ngpus: {model: A100, type: a100}"
-    assert asked(text, "{workload: sort, backends: cub, sizes: [1e8, 1e9], timeout_s: 90}") == {
+    assert requested(text, "{workload: sort, backends: cub, sizes: [1e8, 1e9], timeout_s: 90}") == {
         **{"slurm_partition": "gpu", "slurm_account": "lab", "qos": "x", "gres": "gpu:a100:1"},
         **{"slurm_extra": "'--mail-user=a b'", "nodes": 1, "cpus_per_task": 4},
         **{"mem_mb": 26703, "runtime": 13},
     }
-    spread = asked(text, "{workload: slab, backends: mpi_cuda, sizes: 9, ranks: 6, timeout_s: 1e6}")
+    spread = requested(
+        text, "{workload: slab, backends: mpi_cuda, sizes: 9, ranks: 6, timeout_s: 1e6}"
+    )
     assert (spread["nodes"], spread["gres"], spread["runtime"]) == (2, "gpu:a100:3", 720)
     assert "--exclusive --ntasks-per-node=3" in spread["slurm_extra"]
 
@@ -42,7 +45,7 @@ def test_a_request_follows_its_cells():
 @pytest.mark.parametrize(("constraint", "nodes", "cpus"), [("milan", 2, 2), ("skylake", 3, 1)])
 def test_each_rank_gets_a_physical_core(constraint, nodes, cpus):
     experiment = "{workload: slab, backends: mpi, sizes: 9, ranks: 100}"
-    got = asked(f"constraint: {constraint}", experiment)
+    got = requested(f"constraint: {constraint}", experiment)
     assert (got["nodes"], got["cpus_per_task"]) == (nodes, cpus)
 
 
@@ -51,13 +54,13 @@ def test_sizes_share_a_job_and_in_a_large_study_parameters_too(seeds, jobs, tmp_
     monkeypatch.chdir(tmp_path)
     axes = f"backends: [numpy, numba_cpu], sizes: [9, 5], params: {{seed: {list(range(seeds))}}}"
     found = cells("qos: a", f"{{workload: rng, {axes}}}")
-    tasks = make_plan(study.Study("t", [], [], []), found, [], []).tasks.values()
+    tasks = make_plan(study.Study.model_construct(name="t"), found, [], []).tasks.values()
     assert len(tasks) == jobs
     assert len({job["name"] for task in tasks for job in task.jobs}) == 4 * seeds
     assert {len({job["backend_module"] for job in task.jobs}) for task in tasks} == {1}
 
 
-def test_a_cell_is_named_by_what_can_change_its_figure_and_by_nothing_else():
+def test_a_cell_is_named_by_what_can_change_its_measurement_and_by_nothing_else():
     def name(text):
         return name_of(blank_record(*cells(text, "{workload: rng, backends: numpy, sizes: 9}")))
 
@@ -82,7 +85,7 @@ def test_a_cpu_cell_asks_for_its_memory_and_its_threads(workload):
     n = {"life": 10**5, "nbody": 10**6}.get(workload.name, 10**9)
     problem = workload.problem(n, workload.problem.precisions[-1])
     for backend in (own for own in workload.backends.values() if own.runtime in ("host", "opencl")):
-        got = request([Cell(workload, backend, problem, cpu)], cpu.pool)
+        got = request([Cell(workload, backend, problem, cpu)])
         needed = load_backend(backend.module)(problem, HostRuntime()).footprint()
         assert got["mem_mb"] * 2**20 > needed + 10**9
         is_threaded = backend.name == "numba_cpu" or backend.runtime == "opencl"

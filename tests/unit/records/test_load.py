@@ -1,4 +1,4 @@
-"""`kernelwatt.load`."""
+"""`kernelwatt.load`, which reads a bundle into a DataFrame."""
 
 import io
 
@@ -16,7 +16,7 @@ STORED = [*shipped.bundles().values(), *DATA.glob("*.jsonl")]
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
-def test_it_has_the_tables_figures_and_whole_records(path):
+def test_the_frame_has_the_values_of_cells_csv_and_the_whole_records(path):
     frame, records = kernelwatt.load(str(path)), bundle.read(path)
     table = pd.read_csv(io.StringIO(cells_csv(records)))
     assert list(frame.columns) == [*table.columns, "record"]

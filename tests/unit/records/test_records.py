@@ -1,3 +1,5 @@
+"""Reading and writing records, in bundles and in the store."""
+
 import json
 from pathlib import Path
 
@@ -34,8 +36,24 @@ def test_a_bundle_reads_back(text, n, seconds):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_bundle_survives_windows(encoding):
+def test_a_bundle_saved_on_windows_reads_back(encoding):
     assert read(f"{LINE}\r\n\r\n{LINE}".encode(encoding)) == [record(), record()]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_concatenated_bundles_may_each_have_a_byte_order_mark(encoding):
+    assert read(f"{LINE}\n".encode(encoding) * 2) == [record(), record()]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_unicode_line_separator_does_not_split_a_record(encoding):
+    failed = record(status="failed", reason="café\u2028\x85")
+    assert read(json.dumps(failed, ensure_ascii=False).encode(encoding)) == [failed]
+
+
+def test_a_binary_file_is_refused_with_its_name():
+    with pytest.raises(BadInput, match=r"b\.jsonl: is not text"):
+        read(b"\x1f\x8b\x81")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +82,7 @@ def test_no_damage_to_a_stored_record_goes_unnoticed(at, noise):
     assert store.load_if_valid("cell") in (None, record())
 
 
-def test_a_record_cannot_pass_for_another_cells():
+def test_a_record_that_is_renamed_to_another_cell_is_refused():
     store.save("one", record())
     assert store.load("one") == record()
     store.path_of("one").rename(store.path_of("other"))
@@ -85,7 +103,7 @@ def test_a_reason_names_no_private_folder():
     ],
     ids=lambda path: path.name,
 )
-def test_released_bundles_open_whole(path):
+def test_released_bundles_open_with_every_record(path):
     records = bundle.read(path)
     assert records == [json.loads(line) for line in path.read_text().splitlines()]
     assert len(cells_csv(records).splitlines()) == 1 + sum(r["kind"] == "cell" for r in records)

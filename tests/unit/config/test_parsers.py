@@ -1,3 +1,5 @@
+"""Parsing numbers, sizes, ranges and parameters."""
+
 from contextlib import suppress
 
 import pytest
