@@ -1,5 +1,5 @@
 # The default study: a quick run of each kind of workload, shown beside the reference results.
-# README.md in this folder explains each key.
+# docs/reference/study.md explains each key.
 name: default
 devices: auto
 include: reference

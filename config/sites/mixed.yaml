@@ -1,5 +1,5 @@
 # A cluster with A100, V100 and RTX 3080 nodes.
-# Copy this to config/site.yaml. docs/clusters.md explains each key.
+# Copy this to config/site.yaml. docs/reference/site.md explains each key.
 #
 # CUDA 13 does not support the V100. Either run `scripts/setup cuda12 system-mpi`, so that all three
 # GPUs use the nvcc of the cuda module below; or leave that module out and pass `--sdm conda`, which

@@ -1,5 +1,5 @@
 # A cluster whose nodes each have several GPUs of one model.
-# Copy this to config/site.yaml. docs/clusters.md explains each key.
+# Copy this to config/site.yaml. docs/reference/site.md explains each key.
 account: my-project
 partition: gpu     # CPU cells run there too, without asking for a GPU
 exclusive: true    # no other job shares the node: steadier measurements, but you pay for all of it

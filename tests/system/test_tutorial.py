@@ -1,4 +1,4 @@
-"""The tutorial, followed from an installed wheel."""
+"""Follow the tutorial, step by step, with kernelwatt installed from its wheel."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from kernelwatt.records.files import write_atomically
 from kernelwatt.shipped import ROOT
 
-TEXT = (ROOT / "docs" / "tutorial.md").read_text()
+TEXT = (ROOT / "docs" / "guides" / "tutorial.md").read_text()
 STEPS = re.findall(r"(?:Save this as `([^`]+)`:\n\n)?```(\w+)\n(.*?)```", TEXT, re.DOTALL)
 
 

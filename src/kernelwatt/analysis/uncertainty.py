@@ -1,7 +1,7 @@
 """The uncertainty of a kernel time, within one process and between processes.
 
 All of it is computed on logarithms, so a standard deviation of 0.01 means about 1%.
-docs/comparing.md gives the measurements behind the assumed values.
+docs/results/measurements.md gives the measurements behind the assumed values.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The rule that judges one of our values against a published one. See docs/claims.md."""
+"""The rule that judges our value against a published one. See docs/reference/claims.md."""
 
 import math
 import operator

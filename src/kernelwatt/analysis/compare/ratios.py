@@ -1,4 +1,4 @@
-"""The ratio of two kernel times, its 99% interval, and its verdict. See docs/comparing.md."""
+"""The ratio of two kernel times, its 99% interval and its verdict. See docs/guides/comparing.md."""
 
 import math
 from typing import NamedTuple
