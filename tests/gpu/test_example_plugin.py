@@ -6,7 +6,7 @@ from support import needs
 pytestmark = pytest.mark.gpu
 
 
-def test_every_backend_runs_on_a_card(home):
+def test_every_backend_runs_on_a_gpu(home):
     needs.modules("torch", "triton", "jax")
     home.show_gpus()
     home.command("new", "cups", "--with", "torch,triton,jax")

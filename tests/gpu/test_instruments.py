@@ -8,33 +8,35 @@ import pytest
 from support import needs
 from support.backends import opened
 
+from kernelwatt.measure import energy
 from kernelwatt.measure.power.meter import Meter
 from kernelwatt.measure.profilers import executables, reader
 from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.cuda import nvml
 from kernelwatt.workloads.slab.problem import Slab
 
 pytestmark = pytest.mark.gpu
 
 
 def test_restoring_is_subtracted_and_another_process_is_seen(builds):
-    kind, device = opened("slab", "cuda_tuned", "f32", builds)
+    backend_class, device = opened("slab", "cuda_tuned", "f32", builds)
 
-    class WithInput(kind):
+    class WithInput(backend_class):
         def upload(self):
             for _ in range(10):
                 self.device.flush_cache()
 
-    def energy(backend):
-        with closing(Meter(devices.gpus()[0].uuid)) as meter:
-            how = {"name": "sustained", "budget_s": 1.0}
-            return energy.measure(backend, Slab(10**9, "f32"), device, how, meter)["energy"]
+    def energy_of(backend):
+        with closing(Meter(nvml.__name__, devices.gpus()[0].uuid)) as meter:
+            protocol = {"name": "sustained", "budget_s": 1.0}
+            return energy.measure(backend, Slab(10**9, "f32"), device, protocol, meter)["energy"]
 
-    plain = energy(kind)
+    plain = energy_of(backend_class)
     code = "import cupy; cupy.cuda.runtime.free(0); print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as other:
         other.stdout.readline()
-        restored = energy(WithInput)
+        restored = energy_of(WithInput)
         other.communicate(b"\n")
     joules = plain["kernel"]["joules_per_unit"]
     assert restored["restore"]["joules_per_unit"] > 0.2 * joules

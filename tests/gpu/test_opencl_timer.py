@@ -8,6 +8,7 @@ from support.backends import opened
 from kernelwatt.catalog.discovery import ceilings
 from kernelwatt.measure.timing import measure
 from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.opencl.discovery import listing_for
 from kernelwatt.workloads.ceilings.copy.problem import Copy
 
 pytestmark = pytest.mark.gpu
@@ -19,11 +20,13 @@ def test_a_delay_in_launching_stays_out_of_the_sample(builds):
     assert 0 <= held < 2e-4
 
 
-def test_opencl_and_cuda_agree_on_a_card_and_on_the_time_of_a_copy(builds):
-    assert devices.gpus()[0].listing.uuid == devices.gpus()[0].uuid
+def test_opencl_and_cuda_find_the_same_gpu_and_time_a_copy_alike(builds):
+    assert listing_for(devices.gpus()[0]).uuid == devices.gpus()[0].uuid
     seconds = []
-    for way in ("load_store", "opencl_load_store"):
-        kind, device = opened("copy", way, "u32", builds, ceilings)
-        outcome = measure(kind, Copy(10**8, "u32"), device, {"name": "fixed", "budget_s": 1}, 0)
+    for method in ("load_store", "opencl_load_store"):
+        backend_class, device = opened("copy", method, "u32", builds, ceilings)
+        outcome = measure(
+            backend_class, Copy(10**8, "u32"), device, {"name": "fixed", "budget_s": 1}, 0
+        )
         seconds.append(outcome["timing"]["kernel_s"])
     assert seconds[1] == pytest.approx(seconds[0], rel=0.1)

@@ -1,4 +1,4 @@
-"""The tuned scan, sort and dsmc: their memory, their indices and their races."""
+"""The tuned scan, sort and dsmc kernels on a GPU: memory use, large indices and race conditions."""
 
 import pytest
 from support.backends import cases, opened
@@ -16,17 +16,24 @@ tuned = pytest.mark.parametrize("workload", ["scan", "sort"])
     ("workload", "backend"), [case for case in cases("scan", "sort", "sort_by_key") if case.marks]
 )
 def test_a_pass_stays_within_its_footprint(workload, backend, builds):
-    kind, device = opened(workload, backend, "u32", builds)
+    backend_class, device = opened(workload, backend, "u32", builds)
     problem = workloads()[workload].problem(2**24 + 1, "u32")
-    outcome = measure(kind, problem, device, {"name": "adaptive", "budget_s": 0.02}, 0)
-    peak, footprint = outcome["usage"]["peak_device_bytes"], kind(problem, device).footprint()
-    assert peak is None if kind.frees_while_running else problem.output_bytes <= peak <= footprint
+    outcome = measure(backend_class, problem, device, {"name": "adaptive", "budget_s": 0.02}, 0)
+    peak, footprint = (
+        outcome["usage"]["peak_device_bytes"],
+        backend_class(problem, device).footprint(),
+    )
+    assert (
+        peak is None
+        if backend_class.frees_while_running
+        else problem.output_bytes <= peak <= footprint
+    )
 
 
 @tuned
 def test_the_tuned_kernels_count_past_31_bits(workload, builds):
-    kind, device = opened(workload, "cuda_tuned", "u32", builds)
-    outcome = solve(kind, workloads()[workload].problem(2**31 + 5, "u32"), device)
+    backend_class, device = opened(workload, "cuda_tuned", "u32", builds)
+    outcome = solve(backend_class, workloads()[workload].problem(2**31 + 5, "u32"), device)
     if outcome["status"] == "skipped":
         pytest.skip(outcome["reason"])
     assert outcome["status"] == "ok", outcome
@@ -49,14 +56,18 @@ def test_the_tuned_kernels_are_clean_under_the_sanitizer(workload, tool, builds)
 
 
 def test_a_particle_takes_at_most_100_bytes(builds):
-    kind, device = opened("dsmc", "cuda_tuned", "f32", builds)
+    backend_class, device = opened("dsmc", "cuda_tuned", "f32", builds)
     problem = Dsmc(10**7, "f32")
-    usage = measure(kind, problem, device, {"name": "adaptive", "budget_s": 0.02}, 0)["usage"]
-    assert usage["peak_device_bytes"] == pytest.approx(kind(problem, device).footprint(), rel=0.02)
+    usage = measure(backend_class, problem, device, {"name": "adaptive", "budget_s": 0.02}, 0)[
+        "usage"
+    ]
+    assert usage["peak_device_bytes"] == pytest.approx(
+        backend_class(problem, device).footprint(), rel=0.02
+    )
     assert usage["peak_device_bytes"] <= 100 * problem.n
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
-def test_the_kernels_are_clean_under_the_sanitizer(tool, builds):
+def test_dsmc_is_clean_under_the_sanitizer(tool, builds):
     opened("dsmc", "cuda_tuned", "f32", builds)
     assert_clean(tool, "support.gases", builds)

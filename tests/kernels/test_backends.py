@@ -19,18 +19,18 @@ both_precisions = pytest.mark.parametrize("precision", ["f32", "f64"])
 
 @both_precisions
 @pytest.mark.parametrize(("workload", "backend"), MONTE_CARLO)
-def test_awkward_sizes_and_seeds(workload, backend, precision, builds):
-    kind, device = opened(workload, backend, precision, builds)
+def test_edge_case_sizes_and_seeds(workload, backend, precision, builds):
+    backend_class, device = opened(workload, backend, precision, builds)
     for n in (1, 2, 3, 31, 1023, 1024, 4097, 1_000_003):
-        assert_ok(kind, workloads()[workload].problem(n, precision), device)
+        assert_ok(backend_class, workloads()[workload].problem(n, precision), device)
     for seed in (0, 2**63 - 1):
-        assert_ok(kind, workloads()[workload].problem(5000, precision, seed), device)
+        assert_ok(backend_class, workloads()[workload].problem(5000, precision, seed), device)
 
 
 @both_precisions
 @pytest.mark.parametrize(("workload", "backend"), cases("slab"))
 def test_other_slabs(workload, backend, precision, builds):
-    kind, device = opened(workload, backend, precision, builds)
+    backend_class, device = opened(workload, backend, precision, builds)
     for layers, thickness, opacity in [
         (1, 1.0, 0.5),
         (3, 0.25, 8.0),
@@ -41,7 +41,7 @@ def test_other_slabs(workload, backend, precision, builds):
         (4, 1e12, 1e-12),
         (4, 1e-12, 1e12),
     ]:
-        assert_ok(kind, Slab(200_000, precision, 1, layers, thickness, opacity), device)
+        assert_ok(backend_class, Slab(200_000, precision, 1, layers, thickness, opacity), device)
 
 
 @pytest.mark.gpu
@@ -50,26 +50,26 @@ def test_other_slabs(workload, backend, precision, builds):
     ("workload", "backend"), [case for case in MONTE_CARLO if case.marks], ids=lambda name: name
 )
 def test_sizes_beyond_32_bits(workload, backend, precision, builds):
-    kind, device = opened(workload, backend, precision, builds)
+    backend_class, device = opened(workload, backend, precision, builds)
     problem = workloads()[workload].problem(
         2**32 + 5 if workload == "rng" else 10**10 + 1, precision
     )
     if problem.output_bytes > device.available_bytes() - 2**30:
-        pytest.skip("the card has too little free memory")
-    assert_ok(kind, problem, device)
+        pytest.skip("the GPU has too little free memory")
+    assert_ok(backend_class, problem, device)
 
 
 @both_precisions
 @pytest.mark.parametrize(("workload", "backend"), MONTE_CARLO)
 def test_every_sample_repeats_the_checked_run(workload, backend, precision, builds):
-    kind, device = opened(workload, backend, precision, builds)
-    once = Pass(kind, workloads()[workload].problem(300_001, precision), device)
-    first = once.run_checked()
+    backend_class, device = opened(workload, backend, precision, builds)
+    one_pass = Pass(backend_class, workloads()[workload].problem(300_001, precision), device)
+    first = one_pass.run_checked()
     for _ in range(2):
-        once.prepare_sample()
-        assert once.check().faults, "the poison missed the output"
-        once.backend.run()
-        assert once.check().answer == pytest.approx(first.answer, rel=1e-9)
+        one_pass.prepare_sample()
+        assert one_pass.check().faults, "the poison missed the output"
+        one_pass.backend.run()
+        assert one_pass.check().answer == pytest.approx(first.answer, rel=1e-9)
 
 
 @both_precisions
@@ -78,13 +78,13 @@ def test_every_sample_repeats_the_checked_run(workload, backend, precision, buil
 def test_errors_have_the_variance_of_independent_draws(
     workload, backend, precision, builds, monkeypatch
 ):
-    kind, device = opened(workload, backend, precision, builds)
+    backend_class, device = opened(workload, backend, precision, builds)
     n = 400_000 if device.has_own_memory else 20_000
     if backend in ("numpy", "cupy") and workload == "slab":
-        monkeypatch.setattr(sys.modules[kind.__module__], "BATCH", n // 3)
+        monkeypatch.setattr(sys.modules[backend_class.__module__], "BATCH", n // 3)
     if device.has_own_memory:
         monkeypatch.setattr(device, "resident_threads", 16_384)  # many draws for each thread
-    assert look_independent(kind, workloads()[workload].problem(n, precision), device)
+    assert look_independent(backend_class, workloads()[workload].problem(n, precision), device)
 
 
 @pytest.mark.parametrize("shared_by", ["layers", "batches"])

@@ -10,7 +10,7 @@ from kernelwatt.workloads.ceilings.write.problem import WORD
 
 
 @pytest.mark.parametrize("precision", ["f32", "f64"])
-def test_the_rates_kernel_makes_every_step_and_its_check_can_fail(precision):
+def test_the_fma_kernel_takes_every_step_and_its_check_can_fail(precision):
     problem = Fma(768, precision)
     counts, one = np.full(769, np.nan, problem.dtype), problem.dtype(1)
     host_chains.count(counts[:-1], one, one)

@@ -29,4 +29,9 @@ def test_every_cu_file_builds_without_a_warning(main, precision, architecture, m
     compiler = needs.compiler().path if architecture == 90 else needs.nvcc_12()
     monkeypatch.setenv("PATH", str(Path(compiler).parent), prepend=os.pathsep)  # conda's own g++
     flags = [*nvcc.flags(architecture, precision), "--Werror=all-warnings"]
+    # The host code takes two thirds of a build. So each compiler builds the whole library in one
+    # precision, a different one for each, and only the device code in the other.
+    precisions = workloads()[Path(main).parent.name].problem.precisions
+    if precision != precisions[0 if architecture == 90 else -1]:
+        flags[flags.index("--shared")] = "--cubin"
     assert compiling.build(compiler, flags, main, files).startswith(b"\x7fELF")

@@ -1,4 +1,4 @@
-"""Every backend of dsmc conserves, collides at the right rate and relaxes as theory says."""
+"""Every dsmc backend conserves energy and momentum, and collides and relaxes as theory predicts."""
 
 import math
 from dataclasses import replace
@@ -19,17 +19,17 @@ pytestmark = [
 ]
 
 
-def test_awkward_sizes_and_parameters(solver, precision):
-    kind, device = solver
+def test_edge_case_sizes_and_parameters(solver, precision):
+    backend_class, device = solver
     for n in (1, 2, 3, 31, 1025, 4097):
-        assert_ok(kind, Dsmc(n, precision), device)
-        assert_ok(kind, Dsmc(n, precision, gas="nitrogen", temperature=1e4), device)
+        assert_ok(backend_class, Dsmc(n, precision), device)
+        assert_ok(backend_class, Dsmc(n, precision, gas="nitrogen", temperature=1e4), device)
     for params in [
         *[{"seed": 0}, {"seed": 2**63 - 1}, {"steps": 1}, {"density": 1}, {"temperature": 1}],
         *[{"particles_per_cell": 1}, {"particles_per_cell": 1000}, {"dt": 1e-6, "steps": 2}],
         *[{"gas": "nitrogen"}, {"gas": "nitrogen", "temperature": 1}],
     ]:
-        assert_ok(kind, Dsmc(10_007, precision, **params), device)
+        assert_ok(backend_class, Dsmc(10_007, precision, **params), device)
 
 
 def test_argon_collides_at_the_analytic_rate(solver, precision):
@@ -40,7 +40,7 @@ def test_argon_collides_at_the_analytic_rate(solver, precision):
 
 def test_maxwell_molecules_follow_bkw(solver, precision):
     first = Dsmc(200_000, precision, gas="maxwell", steps=24)
-    problem = replace(first, dt=first.dt / first.collisions_a_step / 4)
+    problem = replace(first, dt=first.dt / first.collisions_per_step / 4)
     verdict = Pass(solver[0], problem, solver[1]).run_checked()
     assert not verdict.faults
     found = [verdict.curves[0]["measured"][4 * time] for time in (0, 1, 3, 6)]
@@ -61,7 +61,7 @@ def test_nitrogen_reaches_equipartition(solver, precision):
 
 
 def test_no_two_cells_steps_or_seeds_share_their_random_numbers(solver, precision):
-    """In two opposed beams, a first collision gives the direction that was drawn, bit for bit."""
+    """With two opposed beams, a first collision's result is exactly the direction drawn."""
     beams = Dsmc(30_000, precision).start
     beams[:, V:] = 0
     beams[::2, V], beams[1::2, V] = 1, -1
@@ -69,18 +69,18 @@ def test_no_two_cells_steps_or_seeds_share_their_random_numbers(solver, precisio
     for seed in (1, 2):
         problem = Dsmc(len(beams), precision, seed, gas="maxwell", steps=2)
         problem.start[:] = beams
-        once = Pass(solver[0], problem, solver[1])
-        once.run_through()
-        run = once.backend.download()
+        one_pass = Pass(solver[0], problem, solver[1])
+        one_pass.run_through()
+        run = one_pass.backend.download()
         across = run.fetch(run.particles)[:, V + 1 :]
         turned += across[across.all(axis=1)].tolist()
     assert len(np.unique(turned, axis=0)) == len(turned) > 5000
 
 
 def test_every_sample_starts_afresh(solver, precision):
-    once = Pass(solver[0], Dsmc(30_001, precision, steps=5), solver[1])
-    assert not once.run_checked().faults
-    once.prepare_sample()
-    assert once.check().faults, "the poison missed the output"
-    once.backend.run()
-    assert not once.check().faults
+    one_pass = Pass(solver[0], Dsmc(30_001, precision, steps=5), solver[1])
+    assert not one_pass.run_checked().faults
+    one_pass.prepare_sample()
+    assert one_pass.check().faults, "the poison missed the output"
+    one_pass.backend.run()
+    assert not one_pass.check().faults

@@ -1,4 +1,4 @@
-"""dsmc's cuda_tuned: its bricks fit, and neither a full one nor a race goes unnoticed."""
+"""The bricks of dsmc's cuda_tuned fit their memory, and one that overflows is an error."""
 
 import pytest
 from hypothesis import given
@@ -13,13 +13,15 @@ from kernelwatt.workloads.dsmc import _bricks, cuda_tuned
 from kernelwatt.workloads.dsmc._layout import MAX_PARTICLES
 from kernelwatt.workloads.dsmc.problem import Dsmc
 
-on_either = pytest.mark.parametrize(
+on_cpu_and_gpu = pytest.mark.parametrize(
     "backend", ["cuda_tuned@emulator", pytest.param("cuda_tuned", marks=pytest.mark.gpu)]
 )
 
 
 def with_bricks(monkeypatch, **changes):
-    monkeypatch.setattr(cuda_tuned, "cut", lambda p: _bricks.plan_bricks(p)._replace(**changes))
+    monkeypatch.setattr(
+        cuda_tuned, "plan_bricks", lambda p: _bricks.plan_bricks(p)._replace(**changes)
+    )
 
 
 @given(
@@ -34,34 +36,34 @@ def test_bricks_cover_the_box_and_fit_their_memory_and_indices(n, each, precisio
     cells = 2 ** sum(bricks.shift)
     for side, bits, across in zip(p.box, bricks.shift, bricks.across, strict=True):
         assert (across - 1) << bits < side <= across << bits
-    staged_bytes = bricks.staged * p.columns * p.real_bytes
-    assert staged_bytes >= 0 == staged_bytes % 16
-    assert staged_bytes + cells * (4 + 2 * bricks.cell_room) <= _bricks.SHARED_BYTES
+    shared_bytes = bricks.shared_capacity * p.columns * p.real_bytes
+    assert shared_bytes >= 0 == shared_bytes % 16
+    assert shared_bytes + cells * (4 + 2 * bricks.cell_capacity) <= _bricks.SHARED_BYTES
     assert cells <= _bricks.THREADS[precision]
-    assert bricks.room < 2**16
-    assert bricks.total * max(bricks.room, cells) < 2**32 - 1
-    assert stats.poisson.sf(bricks.room, cells * n / p.cells) < 1e-17
-    assert stats.poisson.sf(bricks.cell_room, n / p.cells) < 1e-17
+    assert bricks.capacity < 2**16
+    assert bricks.total * max(bricks.capacity, cells) < 2**32 - 1
+    assert stats.poisson.sf(bricks.capacity, cells * n / p.cells) < 1e-17
+    assert stats.poisson.sf(bricks.cell_capacity, n / p.cells) < 1e-17
 
 
-def test_the_gases_of_the_sanitizer_include_one_that_shared_memory_cannot_hold():
-    assert _bricks.plan_bricks(GASES[-1]).staged < GASES[-1].n
+def test_the_sanitizer_cases_include_a_brick_too_full_for_shared_memory():
+    assert _bricks.plan_bricks(GASES[-1]).shared_capacity < GASES[-1].n
 
 
-@on_either
-@pytest.mark.parametrize("staged", [0, 1200])
+@on_cpu_and_gpu
+@pytest.mark.parametrize("capacity", [0, 1200])
 @pytest.mark.slow
-def test_a_brick_that_shared_memory_cannot_hold_is_right(staged, backend, builds, monkeypatch):
-    kind, device = opened_or_emulated("dsmc", backend, "f32", builds)
-    with_bricks(monkeypatch, staged=staged)
-    assert_ok(kind, Dsmc(50_000, "f32"), device)
+def test_a_brick_that_shared_memory_cannot_hold_is_right(capacity, backend, builds, monkeypatch):
+    backend_class, device = opened_or_emulated("dsmc", backend, "f32", builds)
+    with_bricks(monkeypatch, shared_capacity=capacity)
+    assert_ok(backend_class, Dsmc(50_000, "f32"), device)
 
 
-@on_either
-@pytest.mark.parametrize("less", [{"room": 1200}, {"cell_room": 28}])
+@on_cpu_and_gpu
+@pytest.mark.parametrize("less", [{"capacity": 1200}, {"cell_capacity": 28}])
 @pytest.mark.slow
 def test_an_overflow_is_an_error(less, backend, builds, monkeypatch):
-    kind, device = opened_or_emulated("dsmc", backend, "f32", builds)
+    backend_class, device = opened_or_emulated("dsmc", backend, "f32", builds)
     with_bricks(monkeypatch, **less)
     with pytest.raises(RuntimeError, match="overflowed"):
-        solve(kind, Dsmc(50_000, "f32", steps=2), device)
+        solve(backend_class, Dsmc(50_000, "f32", steps=2), device)

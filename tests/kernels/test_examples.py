@@ -1,4 +1,4 @@
-"""The example's backends, as far as the CPU can take them."""
+"""The example plugin's backends, as far as they can be tested without a GPU."""
 
 import json
 from importlib import import_module

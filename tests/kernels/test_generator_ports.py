@@ -1,4 +1,7 @@
-"""xoroshiro128+ in CUDA C and XORWOW in Numba: their originals' numbers, in separate streams."""
+"""The ports of xoroshiro128+ to CUDA C and of XORWOW to Numba.
+
+Each must give the same numbers as the original, and independent streams to its threads.
+"""
 
 import ctypes
 from types import SimpleNamespace
@@ -26,7 +29,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.parametrize("precision", ["f32", "f6
 ON_THE_HOST = b"""
     #define QUALIFIERS static __forceinline__ __host__ __device__
     #include <curand_kernel.h>
-    #include "generators/xoroshiro_states.cuh"
+    #include "workloads/generators/xoroshiro_states.cuh"
 
     extern "C" void by_xoroshiro(Xoroshiro* state, Real* values, int n) {
       for (int i = 0; i < n; ++i) values[i] = uniform(*state);
@@ -37,8 +40,8 @@ ON_THE_HOST = b"""
     }"""
 
 
-def running(*workload_names):
-    """Each port on a card, and the one in CUDA C in the emulator too, beside its default."""
+def every_port(*workload_names):
+    """Parametrise by each port on a GPU, and by both CUDA C generators in the emulator."""
     where = [
         ("cuda@emulator", None, []),
         ("cuda@emulator", "xoroshiro", []),
@@ -49,8 +52,8 @@ def running(*workload_names):
     return pytest.mark.parametrize(("workload", "backend", "generator"), cases)
 
 
-def drawn_by_xorwow(states, n, dtype):
-    """As a grid-stride loop would store them."""
+def draw_with_xorwow(states, n, dtype):
+    """Return n numbers in the order in which a grid-stride loop would store them."""
     values = np.empty(n, dtype)
     _fill(states, values)
     return values
@@ -65,7 +68,7 @@ def _fill(states, values):
             values[i] = xorwow.uniform_f64(states, i % states.size)
 
 
-def drawn_by_xoroshiro(states, n, precision):
+def draw_with_xoroshiro(states, n, precision):
     from numba.cuda import random
 
     draw = getattr(random, f"xoroshiro128p_uniform_float{precision[1:]}")
@@ -73,9 +76,9 @@ def drawn_by_xoroshiro(states, n, precision):
     return [draw(states, i % states.size) for i in range(n)]
 
 
-def test_from_one_state_a_port_gives_its_originals_numbers(precision, tmp_path):
+def test_a_port_gives_the_same_numbers_as_the_original_from_the_same_state(precision, tmp_path):
     needs.modules("numba.cuda")
-    names = sources.follow([PACKAGE / "generators/xoroshiro_states.cuh"]).digests
+    names = sources.follow([PACKAGE / "workloads/generators/xoroshiro_states.cuh"]).digests
     files = {name: (PACKAGE / name).read_bytes() for name in names} | {"t.cu": ON_THE_HOST}
     built = compiling.build(needs.compiler().path, nvcc.flags(90, precision), "t.cu", files)
     (tmp_path / "t.so").write_bytes(built)
@@ -85,12 +88,14 @@ def test_from_one_state_a_port_gives_its_originals_numbers(precision, tmp_path):
     for start in (words, np.ones_like(words), ~np.zeros_like(words)):
         ours, theirs = start[:4].copy(), start[:4].copy()
         library.by_xoroshiro(ours.ctypes, values.ctypes, values.size)
-        assert values.tolist() == drawn_by_xoroshiro(theirs, values.size, precision)
+        assert values.tolist() == draw_with_xoroshiro(theirs, values.size, precision)
         assert ours.tolist() == theirs.tolist()
 
         ours, theirs = start[:6].copy(), start.copy()
         library.by_curand(theirs.ctypes, values.ctypes, values.size)
-        assert (drawn_by_xorwow(ours.view(xorwow.STATE), values.size, values.dtype) == values).all()
+        assert (
+            draw_with_xorwow(ours.view(xorwow.STATE), values.size, values.dtype) == values
+        ).all()
         assert ours.tolist() == theirs[:6].tolist()
 
 
@@ -104,60 +109,60 @@ def test_from_one_state_a_port_gives_its_originals_numbers(precision, tmp_path):
 )
 def test_rng_stores_the_named_generators_numbers(solver, precision, generator):
     needs.modules("numba.cuda")
-    kind, device = solver
+    backend_class, device = solver
     problem = Rng(2000, precision, 2**40 + 5, generator=generator)
-    once = Pass(kind, problem, device)
-    once.run_checked()
-    threads = range(once.backend.grid.size)
+    one_pass = Pass(backend_class, problem, device)
+    one_pass.run_checked()
+    threads = range(one_pass.backend.grid.size)
     if generator == "xoroshiro":
         blocks = np.array([bits.philox(t, 0, problem.seed) for t in threads], np.uint64)
         states = (blocks[:, ::2] << np.uint64(32) | blocks[:, 1::2]).ravel()
-        expected = drawn_by_xoroshiro(states, problem.n, precision)
+        expected = draw_with_xoroshiro(states, problem.n, precision)
     else:
         blocks = [[bits.philox(t, k, problem.seed) for k in (0, 1)] for t in threads]
         states = np.array([(b[1], *a, b[0]) for a, b in blocks], xorwow.STATE)
-        expected = drawn_by_xorwow(states, problem.n, problem.dtype).tolist()
-    assert once.backend.download().tolist() == expected
+        expected = draw_with_xorwow(states, problem.n, problem.dtype).tolist()
+    assert one_pass.backend.download().tolist() == expected
 
 
-@running("rng", "slab")
-def test_awkward_sizes_and_seeds(solver, workload, precision, generator):
-    kind, device = solver
+@every_port("rng", "slab")
+def test_edge_case_sizes_and_seeds(solver, workload, precision, generator):
+    backend_class, device = solver
     for n, seed in ((1, 1), (31, 1), (4097, 0), (5000, 2**63 - 1), (1_000_003, 1)):
         problem = workloads()[workload].problem(n, precision, seed, generator=generator)
-        assert_ok(kind, problem, device)
+        assert_ok(backend_class, problem, device)
 
 
-@running("slab")
+@every_port("slab")
 def test_other_slabs(solver, precision, generator):
-    kind, device = solver
+    backend_class, device = solver
     for medium in [(1, 1.0, 0.5), (300, 0.01, 1.0), (5, 1e12, 1e12), (2, 1e-12, 1e-12)]:
-        assert_ok(kind, Slab(50_000, precision, 1, *medium, generator=generator), device)
+        assert_ok(backend_class, Slab(50_000, precision, 1, *medium, generator=generator), device)
 
 
-@running("rng", "slab")
+@every_port("rng", "slab")
 def test_every_sample_repeats_the_checked_run(solver, workload, precision, generator):
-    kind, device = solver
+    backend_class, device = solver
     problem = workloads()[workload].problem(30_001, precision, generator=generator)
-    once = Pass(kind, problem, device)
-    first = once.run_checked()
-    once.prepare_sample()
-    assert once.check().faults, "the poison missed the output"
-    once.backend.run()
-    assert once.check().answer == pytest.approx(first.answer, rel=1e-9)
+    one_pass = Pass(backend_class, problem, device)
+    first = one_pass.run_checked()
+    one_pass.prepare_sample()
+    assert one_pass.check().faults, "the poison missed the output"
+    one_pass.backend.run()
+    assert one_pass.check().answer == pytest.approx(first.answer, rel=1e-9)
 
 
-@running("rng", "slab")
+@every_port("rng", "slab")
 def test_errors_have_the_variance_of_independent_draws(
     solver, workload, precision, generator, monkeypatch
 ):
-    kind, device = solver
+    backend_class, device = solver
     n = 20_000
     if device.has_own_memory:
         n = 400_000
         monkeypatch.setattr(device, "resident_threads", 16_384)  # many draws for each thread
     problem = workloads()[workload].problem(n, precision, generator=generator)
-    assert look_independent(kind, problem, device)
+    assert look_independent(backend_class, problem, device)
 
 
 @pytest.mark.parametrize(
@@ -169,18 +174,20 @@ def test_errors_have_the_variance_of_independent_draws(
     ],
 )
 @pytest.mark.parametrize("workload", ["rng", "slab"])
-def test_only_the_other_stacks_generator_changes_an_answer(solver, workload, precision, own, other):
-    kind, device = solver
+def test_only_a_generator_other_than_the_default_changes_the_answer(
+    solver, workload, precision, own, other
+):
+    backend_class, device = solver
     problems = (
         workloads()[workload].problem(20_000, precision, generator=g) for g in (None, own, other)
     )
-    default, same, different = (assert_ok(kind, problem, device) for problem in problems)
+    default, same, different = (assert_ok(backend_class, problem, device) for problem in problems)
     assert same == pytest.approx(default, rel=1e-9)
     assert different != pytest.approx(default, rel=1e-9)
 
 
 def test_numbas_xorwow_gives_threads_independent_streams(precision, monkeypatch):
-    """Its seeding kernel runs as Python, as the simulator is too slow for this many seeds."""
+    """The seeding kernel runs as plain Python, as the simulator is too slow for so many seeds."""
     needs.modules("numba.cuda")
     from kernelwatt.workloads.generators import xorwow_states
 
@@ -193,7 +200,7 @@ def test_numbas_xorwow_gives_threads_independent_streams(precision, monkeypatch)
             monkeypatch.setattr(xorwow_states.cuda, "grid", lambda _: next(threads))
             for _ in states:
                 xorwow_states.hash_states.py_func(states, self.problem.seed)
-            self.values = drawn_by_xorwow(states, self.problem.n, self.problem.dtype)
+            self.values = draw_with_xorwow(states, self.problem.n, self.problem.dtype)
 
     monkeypatch.setattr(xorwow_states, "cuda", SimpleNamespace(grid=None))
     monkeypatch.setattr(xorwow_states, "philox", bits.philox)

@@ -1,3 +1,5 @@
+"""Philox, xoshiro128+ and the vectorised logarithm match their definitions."""
+
 import ctypes
 
 import numpy as np
@@ -51,7 +53,7 @@ def test_the_cuda_headers_hold_the_same_generators(tmp_path):
         #include "xoshiro.cuh"
         extern "C" void block(unsigned w, uint4* out) { *out = philox({w, w, w, w}, {w, w}); }
         extern "C" unsigned step(Xoshiro* generator) { return generator->next(); }"""
-    files = {path.name: path.read_bytes() for path in PACKAGE.glob("generators/*.cuh")}
+    files = {path.name: path.read_bytes() for path in PACKAGE.glob("workloads/generators/*.cuh")}
     built = compiling.build(
         needs.compiler().path, nvcc.flags(90, "f32"), "t.cu", files | {"t.cu": source}
     )
@@ -77,9 +79,9 @@ def test_the_cuda_headers_hold_the_same_generators(tmp_path):
 )
 def test_philox_backends_store_exactly_philoxs_numbers(backend, precision, builds):
     problem = Rng(4096, precision, seed=2**40 + 5)
-    kind, device = backends.opened("rng", backend, precision, builds)
-    once = Pass(kind, problem, device)
-    once.run_checked()
+    backend_class, device = backends.opened("rng", backend, precision, builds)
+    one_pass = Pass(backend_class, problem, device)
+    one_pass.run_checked()
     blocks = [bits.philox(i, 0, problem.seed) for i in range(problem.output_bytes // 16)]
     words = [int(word) for block in blocks for word in block]
     if precision == "f32":
@@ -88,7 +90,7 @@ def test_philox_backends_store_exactly_philoxs_numbers(backend, precision, build
         expected = [
             ((a << 32 | b) >> 11) / 2**53 for a, b in zip(words[::2], words[1::2], strict=True)
         ]
-    assert sorted(once.backend.download().tolist()) == sorted(expected)
+    assert sorted(one_pass.backend.download().tolist()) == sorted(expected)
 
 
 @pytest.mark.parametrize(("log", "real"), [(log_f32, np.float32), (log_f64, np.float64)])

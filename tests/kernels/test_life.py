@@ -22,37 +22,37 @@ every_backend = pytest.mark.parametrize(("workload", "backend"), cases("life"))
 HOST = HostRuntime()
 
 
-def random_rule(chance, torus=None):
-    counts = (tuple(k for k in range(9) if chance.random() < 0.5) for _ in range(2))
+def random_rule(rng, torus=None):
+    counts = (tuple(k for k in range(9) if rng.random() < 0.5) for _ in range(2))
     return str(Rule(*counts, torus))
 
 
 @every_backend
 @pytest.mark.slow
-def test_awkward_grids_steps_and_rules(workload, backend, builds):
-    kind, device = opened(workload, backend, "bit", builds)
-    chance = random.Random(1)
+def test_edge_case_grids_steps_and_rules(workload, backend, builds):
+    backend_class, device = opened(workload, backend, "bit", builds)
+    rng = random.Random(1)
     for n in (1, 2, 3, 31, 32, 33, 63, 64, 65, 127, 128, 129, 500):
         for steps in (0, 1, 2, 7, 8, 15, 22):
-            assert_ok(kind, Life(n, "bit", steps, seed=n), device)
-            assert_ok(kind, Life(n, "bit", steps, random_rule(chance)), device)
+            assert_ok(backend_class, Life(n, "bit", steps, seed=n), device)
+            assert_ok(backend_class, Life(n, "bit", steps, random_rule(rng)), device)
     # Around the width of one and of two strips, and more rows than a launch has blocks.
     widths = [(width, 37) for width in (1857, 1919, 1920, 1921, 1925, 1984, 3840, 3845)]
     for torus in [*widths, (1, 300), (300, 1), (5, 270_001)]:
-        assert_ok(kind, Life(1, "bit", 17, "B3/S23:T{},{}".format(*torus)), device)
-        assert_ok(kind, Life(1, "bit", 9, random_rule(chance, torus)), device)
+        assert_ok(backend_class, Life(1, "bit", 17, "B3/S23:T{},{}".format(*torus)), device)
+        assert_ok(backend_class, Life(1, "bit", 9, random_rule(rng, torus)), device)
 
 
 @every_backend
 def test_every_sample_repeats_the_checked_run(workload, backend, builds):
-    kind, device = opened(workload, backend, "bit", builds)
-    once = Pass(kind, Life(100, "bit", 9), device)
-    first = once.run_checked()
+    backend_class, device = opened(workload, backend, "bit", builds)
+    one_pass = Pass(backend_class, Life(100, "bit", 9), device)
+    first = one_pass.run_checked()
     for _ in range(2):
-        once.prepare_sample()
-        assert once.check().faults, "the poison missed the output"
-        once.backend.run()
-        assert once.check() == first
+        one_pass.prepare_sample()
+        assert one_pass.check().faults, "the poison missed the output"
+        one_pass.backend.run()
+        assert one_pass.check() == first
 
 
 @pytest.mark.parametrize(
@@ -67,40 +67,40 @@ def test_every_sample_repeats_the_checked_run(workload, backend, builds):
     ],
 )
 def test_known_populations(backend, text, n, steps, population, builds, tmp_path):
-    kind, device = opened("life", backend, "bit", builds)
+    backend_class, device = opened("life", backend, "bit", builds)
     problem = Life(n, "bit", steps, pattern=inputs.pattern(tmp_path, text))
-    assert assert_ok(kind, problem, device) == {"population": population}
+    assert assert_ok(backend_class, problem, device) == {"population": population}
 
 
 @pytest.mark.slow
 def test_the_acorn(tmp_path):
-    """Without the check, whose plain kernel would take a hundred times as long."""
+    """This skips the check, whose plain reference would take a hundred times as long."""
     acorn = inputs.pattern(tmp_path, inputs.ACORN)
-    once = Pass(NumbaCpu, Life(2048, "bit", 5206, pattern=acorn), HOST)
-    once.run_through()
-    assert _bits.population(once.backend.cells) == 633
+    one_pass = Pass(NumbaCpu, Life(2048, "bit", 5206, pattern=acorn), HOST)
+    one_pass.run_through()
+    assert _bits.population(one_pass.backend.cells) == 633
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("backend", ["cupy", "numba_cuda", "cuda", "cuda_tuned"])
 def test_grids_beyond_32_bits(backend, builds):
-    kind, device = opened("life", backend, "bit", builds)
+    backend_class, device = opened("life", backend, "bit", builds)
     problem = Life(65_543, "bit", 2)
-    if kind(problem, device).footprint() > device.available_bytes() - 2**30:
-        pytest.skip("the card has too little free memory")
-    assert_ok(kind, problem, device)
+    if backend_class(problem, device).footprint() > device.available_bytes() - 2**30:
+        pytest.skip("the GPU has too little free memory")
+    assert_ok(backend_class, problem, device)
 
 
-def test_a_glider_comes_home_round_a_torus_that_is_not_square(tmp_path):
+def test_a_glider_returns_to_its_start_on_a_rectangular_torus(tmp_path):
     glider = inputs.pattern(tmp_path, inputs.GLIDER)
     for steps, is_home in ((4 * 70, True), (4 * 10, False), (4 * 14, False)):
         problem = Life(1, "bit", steps, "B3/S23:T10,14", glider)
-        once = Pass(Numpy, problem, HOST)
-        assert not once.run_checked().faults
-        assert np.array_equal(once.backend.cells, problem.start_bytes) == is_home
+        one_pass = Pass(Numpy, problem, HOST)
+        assert not one_pass.run_checked().faults
+        assert np.array_equal(one_pass.backend.cells, problem.start_bytes) == is_home
 
 
-def test_bands_give_the_grid_that_the_whole_torus_gives(monkeypatch):
+def test_the_reference_is_exact_when_it_works_in_bands(monkeypatch):
     monkeypatch.setattr(_reference, "BAND_CELLS", 1000)
     for steps in (0, 1, 5):
         assert_ok(Numpy, Life(131, "bit", steps), HOST)
@@ -112,17 +112,17 @@ def flat_edges(cells, rule, generation=_arrays.generation):
 
 def test_the_check_refuses_planted_mistakes(monkeypatch):
     def last_grid(problem):
-        once = Pass(Numpy, problem, HOST)
-        once.run_through()
-        return once.backend.cells
+        one_pass = Pass(Numpy, problem, HOST)
+        one_pass.run_through()
+        return one_pass.backend.cells
 
     problem = Life(70, "bit", 10)
     right = last_grid(problem)
-    flipped, unwritten, stray = right.copy(), right.copy(), _bits.pack(right)
+    flipped, unwritten, invalid = right.copy(), right.copy(), _bits.pack(right)
     flipped[-1, -1] ^= 1
     unwritten[tuple(np.argwhere(right)[0])] = 255
-    stray[0, -1] |= np.uint64(1 << 63)
-    wrong = [flipped, unwritten, stray, np.roll(right, 1, 0), right[1:], right.astype(int)]
+    invalid[0, -1] |= np.uint64(1 << 63)
+    wrong = [flipped, unwritten, invalid, np.roll(right, 1, 0), right[1:], right.astype(int)]
     wrong += [last_grid(Life(70, "bit", 9)), last_grid(Life(70, "bit", 10, "B36/S23"))]
     monkeypatch.setattr(_arrays, "generation", flat_edges)
     for grid in [*wrong, last_grid(problem)]:
@@ -136,7 +136,7 @@ def pixels(picture):
 
 
 @pytest.mark.slow
-def test_the_picture_is_of_the_last_grid(tmp_path):
+def test_the_thumbnail_shows_the_final_grid(tmp_path):
     soup = Pass(Numpy, Life(300, "bit", 3), HOST)
     assert np.array_equal(pixels(soup.run_checked().picture), soup.backend.cells[:256, :256])
 

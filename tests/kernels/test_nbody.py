@@ -20,58 +20,60 @@ HOST = HostRuntime()
 
 @both_precisions
 @every_backend
-def test_awkward_sizes_with_and_without_softening(workload, backend, precision, builds):
-    kind, device = opened(workload, backend, precision, builds)
+def test_edge_case_sizes_with_and_without_softening(workload, backend, precision, builds):
+    backend_class, device = opened(workload, backend, precision, builds)
     # An odd and an even number of each size of tile.
     large = (5999, 6017, 6145, 100_001, 100_353) if backend == "cuda_tuned" else ()
     for n in (1, 2, 3, 31, 33, 65, 255, 256, 257, 1031, *large):
         for steps, softening in ((0, 0.01), (3, 0.01), (2, 0), (1, 1e-15)):
-            assert_ok(kind, NBody(n, precision, steps, softening=softening, seed=n), device)
+            assert_ok(
+                backend_class, NBody(n, precision, steps, softening=softening, seed=n), device
+            )
 
 
 @both_precisions
 @every_backend
 def test_every_sample_repeats_the_checked_run(workload, backend, precision, builds):
-    kind, device = opened(workload, backend, precision, builds)
-    once = Pass(kind, NBody(300, precision), device)
-    first = np.array(once.run_checked().answer["positions"])
+    backend_class, device = opened(workload, backend, precision, builds)
+    one_pass = Pass(backend_class, NBody(300, precision), device)
+    first = np.array(one_pass.run_checked().answer["positions"])
     for _ in range(2):
-        once.prepare_sample()
-        assert once.check().faults, "the poison missed the output"
-        once.backend.run()
-        assert np.array(once.check().answer["positions"]) == pytest.approx(first, abs=1e-6)
+        one_pass.prepare_sample()
+        assert one_pass.check().faults, "the poison missed the output"
+        one_pass.backend.run()
+        assert np.array(one_pass.check().answer["positions"]) == pytest.approx(first, abs=1e-6)
 
 
 @every_backend
 def test_the_figure_eight_closes_to_second_order(workload, backend, builds, tmp_path):
-    kind, device = opened(workload, backend, "f64", builds)
+    backend_class, device = opened(workload, backend, "f64", builds)
     eight = inputs.bodies(tmp_path, inputs.FIGURE_EIGHT)
     for steps, error in ((1000, 6.40e-5), (2000, 1.60e-5)):
         problem = NBody(3, "f64", steps, inputs.PERIOD / steps, 0, eight)
-        answer = assert_ok(kind, problem, device)
+        answer = assert_ok(backend_class, problem, device)
         assert abs(answer["positions"] - problem.start[X].T).max() == pytest.approx(error, rel=0.01)
         assert answer["energy_drift"] < 1e-7
 
 
 @every_backend
-def test_a_star_among_specks_and_a_body_at_rest_between_two(workload, backend, builds, tmp_path):
-    """Most terms are too small to add in the first, and they cancel in the second."""
-    kind, device = opened(workload, backend, "f32", builds)
+def test_negligible_and_cancelling_forces_pass_the_check(workload, backend, builds, tmp_path):
+    """Around a star, the dust's forces are lost to rounding. Between two bodies, they cancel."""
+    backend_class, device = opened(workload, backend, "f32", builds)
     angles = np.arange(3000) * 2 * np.pi / 3000
-    specks = [
+    dust = [
         f"{1e-9 * (y > 0)},{x},{y},0,{-y},{x},0" for x, y in np.c_[np.cos(angles), np.sin(angles)]
     ]
     balanced = ["1,1,0,0,0,1,0", "1,0,0,0,0,0,0", "1,-1,0,0,0,-1,0"]
-    for rows in (["1,0,0,0,0,0,0", *specks], balanced):
+    for rows in (["1,0,0,0,0,0,0", *dust], balanced):
         table = inputs.bodies(tmp_path, "\n".join(["mass,x,y,z,vx,vy,vz", *rows]))
-        assert_ok(kind, NBody(1, "f32", 5, softening=0, bodies=table), device)
+        assert_ok(backend_class, NBody(1, "f32", 5, softening=0, bodies=table), device)
 
 
 @pytest.mark.gpu
-def test_the_cards_energy_is_the_hosts(builds):
-    _, card = opened("nbody", "cupy", "f64", builds)
+def test_the_energy_is_the_same_on_the_gpu_and_the_host(builds):
+    _, gpu = opened("nbody", "cupy", "f64", builds)
     state = NBody(1001, "f64").start
-    assert _checks.energy(state, 0.01, card) == pytest.approx(_checks.energy(state, 0.01, HOST))
+    assert _checks.energy(state, 0.01, gpu) == pytest.approx(_checks.energy(state, 0.01, HOST))
 
 
 def test_the_sphere_is_in_equilibrium_with_unequal_masses():
@@ -83,19 +85,23 @@ def test_the_sphere_is_in_equilibrium_with_unequal_masses():
 
 
 @both_precisions
-@pytest.mark.parametrize("affordable", [0, 10**9])
+@pytest.mark.parametrize("max_interactions", [0, 10**9])
 @pytest.mark.slow
-def test_chaos_and_close_encounters_fail_no_right_answer(precision, affordable, monkeypatch):
-    monkeypatch.setattr(_trajectory_check, "AFFORDABLE", affordable)
-    chance = np.random.default_rng(1)
+def test_correct_runs_pass_despite_chaos_and_close_encounters(
+    precision, max_interactions, monkeypatch
+):
+    monkeypatch.setattr(_trajectory_check, "MAX_FULL_CHECK_INTERACTIONS", max_interactions)
+    rng = np.random.default_rng(1)
     for seed in range(80):
-        n = int(chance.choice([2, 3, 4, 10, 100, 257, 400]))
-        steps = int(chance.choice([1, 10, 100, 3000 if n < 100 else 30]))
-        dt, softening = chance.choice([1e-8, 1e-3, 1e-2, 0.3]), chance.choice([0, 0.01, 0.3])
+        n = int(rng.choice([2, 3, 4, 10, 100, 257, 400]))
+        steps = int(rng.choice([1, 10, 100, 3000 if n < 100 else 30]))
+        dt, softening = rng.choice([1e-8, 1e-3, 1e-2, 0.3]), rng.choice([0, 0.01, 0.3])
         assert_ok(NumbaCpu, NBody(n, precision, steps, dt, softening, seed=seed), HOST)
 
 
 class Flawed(NumbaCpu):
+    """A backend with the mistake that `flaw` names."""
+
     flaw = ""
 
     def accelerate(self):
@@ -124,21 +130,21 @@ class Flawed(NumbaCpu):
             v += 0 if self.flaw == "never kicks" else dt / 2 * a * moving
             x += dt * v
             self.accelerate()
-            v += 0 if self.flaw in ("never kicks", "kicks once a step") else dt / 2 * a * moving
+            v += 0 if self.flaw in ("never kicks", "kicks once per step") else dt / 2 * a * moving
 
 
 @both_precisions
-@pytest.mark.parametrize(("n", "affordable"), [(5, 0), (500, 10**9), (3001, 0)])
+@pytest.mark.parametrize(("n", "max_interactions"), [(5, 0), (500, 10**9), (3001, 0)])
 @pytest.mark.parametrize(
     "flaw",
     [
         *("", "drops the last source", "takes the masses for equal", "has a crude root"),
         *("forgets the last body", "skips a step", "never moves", "never kicks"),
-        *("kicks once a step", "never kicks one block"),
+        *("kicks once per step", "never kicks one block"),
     ],
 )
-def test_the_check_refuses_planted_mistakes(flaw, n, affordable, precision, monkeypatch):
-    monkeypatch.setattr(_trajectory_check, "AFFORDABLE", affordable)
+def test_the_check_refuses_planted_mistakes(flaw, n, max_interactions, precision, monkeypatch):
+    monkeypatch.setattr(_trajectory_check, "MAX_FULL_CHECK_INTERACTIONS", max_interactions)
     monkeypatch.setattr(Flawed, "flaw", flaw)
     assert solve(Flawed, NBody(n, precision), HOST)["status"] == ("wrong" if flaw else "ok")
 
@@ -150,7 +156,7 @@ def test_fewer_and_longer_steps_are_refused(precision, monkeypatch):
 
 
 def test_a_run_too_long_to_check_says_so_and_must_still_move(monkeypatch):
-    monkeypatch.setattr(_trajectory_check, "AFFORDABLE", 0)
+    monkeypatch.setattr(_trajectory_check, "MAX_FULL_CHECK_INTERACTIONS", 0)
     long = NBody(300, "f32", 300, 0.1)
     assert not assert_ok(NumbaCpu, long, HOST)["motion_checked"]
     assert assert_ok(NumbaCpu, NBody(300, "f32"), HOST)["motion_checked"]

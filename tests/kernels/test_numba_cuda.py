@@ -1,4 +1,4 @@
-"""What can be shown of the Numba CUDA kernels with no GPU."""
+"""The Numba CUDA kernels, tested without a GPU: run in the simulator, and compiled to PTX."""
 
 import json
 import os
@@ -47,7 +47,7 @@ def test_numba_kernels_give_right_answers_in_the_simulator(workload, backend):
     ("workload", "backend", "precision"),
     [(w, b, p) for w, b in NUMBA_BACKENDS for p in workloads()[w].problem.precisions],
 )
-def test_numba_kernels_compile_and_f64_enters_f32_only_by_numbas_generator(
+def test_numba_kernels_compile_and_f32_uses_f64_only_in_numbas_generator(
     workload, backend, precision, monkeypatch
 ):
     needs.modules("numba.cuda")
@@ -55,23 +55,23 @@ def test_numba_kernels_compile_and_f64_enters_f32_only_by_numbas_generator(
     from numba.cuda import dispatcher, random, types
     from numba.cuda.typing.typeof import typeof
 
-    # Numba asks the card what to compile a device function for, whatever `cc` says.
-    card = SimpleNamespace(compute_capability=(9, 0))
-    monkeypatch.setattr(dispatcher, "get_current_device", lambda: card)
+    # Numba asks the GPU what to compile a device function for, whatever `cc` says.
+    gpu = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr(dispatcher, "get_current_device", lambda: gpu)
     real = types.float32 if precision == "f32" else types.float64
-    whole, states = types.int64, random.xoroshiro128p_type[::1]
+    int64, states = types.int64, random.xoroshiro128p_type[::1]
     medium = types.NamedUniTuple(real, len(Medium._fields), Medium)
     model, ints = typeof(Dsmc(9, precision).model), types.int32[::1]
-    gas = (real[:, ::1], ints, ints, ints, types.float64[:, ::1], model, whole, whole)
+    gas = (real[:, ::1], ints, ints, ints, types.float64[:, ::1], model, int64, int64)
     signature = {
         ("rng", "numba_cuda"): (states, real[::1]),
-        ("rng", "numba_cuda_tuned"): (real[::1], whole),
-        ("slab", "numba_cuda"): (states, whole[::1], types.float64[::1], whole, real, real),
-        ("slab", "numba_cuda_tuned"): (whole[::1], whole, whole, whole, real, real, whole),
-        ("life", "numba_cuda"): (types.uint8[:, ::1], types.uint8[:, ::1], whole),
+        ("rng", "numba_cuda_tuned"): (real[::1], int64),
+        ("slab", "numba_cuda"): (states, int64[::1], types.float64[::1], int64, real, real),
+        ("slab", "numba_cuda_tuned"): (int64[::1], int64, int64, int64, real, real, int64),
+        ("life", "numba_cuda"): (types.uint8[:, ::1], types.uint8[:, ::1], int64),
         ("nbody", "numba_cuda"): (real[:, ::1], real),
-        ("scan", "numba_cuda"): (*[types.uint32[::1]] * 3, whole),
-        ("scattering", "numba_cuda"): (states, whole[::1], whole, medium, types.boolean),
+        ("scan", "numba_cuda"): (*[types.uint32[::1]] * 3, int64),
+        ("scattering", "numba_cuda"): (states, int64[::1], int64, medium, types.boolean),
         ("dsmc", "numba_cuda"): gas,
     }[workload, backend]
     module = import_module(f"kernelwatt.workloads.{workload}.{backend}")
@@ -93,7 +93,7 @@ def test_numba_kernels_compile_and_f64_enters_f32_only_by_numbas_generator(
     if workload == "dsmc":
         places = types.int32[:, ::1]
         for other, arguments in {
-            module.clear: (ints, gas[4], whole),
+            module.clear: (ints, gas[4], int64),
             module.move_and_count: (gas[0], ints, places, model),
             module.claim: (ints, ints),
             module.index: (places, ints, ints),

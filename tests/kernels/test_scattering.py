@@ -15,17 +15,17 @@ pytestmark = [
 ]
 
 
-def test_awkward_sizes_and_seeds(solver, precision):
-    kind, device = solver
+def test_edge_case_sizes_and_seeds(solver, precision):
+    backend_class, device = solver
     for n in (1, 2, 31, 1023, 1024, 4097, 1_000_003):
-        assert_ok(kind, Scattering(n, precision), device)
+        assert_ok(backend_class, Scattering(n, precision), device)
     for seed in (0, 2**63 - 1):
-        assert_ok(kind, Scattering(5000, precision, seed), device)
+        assert_ok(backend_class, Scattering(5000, precision, seed), device)
 
 
 @pytest.mark.parametrize("source", ["beam", "emission"])
 def test_other_media(solver, precision, source):
-    kind, device = solver
+    backend_class, device = solver
     for n, tau, albedo, g in [
         (300_000, 2, 0.9, 0.75),
         (300_000, 1, 0.5, 0),
@@ -40,33 +40,35 @@ def test_other_media(solver, precision, source):
         (20_000, 100, 0.99, 0.999),
         (1000, 100, 1, 0),
     ]:
-        answer = assert_ok(kind, Scattering(n, precision, 1, tau, albedo, g, source), device)
+        answer = assert_ok(
+            backend_class, Scattering(n, precision, 1, tau, albedo, g, source), device
+        )
         assert albedo < 1 or answer["absorbed"] == 0
 
 
 def test_every_sample_repeats_the_checked_run(solver, precision):
-    once = Pass(solver[0], Scattering(100_001, precision), solver[1])
-    first = once.run_checked()
-    once.prepare_sample()
-    assert once.check().faults, "the poison missed the output"
-    once.backend.run()
-    assert once.check() == first
+    one_pass = Pass(solver[0], Scattering(100_001, precision), solver[1])
+    first = one_pass.run_checked()
+    one_pass.prepare_sample()
+    assert one_pass.check().faults, "the poison missed the output"
+    one_pass.backend.run()
+    assert one_pass.check() == first
 
 
 def test_errors_have_the_variance_of_independent_photons(solver, backend, precision, monkeypatch):
-    kind, device = solver
-    is_sharp = device.has_own_memory or (backend, precision) == ("cuda@emulator", "f32")
-    n = 400_000 if is_sharp else 10_000  # XORWOW's shared counter shows only in the larger
-    if hasattr(kind, "batch"):
-        monkeypatch.setattr(kind, "batch", n // 3)
-    if is_sharp:
+    backend_class, device = solver
+    is_large = device.has_own_memory or (backend, precision) == ("cuda@emulator", "f32")
+    n = 400_000 if is_large else 10_000  # XORWOW's shared counter shows only in the larger
+    if hasattr(backend_class, "batch"):
+        monkeypatch.setattr(backend_class, "batch", n // 3)
+    if is_large:
         monkeypatch.setattr(device, "resident_threads", 16_384)  # many photons for each thread
-    assert look_independent(kind, Scattering(n, precision), device)
+    assert look_independent(backend_class, Scattering(n, precision), device)
 
 
 @pytest.mark.gpu
 def test_sizes_beyond_32_bits(solver, precision):
-    kind, device = solver
+    backend_class, device = solver
     if not device.has_own_memory:
         pytest.skip("a CPU would take minutes")
-    assert_ok(kind, Scattering(2**33 + 5, precision), device)
+    assert_ok(backend_class, Scattering(2**33 + 5, precision), device)

@@ -16,9 +16,9 @@ from support import needs, shared
 
 
 def cases(*names):
-    """(workload, backend) of one process for pytest, marked where a GPU is needed.
+    """Return the (workload, backend) parameters of these workloads, without the MPI backends.
 
-    A backend that runs on either kind of device comes twice, once as NAME@cpu.
+    Cases that need a GPU are marked. A backend that also runs on the CPU appears again as NAME@cpu.
     """
     return [
         pytest.param(w, f"{name}@{kind}" if k else name, marks=[pytest.mark.gpu] * (kind == "gpu"))
@@ -29,14 +29,16 @@ def cases(*names):
     ]
 
 
-def assert_ok(kind, problem, device):
-    outcome = solve(kind, problem, device)
+def assert_ok(backend_class, problem, device):
+    """Solve `problem`, assert that the check passes, and return the answer."""
+    outcome = solve(backend_class, problem, device)
     assert outcome["status"] == "ok", (problem, outcome)
     return outcome["answer"]
 
 
 @cache
 def opened(workload_name, backend_name, precision, builds, catalog=workloads):
+    """Build a backend if necessary, and return its class and its open device."""
     workload = catalog()[workload_name]
     name, _, kind = backend_name.partition("@")
     entry = workload.backends[name]

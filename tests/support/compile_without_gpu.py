@@ -1,6 +1,6 @@
-"""Compile the plain Numba kernels through their cache as for sm_90, and count their f64.
+"""Compile the plain Numba kernels for sm_90 through Numba's cache, without loading them.
 
-It prints the counts, and how often NVVM ran. Only the loading of a kernel is left out.
+It prints each kernel's count of f64 instructions, and how many times NVVM ran.
 """
 
 import json
@@ -15,9 +15,9 @@ from kernelwatt.catalog.validation import load_backend
 from kernelwatt.runtimes.cuda.ptx import f64_instructions
 from kernelwatt.workloads.generators import xorwow, xorwow_states
 
-card = SimpleNamespace(compute_capability=(9, 0))
-dispatcher.get_current_device = lambda: card
-devices.get_context = lambda: SimpleNamespace(device=card)
+gpu = SimpleNamespace(compute_capability=(9, 0))
+dispatcher.get_current_device = lambda: gpu
+devices.get_context = lambda: SimpleNamespace(device=gpu)
 dispatcher._Kernel.bind = lambda kernel: kernel._codelibrary.get_cubin()
 compile_ir, compilations = nvvm.compile_ir, []
 
@@ -28,17 +28,17 @@ def counting(*arguments, **options):
 
 
 nvvm.compile_ir = counting
-whole = types.int64
+int64 = types.int64
 STATES = {None: random.xoroshiro128p_type[::1], "xorwow": from_dtype(xorwow.STATE)[::1]}
-xorwow_states.hash_states.compile((STATES["xorwow"], whole))
+xorwow_states.hash_states.compile((STATES["xorwow"], int64))
 counts = {}
 for name in ("rng", "slab"):
     workload = workloads()[name]
-    kind = load_backend(workload.backends["numba_cuda"].module)
+    backend_class = load_backend(workload.backends["numba_cuda"].module)
     for generator, states in STATES.items():
         for precision, real in (("f32", types.float32), ("f64", types.float64)):
-            backend = kind(workload.problem(1, precision, generator=generator), None)
-            layer = whole[::1], types.float64[::1], whole, real, real
+            backend = backend_class(workload.problem(1, precision, generator=generator), None)
+            layer = int64[::1], types.float64[::1], int64, real, real
             backend.main_kernel.compile((states, real[::1]) if name == "rng" else (states, *layer))
             counts[f"{name} {generator or 'own'} {precision}"] = f64_instructions(backend)
 print(json.dumps({"counts": counts, "compilations": len(compilations)}))

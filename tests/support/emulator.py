@@ -1,4 +1,4 @@
-"""A CUDA C backend, built for the CPU. It shows the logic, but neither speed nor races."""
+"""Build a CUDA C backend for the CPU, which tests its logic but not its speed or its races."""
 
 import re
 from functools import cache
@@ -22,6 +22,8 @@ _AS_CPP = {
 
 
 class Emulator(HostRuntime):
+    """A runtime whose `call` runs a library that was built against emulator.hpp."""
+
     def __init__(self, library):
         self.resident_threads = 1024
         self.call = Library(library, address=None).call
@@ -31,12 +33,13 @@ class Emulator(HostRuntime):
 
 
 def cases_with_emulated(workload):
-    """`cases`, and each CUDA C backend once more as NAME@emulator."""
+    """Return `cases`, followed by each CUDA C backend again as NAME@emulator."""
     files = sorted((PACKAGE / "workloads" / workload).glob("*.cu"))
     return [*cases(workload), *[(workload, f"{file.stem}@emulator") for file in files]]
 
 
 def opened_or_emulated(workload, backend, precision, builds):
+    """Return the class and the device of a case from `cases_with_emulated`."""
     name, _, where = backend.partition("@")
     if where == "emulator":
         return emulated(workload, name, precision, builds)
@@ -45,14 +48,16 @@ def opened_or_emulated(workload, backend, precision, builds):
 
 @cache
 def emulated(workload, backend, precision, builds):
+    """Return a CUDA C backend's class, and an Emulator that runs its .cu file."""
     main = f"workloads/{workload}/{backend}.cu"
     files = {name: (PACKAGE / name).read_text("utf-8") for name in follow([PACKAGE / main]).digests}
     library = builds / f"emulated-{workload}-{backend}-{precision}.so"
-    kind = load_backend(workloads()[workload].backends[backend].module)
-    return kind, emulated_file(main, files, precision, library)
+    backend_class = load_backend(workloads()[workload].backends[backend].module)
+    return backend_class, emulated_file(main, files, precision, library)
 
 
 def emulated_file(main, texts, precision, library):
+    """Translate the CUDA sources `texts` to C++, build them into `library`, and load it."""
     files = {"emulator.hpp": Path(__file__).with_suffix(".hpp").read_bytes()}
     for name, text in texts.items():
         for cuda, cpp in _AS_CPP.items():

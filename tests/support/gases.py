@@ -1,4 +1,7 @@
-"""Gases that take every path of dsmc's tuned kernels. As a program, it solves them on the card."""
+"""Problems that reach every path of dsmc's tuned kernels.
+
+Run as a script, it solves them on the GPU, for compute-sanitizer to watch.
+"""
 
 import sys
 from pathlib import Path
@@ -15,6 +18,6 @@ GASES = [
 ]
 
 if __name__ == "__main__":
-    kind, device = opened("dsmc", "cuda_tuned", "f32", Path(sys.argv[1]))
+    backend_class, device = opened("dsmc", "cuda_tuned", "f32", Path(sys.argv[1]))
     for gas in GASES:
-        assert_ok(kind, gas, device)
+        assert_ok(backend_class, gas, device)

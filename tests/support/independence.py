@@ -1,4 +1,4 @@
-"""Whether a Monte Carlo backend's errors are those of independent draws."""
+"""Test whether a Monte Carlo backend's errors look like those of independent draws."""
 
 import math
 from dataclasses import replace
@@ -14,7 +14,7 @@ SEEDS = 200
 
 
 def errors(problem, answer):
-    """Each part of an answer's distance from the truth, in standard errors of independent draws."""
+    """Return the error of each value in `answer`, in standard errors of independent draws."""
     n = problem.n
     if isinstance(problem, Rng):
         return [
@@ -22,10 +22,10 @@ def errors(problem, answer):
             (answer["variance"] - 1 / 12) * (180 * n) ** 0.5,
         ]
     if isinstance(problem, Scattering):
-        pairs = [(answer[fate], answer[f"expected_{fate}"]) for fate in OUTCOMES]
+        pairs = [(answer[outcome], answer[f"expected_{outcome}"]) for outcome in OUTCOMES]
         return [(found - p) / math.sqrt(p * (1 - p) / n) for found, p in pairs]
     p = math.exp(-problem.tau * problem.layers)
-    draws, depth = problem.draws_a_particle(), problem.depth_of_absorption()
+    draws, depth = problem.draws_per_particle(), problem.depth_of_absorption()
     return [
         (answer["transmitted"] - p) / math.sqrt(p * (1 - p) / n),
         (answer["draws"] / n - draws.mean) / draws.deviation * math.sqrt(n),
@@ -33,10 +33,10 @@ def errors(problem, answer):
     ]
 
 
-def look_independent(kind, problem, device):
-    """Whether errors over many seeds have mean 0 and variance 1. Twice the variance fails."""
+def look_independent(backend_class, problem, device):
+    """Return whether errors over many seeds have mean 0 and variance 1. A variance of 2 fails."""
     problems = [replace(problem, seed=seed) for seed in range(SEEDS)]
-    z = np.array([errors(p, solve(kind, p, device)["answer"]) for p in problems])
+    z = np.array([errors(p, solve(backend_class, p, device)["answer"]) for p in problems])
     low, high = stats.chi2.interval(1 - 1e-5, SEEDS)
     squares = (z**2).sum(axis=0)
     return all((low < squares) & (squares < high)) and all(abs(z.sum(axis=0)) < 5 * SEEDS**0.5)

@@ -1,4 +1,7 @@
-"""Keys that no distribution gives. As a script, it runs a tuned kernel on them for a sanitizer."""
+"""Edge-case keys that none of the distributions produce.
+
+Run as a script, it gives them to a tuned kernel, for compute-sanitizer to watch.
+"""
 
 import sys
 from pathlib import Path
@@ -9,13 +12,15 @@ from kernelwatt.catalog.discovery import workloads
 from support.backends import assert_ok, opened
 
 
-def posed(workload, keys):
+def problem_with_keys(workload, keys):
+    """Return a problem whose input is exactly `keys`."""
     problem = workloads()[workload].problem(len(keys), "u32")
     vars(problem)["keys"] = np.asarray(keys).astype(np.uint32)
     return problem
 
 
-def awkward(n):
+def edge_case_keys(n):
+    """Return arrays of n keys, by a description of each."""
     generator = np.random.default_rng(n)
     uniform, other = generator.integers(2**32, size=(2, n))
     return {
@@ -36,7 +41,7 @@ def awkward(n):
 
 
 if __name__ == "__main__":
-    kind, device = opened(sys.argv[1], "cuda_tuned", "u32", Path(sys.argv[2]))
+    backend_class, device = opened(sys.argv[1], "cuda_tuned", "u32", Path(sys.argv[2]))
     for n in (1, 4095, 70_001):
-        for keys in awkward(n).values():
-            assert_ok(kind, posed(sys.argv[1], keys), device)
+        for keys in edge_case_keys(n).values():
+            assert_ok(backend_class, problem_with_keys(sys.argv[1], keys), device)

@@ -41,14 +41,16 @@ def slab(runtime, precision):
 
 
 def lead(runtime, workload, precision):
-    once = Pass(MpiBackend, {"nbody": nbody, "slab": slab}[workload](runtime, precision), runtime)
-    first = once.run_checked()
-    once.prepare_sample()
-    assert once.check().faults, "the poison missed the output"
-    once.backend.run()
-    for key, value in once.check().answer.items():
+    one_pass = Pass(
+        MpiBackend, {"nbody": nbody, "slab": slab}[workload](runtime, precision), runtime
+    )
+    first = one_pass.run_checked()
+    one_pass.prepare_sample()
+    assert one_pass.check().faults, "the poison missed the output"
+    one_pass.backend.run()
+    for key, value in one_pass.check().answer.items():
         assert np.allclose(value, first.answer[key], rtol=1e-9), key
-    once.free()
+    one_pass.free()
 
 
 workload, backend, builds = sys.argv[1:]

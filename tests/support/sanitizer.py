@@ -1,4 +1,4 @@
-"""Run a module of these helpers under compute-sanitizer."""
+"""Run one of the support modules under compute-sanitizer."""
 
 import os
 import subprocess

@@ -13,9 +13,12 @@ from kernelwatt.catalog.validation import load_backend
 from kernelwatt.config.study import workloads_with
 from kernelwatt.measure.passes import Pass
 from kernelwatt.runtimes.host.runtime import HostRuntime
+from kernelwatt.workloads.generators import xoroshiro_states
 
 
 class Simulator(HostRuntime):
+    """A runtime for the simulator's arrays, which imitate device arrays."""
+
     def __init__(self):
         self.resident_threads = 512
 
@@ -28,7 +31,13 @@ class Simulator(HostRuntime):
         )
 
 
-libdevice.rsqrt = libdevice.rsqrtf = lambda square: 1 / np.sqrt(square)  # it has only stubs
+# The simulator has only stubs for libdevice.
+libdevice.rsqrt = libdevice.rsqrtf = lambda square: 1 / np.sqrt(square)
+# It compiles Numba's generator in object mode, which takes far longer than running it as Python.
+for name, function in list(vars(xoroshiro_states.random).items()):
+    if hasattr(function, "py_func"):
+        setattr(xoroshiro_states.random, name, function.py_func)
+
 workload, backend, n = workloads_with(sys.argv[4:])[sys.argv[1]], sys.argv[2], int(sys.argv[3])
 backend, _, generator = backend.partition(":")
 named = {"generator": generator} if generator else {}
@@ -37,6 +46,6 @@ for precision in workload.problem.precisions:
     params = {"slab": {"layers": 3}, "life": {"steps": 1}, "nbody": {"steps": 1}}
     params["dsmc"] = {"gas": "nitrogen", "temperature": 1e4, "steps": 2, "particles_per_cell": 2}
     problem = workload.problem(n, precision, **params.get(workload.name, {}), **named)
-    once = Pass(load_backend(workload.backends[backend].module), problem, Simulator())
-    verdicts.append(once.run_checked().faults)
+    one_pass = Pass(load_backend(workload.backends[backend].module), problem, Simulator())
+    verdicts.append(one_pass.run_checked().faults)
 print(json.dumps(verdicts))

@@ -52,7 +52,7 @@ def test_a_spreadsheets_table_reads_like_a_clean_one(
         "mass;x;y;z;vx;vy;vz\n2,000;1,500;0;0;0;-1,00E-01;0",
     ],
 )
-def test_other_spellings(text):
+def test_other_table_formats(text):
     assert read_bodies(text).start.T.tolist() == [[1.5, 0, 0, 2, 0, -0.1, 0]]
 
 

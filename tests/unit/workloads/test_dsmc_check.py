@@ -26,10 +26,10 @@ NITROGEN = Dsmc(200_000, "f32", gas="nitrogen", temperature=1e4, steps=16)
 
 
 def run(problem, **wrong):
-    """serial's run, with some of the model's numbers multiplied."""
-    once = Pass(Serial, problem, HostRuntime())
-    once.set_up()
-    own, right = once.backend, problem.model._asdict()
+    """Run the serial backend, with each model parameter in `wrong` multiplied by its factor."""
+    one_pass = Pass(Serial, problem, HostRuntime())
+    one_pass.set_up()
+    own, right = one_pass.backend, problem.model._asdict()
     model = problem.model._replace(**{k: type(right[k])(right[k] * by) for k, by in wrong.items()})
     simulate(own.particles, own.cells, own.members, own.tallies, model, problem.seed)
     return own.download()
@@ -81,10 +81,10 @@ def test_a_step_of_too_many_collisions_is_refused():
 @pytest.mark.parametrize(
     ("problem", "wrong", "named"),
     [
-        (ARGON, {"candidates_a_pair": 0.97}, "collisions a particle"),
-        (ARGON, {"candidates_a_pair": 0}, "collisions a particle"),
-        (ARGON, {"hardness": 1.1}, "collisions a particle"),
-        (ARGON, {"box_x": 0.5}, "left their line"),
+        (ARGON, {"candidates_per_pair": 0.97}, "collisions per particle"),
+        (ARGON, {"candidates_per_pair": 0}, "collisions per particle"),
+        (ARGON, {"hardness": 1.1}, "collisions per particle"),
+        (ARGON, {"box_x": 0.5}, "left their straight path"),
         (replace(NITROGEN, n=10**6), {"rotates": 0.9, "exchanges": 0.4 / 0.44}, "rotation"),
         (NITROGEN, {"exchanges": 0.43 / 0.44}, "level"),
         (NITROGEN, {"quantum": 1.001}, "the energy changed"),
@@ -96,15 +96,15 @@ def test_wrong_physics_is_caught(problem, wrong, named):
 
 def test_a_relaxation_that_is_too_slow_is_caught():
     problem = Dsmc(200_000, "f32", gas="maxwell", steps=16)
-    slow = run(problem, candidates_a_pair=0.7)
-    slow.tallies[:, [0, SEPARATION]] /= 0.7  # as if the other collisions had turned nothing
+    slow = run(problem, candidates_per_pair=0.7)
+    slow.tallies[:, [0, SEPARATION]] /= 0.7  # as if the other collisions had deflected nothing
     assert faults(problem, slow).count("fourth moment") == 1
 
 
 @pytest.mark.parametrize(
     ("part", "where", "change", "named"),
     [
-        ("particles", (7, V), np.nan, "impossible"),
+        ("particles", (7, V), np.nan, "invalid values"),
         ("particles", (7, X), 1000, "outside the box"),
         ("particles", (7, V), 0.01, "mean velocity"),
         ("particles", (7, V), 5, "the energy changed"),
@@ -128,10 +128,10 @@ def test_particles_may_come_in_any_order_but_must_move_and_collide(sample, monke
     still = result.particles.copy()
     still[:, X:V] = ARGON.start[:, X:V]
     assert "still where they started" in faults(ARGON, result._replace(particles=still))
-    unturned = run(ARGON, candidates_a_pair=0)
+    unturned = run(ARGON, candidates_per_pair=0)
     unturned.tallies[:, [0, SEPARATION]] = result.tallies[:, [0, SEPARATION]]
     assert "unchanged by the collisions" in faults(ARGON, unturned)
-    assert "left their line" in faults(replace(ARGON, steps=19), result)
+    assert "left their straight path" in faults(replace(ARGON, steps=19), result)
 
 
 def test_a_lost_particle_is_caught():
@@ -142,13 +142,15 @@ def test_a_lost_particle_is_caught():
 @pytest.mark.parametrize(("chain", "is_caught"), [(1, True), (2, True), (10, False)])
 @pytest.mark.slow
 def test_too_short_a_chain_is_caught(chain, is_caught, builds):
-    kind, device = emulated("dsmc", "cuda_metropolis", "f32", builds)
-    verdict = Pass(type("Short", (kind,), {"chain": chain}), NITROGEN, device).run_checked()
+    backend_class, device = emulated("dsmc", "cuda_metropolis", "f32", builds)
+    verdict = Pass(
+        type("Short", (backend_class,), {"chain_length": chain}), NITROGEN, device
+    ).run_checked()
     assert ("rotation" in "".join(verdict.faults)) == bool(verdict.faults) == is_caught
 
 
 @pytest.mark.slow
-def test_the_answer_does_not_follow_the_number_of_threads():
+def test_the_answer_does_not_depend_on_the_number_of_threads():
     first, threads = Pass(NumbaCpu, ARGON, HostRuntime()).run_checked(), numba.get_num_threads()
     numba.set_num_threads(1)
     try:

@@ -1,4 +1,4 @@
-"""The count of f64 instructions in a plain Numba kernel, and its way into a record."""
+"""The count of f64 instructions in a plain Numba kernel, and how it is recorded."""
 
 from types import SimpleNamespace
 
@@ -42,8 +42,8 @@ def with_kernel(inspect_asm):
     return Inspected
 
 
-def usage_of(kind):
-    outcome = measure(kind, Rng(1000, "f32"), HostRuntime(), QUICK, 0)
+def usage_of(backend_class):
+    outcome = measure(backend_class, Rng(1000, "f32"), HostRuntime(), QUICK, 0)
     assert outcome["status"] == "ok"
     return outcome["usage"]
 
@@ -58,7 +58,7 @@ def test_a_timed_cell_records_the_count_even_if_it_is_zero():
     assert "f64_instructions" not in usage_of(Numpy)
 
 
-def test_it_is_read_once_after_the_last_pass():
+def test_the_ptx_is_read_once_after_the_last_pass():
     events = []
 
     class Watched(with_kernel(lambda _: events.append("read") or COUNTED)):
@@ -69,17 +69,17 @@ def test_it_is_read_once_after_the_last_pass():
     assert events.index("read") == len(events) - 1 > 0
 
 
-def test_unreadable_ptx_fails_no_cell(capsys):
+def test_unreadable_ptx_fails_no_cell(caplog):
     assert "f64_instructions" not in usage_of(with_kernel(None))
-    assert "PTX could not be read" in capsys.readouterr().err
+    assert "PTX could not be read" in caplog.text
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("generator", [None, "xorwow"])
 @pytest.mark.parametrize("precision", ["f32", "f64"])
 @pytest.mark.parametrize("workload", ["rng", "slab"])
-def test_a_cell_on_a_card_records_it(workload, precision, generator, builds):
-    kind, device = opened(workload, "numba_cuda", precision, builds)
+def test_a_gpu_cell_records_the_count(workload, precision, generator, builds):
+    backend_class, device = opened(workload, "numba_cuda", precision, builds)
     problem = workloads()[workload].problem(10**6, precision, generator=generator)
-    count = measure(kind, problem, device, QUICK, 0)["usage"]["f64_instructions"]
+    count = measure(backend_class, problem, device, QUICK, 0)["usage"]["f64_instructions"]
     assert (count == 0) == ((workload, precision, generator) == ("rng", "f32", "xorwow"))

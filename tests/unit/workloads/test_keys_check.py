@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.keys import posed
+from support.keys import problem_with_keys
 
 from kernelwatt.api.errors import BadInput
 from kernelwatt.measure.timing import measure
@@ -46,9 +46,9 @@ def test_the_distributions_are_what_they_say():
 
 
 @given(st.sampled_from(list(DISTRIBUTIONS)), st.sampled_from(" -_"), st.booleans())
-def test_a_distribution_has_many_spellings(name, gap, shouted):
+def test_a_distribution_name_ignores_case_and_separators(name, gap, upper_case):
     text = f" {name.replace('_', gap)} "
-    assert read_distribution(text.upper() if shouted else text) == name
+    assert read_distribution(text.upper() if upper_case else text) == name
 
 
 def test_an_unknown_distribution_is_refused():
@@ -56,14 +56,16 @@ def test_an_unknown_distribution_is_refused():
         read_distribution("reverse")
 
 
-def test_answers_worked_out_by_hand():
+def test_small_examples_with_known_answers():
     keys = [3, 2**32 - 1, 2**31, 3, 7]
     sums = np.array([0, 3, 2, 2**31 + 2, 2**31 + 5], np.uint32)
-    assert posed("scan", keys).check(ChunkedArrays([sums], HostRuntime()))[:2] == (
+    assert problem_with_keys("scan", keys).check(ChunkedArrays([sums], HostRuntime()))[:2] == (
         {"last": sums[4]},
         [],
     )
-    verdict = posed("sort", keys).check(ChunkedArrays([np.uint32(sorted(keys))], HostRuntime()))
+    verdict = problem_with_keys("sort", keys).check(
+        ChunkedArrays([np.uint32(sorted(keys))], HostRuntime())
+    )
     assert verdict[:2] == ({"smallest": 3, "middle": 7, "largest": 2**32 - 1}, [])
 
 

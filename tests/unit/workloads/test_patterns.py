@@ -1,4 +1,4 @@
-"""Pattern files and rules, as people have them."""
+"""Reading Life patterns and rules, in the formats that people have them in."""
 
 import re
 import tracemalloc
@@ -79,7 +79,7 @@ def test_every_format_gives_the_same_cells(tmp_path, cells, wrap, end, is_wide):
         ("!Rule: B2/S\n# made by hand\n O\n  O\nOOO\n\n", "B2/S"),
     ],
 )
-def test_spellings_of_a_glider(tmp_path, text, rule):
+def test_a_glider_is_read_in_every_format(tmp_path, text, rule):
     pattern = inputs.pattern(tmp_path, text).content
     assert (cells_of(pattern), pattern.rule) == (GLIDER, rule and read_rule(rule))
 
@@ -102,7 +102,7 @@ def test_a_rule_is_found_on_any_kind_of_line_but_not_in_prose(body):
 
 
 @given(counts, counts, st.sampled_from([str.upper, str.lower]))
-def test_every_spelling_of_a_rule_means_the_same(birth, survival, case):
+def test_every_notation_of_a_rule_means_the_same(birth, survival, case):
     b, s = ("".join(map(str, part)) for part in (birth, survival))
     for text in (f"B{b}/S{s}", f"B{b}S{s}", f"S{s}/B{b}", f"{s}/{b}", f" B{b[::-1]} / S{s} "):
         assert read_rule(case(text)) == Rule(birth, survival)
@@ -155,7 +155,7 @@ def test_other_rules_and_topologies_are_refused_by_name(tmp_path, rule, name):
         (b"\x1f\x8b\x08\0\0\0", "not a text file"),
     ],
 )
-def test_a_damaged_file_names_its_trouble(tmp_path, content, cause):
+def test_the_error_for_a_damaged_file_names_the_cause(tmp_path, content, cause):
     with pytest.raises(BadInput, match=cause):
         inputs.pattern(tmp_path, content)
 
@@ -182,7 +182,7 @@ def test_a_pattern_larger_than_the_grid_is_refused_unexpanded(tmp_path, text):
     assert peak < 100_000
 
 
-def test_a_files_rule_and_torus_prevail_and_its_cells_are_centred(tmp_path):
+def test_a_files_rule_and_torus_take_precedence_and_its_cells_are_centred(tmp_path):
     pattern = inputs.pattern(tmp_path, "x = 3, y = 3, rule = 23/36:T131,5\nbo$2bo$3o!")
     life = Life(1000, "bit", 2, "B2/S", pattern)
     assert (life.rule, life.n, life.shape, life.work) == ("B36/S23:T131,5", 131, (5, 131), 1310)

@@ -1,3 +1,5 @@
+"""The rng check passes good random numbers, and catches each kind of bad generator."""
+
 import numpy as np
 import pytest
 
@@ -33,17 +35,17 @@ def test_both_ends_of_the_interval_are_allowed():
     assert faults(values) == ""
 
 
-def test_storing_to_the_threads_slot_is_caught():
+def test_storing_at_the_thread_index_is_caught():
     values, threads = np.full(N, np.nan, np.float32), 55_296
     values[np.arange(N) % threads] = uniform()
     assert faults(values) == f"{N - threads} of {N} numbers are unwritten or outside [0, 1]"
 
 
 @pytest.mark.parametrize("index", [0, 2**16 - 1, 2**16, N - 1])
-@pytest.mark.parametrize("stray", [np.nan, -0.1, 1.5, np.inf])
-def test_a_single_stray_is_caught(index, stray):
+@pytest.mark.parametrize("invalid", [np.nan, -0.1, 1.5, np.inf])
+def test_a_single_invalid_number_is_caught(index, invalid):
     values = uniform()
-    values[index] = stray
+    values[index] = invalid
     assert faults(values).startswith("1 of")
 
 
@@ -57,7 +59,7 @@ def test_a_single_stray_is_caught(index, stray):
     ],
 )
 def test_a_shared_seed_is_caught(shared):
-    assert "is a stream shared?" in faults(shared())
+    assert "do threads share a stream?" in faults(shared())
 
 
 def test_a_seed_shared_by_pairs_of_threads_is_caught():

@@ -65,7 +65,7 @@ def test_the_angles_have_the_moments_of_henyey_and_greenstein(g, precision):
     assert [cosines.mean(), (1.5 * cosines**2 - 0.5).mean()] == pytest.approx([g, g * g], abs=2e-6)
 
 
-def test_counts_must_be_written_whole_and_near():
+def test_counts_must_be_written_add_up_to_n_and_match_the_reference():
     problem = Scattering(10**9, "f32")
     counts = np.array([97_395_000, 660_958_000, 241_647_000])
     assert not faults(problem, counts)

@@ -1,3 +1,5 @@
+"""The slab check passes correct tallies, and catches wrong or slightly biased ones."""
+
 import math
 
 import numpy as np
@@ -20,10 +22,10 @@ def simulate(slab, seed=0, passes_on_absorbed=False):
 
 
 def exact(slab):
-    """The expected tallies, as near as whole numbers come."""
+    """Return the expected tallies, with the counts rounded to integers."""
     transmitted = round(slab.n * math.exp(-slab.tau * slab.layers))
     depth = (slab.n - transmitted) * slab.depth_of_absorption().mean
-    return Tally(transmitted, round(slab.n * slab.draws_a_particle().mean), depth)
+    return Tally(transmitted, round(slab.n * slab.draws_per_particle().mean), depth)
 
 
 def test_the_known_answer():
@@ -36,7 +38,7 @@ def test_the_known_answer():
 
 
 @pytest.mark.parametrize("tau", [1e-9, 9e-4, 2e-3, 0.5, 30, 1e9])
-def test_the_depths_moments_are_those_of_a_cut_off_exponential(tau):
+def test_the_depths_moments_are_those_of_a_truncated_exponential(tau):
     x = (np.arange(200_000) + 0.5) / 200_000 * min(tau, 60)
     mean = np.average(x, weights=np.exp(-x))
     deviation = math.sqrt(np.average((x - mean) ** 2, weights=np.exp(-x)))
@@ -60,7 +62,7 @@ def test_passing_on_the_absorbed_particles_is_caught():
     faults = slab.check(tally).faults
     assert [fault.split(":")[0] for fault in faults] == [
         "transmitted",
-        "draws a particle",
+        "draws per particle",
         "mean depth",
     ]
 
