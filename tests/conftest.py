@@ -15,7 +15,7 @@ from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.host import cpu
 
 SLOW_FOLDERS = TESTS / "system", TESTS / "gpu"
-MOST_WORKERS = 8
+MAX_WORKERS = 8
 
 # Each worker's own. Numba reads these when it is imported. Its cache would not notice an edit in
 # an imported file, and is not safe for two writers.
@@ -65,7 +65,7 @@ def pytest_configure(config):
 
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since many tests wait for Slurm or Snakemake."""
-    return min(cpu.usable_cores() + 1, MOST_WORKERS)
+    return min(cpu.usable_cores() + 1, MAX_WORKERS)
 
 
 def is_serial(item):

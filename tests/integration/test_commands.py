@@ -1,3 +1,5 @@
+"""The commands other than `run`, and what each kind of process imports."""
+
 import json
 import re
 import subprocess
@@ -91,12 +93,16 @@ def test_a_process_imports_only_what_it_needs(checkout, code, unwanted):
     assert unwanted & set(loaded.split()) == set()
 
 
-def test_an_unknown_runtime_is_named(checkout):
+def test_a_mistake_in_one_of_our_backends_is_named_like_one_in_a_plugin(checkout):
     checkout.plant("odd", "runtime = 'gpu'")
-    assert "odd.py: unknown runtime 'gpu'" in checkout.run("doctor", module="kernelwatt", expect=2)
+    assert kernelwatt(checkout, "list").count("odd") == 1  # a local variable declares nothing
+    checkout.plant("odd", "pass\n    runtime: str = 'gpu'")
+    assert re.search(r"odd.py:\d+: unknown runtime 'gpu'", kernelwatt(checkout, "list", expect=2))
+    checkout.plant("odd", "(")
+    assert re.search(r"odd.py:\d+: SyntaxError", kernelwatt(checkout, "list", expect=2))
 
 
-def test_the_command(checkout):
+def test_read_profile(checkout):
     command = "read-profile", str(RECORDED / "nsys-stats.csv")
     reply = json.loads(checkout.run(*command, "--json", module="kernelwatt"))
     assert list(reply) == ["kernels", "copies", "api"]

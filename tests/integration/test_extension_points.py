@@ -5,6 +5,7 @@ import json
 from textwrap import dedent
 
 import pytest
+from support.paths import importing_from
 
 from kernelwatt.catalog.discovery import workloads
 from kernelwatt.execution import supervisor
@@ -107,8 +108,6 @@ def test_an_axis_is_one_field_of_the_key_and_one_of_the_study(checkout):
 
 
 def test_samples_can_come_from_a_process_that_runs_no_python_backend(tmp_path, monkeypatch):
-    from support.paths import importing_from
-
     add_file(tmp_path / "program_sampler.py", SAMPLER)
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{importing_from()['PYTHONPATH']}")
     rng = workloads()["rng"]

@@ -8,6 +8,8 @@ import psutil
 import pytest
 from support.checkout import Checkout, wait_until
 
+from kernelwatt.runtimes.host.cpu import usable_cores
+
 pytestmark = pytest.mark.slow
 
 
@@ -18,7 +20,7 @@ def test_faulty_cells_cost_no_other_and_only_they_are_retried(checkout):
         "hangs": ("time.sleep(999)", "timeout", "timeout_s = 5"),
         "misses": ("self.values[-1] = np.nan", "wrong", "1 of 1000 numbers are unwritten"),
         "raises": ("open(__file__ + 'x')", "failed", "'kernelwatt/workloads/rng/raises.pyx'"),
-        "unparsable": ("(", "failed", "SyntaxError"),
+        "unimportable": ("pass\nimport nowhere", "failed", "ModuleNotFoundError"),
     }
     for name, (action, _, _) in faults.items():
         checkout.plant(name, action)
@@ -50,6 +52,7 @@ def test_an_interrupted_run_resumes(checkout, kill, how):
         "while glob.glob('results/records/rng-*') and not os.path.exists('go'):"
         " open('paused', 'w').write(str(os.getpid())); time.sleep(0.1)",
     )
+    checkout.skip_page()
     checkout.study("pauses", "1000, 2000, 3000")
     paused = checkout.root / "paused"
     with checkout.start() as run:
@@ -102,14 +105,15 @@ def test_a_kill_while_the_report_is_written_is_made_good(checkout):
 
 def test_runs_at_the_same_time_measure_each_cell_once_and_alone(checkout, tmp_path):
     checkout.drop_ceilings()
-    elsewhere, diary = Checkout(tmp_path / "elsewhere"), tmp_path / "diary"
+    elsewhere, log = Checkout(tmp_path / "elsewhere"), tmp_path / "log"
     for place in (checkout, elsewhere):
-        place.plant("signs", f"open({str(diary)!r}, 'a').write(f'{{os.getpid()}} ')")
+        place.skip_page()
+        place.plant("signs", f"open({str(log)!r}, 'a').write(f'{{os.getpid()}} ')")
         place.study("signs", "1000, 2000, 3000")
     runs = [place.start("--cores", "4") for place in (checkout, checkout, elsewhere)]
     outputs = [run.communicate(timeout=400)[0] for run in runs]
     assert [run.returncode for run in runs] == [0, 0, 0], outputs
-    pids = diary.read_text().split()
+    pids = log.read_text().split()
     turns = [pid for pid, before in zip(pids, [None, *pids], strict=False) if pid != before]
     assert len(turns) == len(set(pids)) == 6
     assert [row["status"] for row in checkout.rows() + elsewhere.rows()] == ["ok"] * 6
@@ -162,8 +166,6 @@ def test_tuning_switches_do_not_reach_a_cell_but_paths_do(checkout):
 
 def test_one_core_for_snakemake_does_not_shrink_a_cell_or_grow_its_memory(checkout):
     checkout.skip_page()
-    from kernelwatt.runtimes.host.cpu import usable_cores
-
     checkout.study("numba_cpu", "6e8", workload="slab")
     checkout.run()
     usage = checkout.bundle("cell")[0]["usage"]

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_frameworks_are_right_on_the_cpu(home):
     needs.modules("torch", "triton", "jax")
+    home.skip_page()
     home.command("new", "cups", "--with", "torch,triton", "--with", "JAX")
     home.edit("cups/_on_card.py", '"cuda"', '"host"')
     home.edit(
@@ -30,7 +31,7 @@ def test_the_frameworks_are_right_on_the_cpu(home):
     assert all(cell["backend"] in cell["provenance"]["versions"] for cell in cells)
 
 
-def test_the_triton_kernel_compiles_for_a_card(tmp_path):
+def test_the_triton_kernel_compiles_for_a_gpu(tmp_path):
     needs.modules("torch", "triton")
     code = f"""if True:
         import importlib, triton
@@ -50,9 +51,9 @@ def test_a_time_ends_only_when_jax_is_done_and_tensors_are_poisoned():
     needs.modules("torch", "jax")
     code = """if True:
         import jax, torch
-        from kernelwatt.runtimes.plugin_runtime import as_guest
+        from kernelwatt.runtimes.plugin_runtime import for_plugins
         from kernelwatt.runtimes.host.runtime import HostRuntime
-        device, x, held = as_guest(HostRuntime)(), jax.numpy.ones((1500, 1500)), []
+        device, x, held = for_plugins(HostRuntime)(), jax.numpy.ones((1500, 1500)), []
         cube = jax.jit(lambda x: x @ x @ x)
         cube(x).block_until_ready()
         device.time(lambda: held.append(cube(x)), 0)

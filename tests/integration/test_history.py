@@ -39,7 +39,7 @@ def test_repeats_are_fresh_processes_in_rounds(home):
     assert "t.yaml:3:10: repeats: '0' is out of range" in home.command("status", "t.yaml", expect=2)
 
 
-def test_no_run_loses_earlier_figures(home):
+def test_no_run_loses_earlier_records(home):
     home.skip_page()
     home.squares()
     assert "run the study in this folder first" in home.command(
@@ -73,7 +73,7 @@ def test_the_previous_run_is_what_the_report_showed(home):
     home.skip_page()
     home.squares()
     [first] = home.run()
-    for old, new in (("2.0", "2.00"), ("2.00", "2.0"), ("2.0", "2.000")):  # the second is a revert
+    for old, new in (("2.0", "2"), ("** 2", "** 2.0"), ("2.0", "+2")):  # the second is a revert
         home.edit("squares/plain.py", old, new)
         home.run()
     found = home.json("compare", "--previous", "t", "--threshold", "1e6")
@@ -115,10 +115,10 @@ def test_clean_removes_only_what_no_study_needs(home):
     [dropped] = home.root.glob("results/records/squares-plain-f32-20-*")
     [needed] = home.root.glob("results/records/squares-plain-f32-30-*")
     old = "squares-plain-0123456789abcdef"
-    strays = [f"results/builds/{old}/cache", f"results/profiles/{dropped.stem}.nsys-rep"]
+    unused = [f"results/builds/{old}/cache", f"results/profiles/{dropped.stem}.nsys-rep"]
     bystanders = [f"results/profiles/{needed.stem}.nsys-rep", "results/records/notes.json"]
     bystanders += [f"results/records/{old}.jsonl", "results/builds/mine.so"]
-    for name in strays + bystanders:
+    for name in unused + bystanders:
         home.write(name, "text")
     (home.root / "other.yaml").unlink()
     home.edit("t.yaml", "30", "10")  # its next run needs that one again
@@ -128,12 +128,12 @@ def test_clean_removes_only_what_no_study_needs(home):
     listed = home.json("clean")
     assert (listed["records"], listed["builds"], listed["profiles"]) == (
         [str(dropped.relative_to(home.root))],
-        [str(Path(strays[0]).parent)],
-        strays[1:],
+        [str(Path(unused[0]).parent)],
+        unused[1:],
     )
     assert all(path.exists() for path in before)
     assert "results/history/cleaned-" in home.command("clean", "--delete")
-    assert {p for p in before if not p.exists()} == {dropped, *(home.root / s for s in strays)}
+    assert {p for p in before if not p.exists()} == {dropped, *(home.root / s for s in unused)}
     [rescue] = home.root.glob("results/history/*.jsonl")
     assert [cell["n"] for cell in bundle.read(rescue)] == [20]
     assert home.run() == home.cells()

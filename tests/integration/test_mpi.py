@@ -1,4 +1,4 @@
-"""Real ranks: right answers, records of their teamwork, and every way in which a start can fail."""
+"""Real ranks: right answers, their records, and every way in which a start can fail."""
 
 import json
 import os
@@ -17,7 +17,7 @@ from kernelwatt.runtimes.host import cpu
 from kernelwatt.runtimes.mpi import launcher
 
 pytestmark = pytest.mark.slow
-ON_A_CARD = pytest.param("mpi_cuda", marks=pytest.mark.gpu)
+ON_A_GPU = pytest.param("mpi_cuda", marks=pytest.mark.gpu)
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,7 @@ def mpiexec():
     launcher.find.cache_clear()
 
 
-@pytest.mark.parametrize("backend", ["mpi", ON_A_CARD])
+@pytest.mark.parametrize("backend", ["mpi", ON_A_GPU])
 @pytest.mark.parametrize("workload", ["nbody", "slab"])
 def test_three_ranks_give_right_and_independent_answers(workload, backend, mpiexec, builds):
     script = "-m", "mpi4py", "-m", "support.ranks"  # mpi4py ends all ranks if one fails
@@ -112,6 +112,7 @@ def test_a_rank_that_fails_ends_the_cell_with_its_reason(checkout, action, reaso
 
 def test_a_rank_that_hangs_is_ended_with_all_the_others(checkout):
     plant(checkout, "open('pid', 'w').write(str(os.getpid())); time.sleep(1000)")
+    checkout.skip_page()
     checkout.study("mpi", "1000", "slab", ranks=2, timeout_s=6)
     checkout.run(expect=1)
     assert checkout.statuses() == {"mpi": "timeout"}

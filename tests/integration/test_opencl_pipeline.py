@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 
 def test_a_study_builds_and_measures_on_the_cpus_opencl(checkout):
     needs.modules("pyopencl")
+    checkout.skip_page()
     checkout.study("numpy, pyopencl, boost_compute", "1e4", "scan", protocol="[adaptive, batch]")
     checkout.run("--config", "devices=cpu")
     records = checkout.bundle("cell")

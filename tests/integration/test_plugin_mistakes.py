@@ -151,6 +151,7 @@ def test_one_that_only_a_cell_sees_fails_that_cell(home, file, old, new, reason)
 
 @pytest.mark.slow
 def test_a_backend_that_only_works_once_is_wrong(home):
+    home.skip_page()
     home.squares()
     home.edit("squares/plain.py", "self.y = ", "if not hasattr(self, 'y'): self.y = ")
     assert home.run(expect=1)[0]["reason"].startswith("after the last sample, 1000 of 1000")

@@ -55,7 +55,9 @@ def test_a_cell_is_measured_again_when_what_it_uses_changes(home):
 
     for name in ("helped.py", "helper.py", "libk.so", "parts/deep.py", "data/a/power.txt"):
         text = (home.root / "squares" / name).read_text()
-        home.write(f"squares/{name}", text + "\n")
+        home.write(f"squares/{name}", text + "\n# a comment")
+        assert bool(home.stale()) != name.endswith(".py")
+        home.write(f"squares/{name}", text + "\nEDITED = 1")
         assert home.stale() == {"helped": [f"squares/{name} changed"]}
         home.write(f"squares/{name}", text)
     home.write("squares/plot.py", "nor is this")
@@ -78,7 +80,7 @@ def test_a_reference_backend_is_part_of_every_backend(home):
     assert [cell["answer"]["reference_backend"] for cell in home.run()] == ["plain"] * 2
     page = (home.root / "reports/t/index.html").read_text()
     assert page.count("is the reference: its answer is checked only against") == 1
-    home.edit("squares/plain.py", "2.0", "2.00")
+    home.edit("squares/plain.py", "2.0", "2")
     assert set(home.stale()) == {"other", "plain"}
 
 
@@ -111,7 +113,7 @@ def test_an_optional_import_skips_nothing_and_a_needed_one_does(home):
 
 def test_cuda_c_is_built_with_its_headers_and_again_when_they_change(home, tmp_path):
     needs.compiler()
-    home.env["LD_LIBRARY_PATH"] = driver.install(tmp_path / "driver", [("Card", 90)])
+    home.env["LD_LIBRARY_PATH"] = driver.install(tmp_path / "driver", [("Stand-in", 90)])
     home.command("new", "cups")
     home.edit("cups/cuda_.cu", "__global__", '#include "../shared/outer.h"\n__global__')
     home.write("shared/outer.h", "#include <inner.cuh>")
@@ -129,15 +131,16 @@ def test_cuda_c_is_built_with_its_headers_and_again_when_they_change(home, tmp_p
 @pytest.mark.alone
 def test_a_plugin_adds_backends_to_another_and_may_use_ranks(home):
     needs.modules("mpi4py")
+    home.skip_page()
     home.squares(plugins="[squares, more]", ranks=2)
     home.write(
-        "more/team.py",
+        "more/split.py",
         """
         import numpy as np
         from mpi4py import MPI
         import kernelwatt as kw
 
-        class MpiRuntime(kw.Backend):
+        class Split(kw.Backend):
             workload: str = 'squares'
             runtime = "mpi"
             outputs = ["y"]
@@ -148,7 +151,7 @@ def test_a_plugin_adds_backends_to_another_and_may_use_ranks(home):
         """,
     )
     found = [(cell["backend"], cell["ranks"], cell["status"]) for cell in home.run()]
-    assert found == [("plain", 1, "ok"), ("team", 2, "ok")]
+    assert found == [("plain", 1, "ok"), ("split", 2, "ok")]
 
 
 def test_a_record_has_the_plugins_commit_threads_and_any_answer(home):

@@ -11,16 +11,20 @@ pytestmark = pytest.mark.slow
 def test_only_what_changed_is_measured(checkout):
     checkout.plant("other", "pass")
     checkout.study("numpy, other, cuda")
-    assert "rule measure:" in checkout.run("-n")
+    assert "rng other f32 n=1,000 on" in checkout.run("-n")
     assert not checkout.records()
     assert checkout.measured_by() == [("numpy", 1000), ("other", 1000)]
     assert f"Report: {checkout.root}/reports/t/index.html" in checkout.output
     assert checkout.statuses() == {"numpy": "ok", "other": "ok", "cuda": "skipped"}
     assert "no GPU" in checkout.page()
-    assert "Nothing to be done" in checkout.run("-n")
+    assert checkout.run("-n").endswith("Nothing to measure.\n")
     first = checkout.rows()
 
-    revert = checkout.append("workloads/rng/other.py", "# edited\n")
+    checkout.skip_page()
+    checkout.append("workloads/rng/other.py", "# a comment\n")
+    checkout.append("api/errors.py", "UNUSED = 1\n")
+    assert checkout.measured_by() == []
+    revert = checkout.append("workloads/rng/other.py", "EDITED = 1\n")
     assert checkout.measured_by() == [("other", 1000)]
     assert checkout.rows() != first
 
@@ -34,10 +38,13 @@ def test_only_what_changed_is_measured(checkout):
     checkout.study("numpy, other, cuda", "1000, 2000", timeout_s=99)
     assert checkout.measured_by() == [("numpy", 2000), ("other", 2000)]
 
-    checkout.append("report/page.html", "a new last line")
+    checkout.options = ()
+    checkout.run()
+    checkout.append("report/templates/page.html", "a new last line")
     assert checkout.measured_by() == []
     assert checkout.page().endswith("a new last line")
 
+    checkout.skip_page()
     checkout.study("numpy")
     assert checkout.measured_by() == []
     assert checkout.rows() == first[:1]
@@ -46,8 +53,7 @@ def test_only_what_changed_is_measured(checkout):
     assert not ceilings.items() & checkout.records("*-host_*").items()
 
     checkout.drop_ceilings()
-    sampling = checkout.package / "measure/sampling.py"
-    sampling.write_text(sampling.read_text().replace("PRECISION = 0.01", "PRECISION = 0.5"))
+    checkout.append("measure/harness.py", "VERSION += 1\n")
     assert checkout.measured_by() == [("numpy", 1000)]
 
 

@@ -12,7 +12,7 @@ def test_a_study_measures_the_cpus_limits_once_and_warns_of_a_cell_beyond_them(c
     claim = "pass\n    def demand(self): return super().demand()._replace(flops=1e15)"
     checkout.plant("boasts", claim)
     checkout.study("numpy, boasts")
-    assert "rng boasts f32 n=1000 on" in checkout.run().partition("\nwarning:")[2]
+    assert "rng boasts f32 n=1,000 on" in checkout.run().partition("\nwarning:")[2]
     limits = {(r["workload"], r["precision"], r["status"]) for r in checkout.bundle("ceiling")}
     assert limits == {
         *[("write", "u32", "ok"), ("copy", "u32", "ok"), ("fma", "f32", "ok"), ("fma", "f64", "ok")]
@@ -21,8 +21,8 @@ def test_a_study_measures_the_cpus_limits_once_and_warns_of_a_cell_beyond_them(c
     assert (honest["limit"], honest["warnings"]) == ("write bandwidth", "")
     assert "passes the measured f32 rate" in boasting["warnings"]
     checkout.study(sizes="2000")
-    assert "rule ceilings:" not in checkout.run("-n")
-    assert checkout.run("-n", "-R", "ceilings").count("rule ceilings:") == 1
+    assert "ceiling of" not in checkout.run("-n")
+    assert re.search(r"(?m)^ceilings +1$", checkout.run("-n", "-R", "ceilings"))
 
 
 @pytest.mark.slow

@@ -120,6 +120,10 @@ class Checkout:
     def statuses(self):
         return {row["backend"]: row["status"] for row in self.rows()}
 
+    def snakemake_log(self):
+        """Return the log of the last run that was not a dry run."""
+        return max(self.root.glob(".snakemake/log/*.log")).read_text()
+
     def page(self, name="t"):
         return (self.root / "reports" / name / "index.html").read_text()
 

@@ -33,11 +33,11 @@ def compiled_source():
 
 
 def save_ceilings(root):
-    """Keep the CPU's ceilings from the first run that measures them."""
+    """Keep the CPU's ceilings from the first run that measures each of them."""
     with folder("ceilings") as saved:
-        if not saved.exists():
-            for path in root.glob("results/records/*-host_*.json"):
-                saved.mkdir(exist_ok=True)
+        for path in root.glob("results/records/*-host_*.json"):
+            saved.mkdir(exist_ok=True)
+            if not (saved / path.name).exists():
                 shutil.copy(path, saved)
 
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, cast
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
-from kernelwatt.measure.job import Job, Placement
+from kernelwatt.measure.job import Job
+from kernelwatt.measure.measurement import Placement
 from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large, wrong_after
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.power import loops, settings

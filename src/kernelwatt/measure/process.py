@@ -17,7 +17,8 @@ from kernelwatt import logs
 from kernelwatt.api.errors import BadInput, describe_plugin_error
 from kernelwatt.catalog import params, validation
 from kernelwatt.measure import plugins, timing
-from kernelwatt.measure.job import Job, measurement_for
+from kernelwatt.measure.job import Job
+from kernelwatt.measure.measurement import measurement_for
 from kernelwatt.records.kinds import KINDS
 from kernelwatt.records.schema import Outcome
 from kernelwatt.runtimes import registry

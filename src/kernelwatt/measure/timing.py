@@ -11,7 +11,8 @@ from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
 from kernelwatt.api.runtime import Grid
 from kernelwatt.measure import sampling
-from kernelwatt.measure.job import Job, Placement
+from kernelwatt.measure.job import Job
+from kernelwatt.measure.measurement import Placement
 from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large, wrong_after
 from kernelwatt.measure.passes import Pass, UnsynchronisedPass
 from kernelwatt.records.schema import Needs, Outcome, Protocol, Timing, Usage

@@ -8,7 +8,7 @@ from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
 from kernelwatt.catalog.environment import environment
 from kernelwatt.config.experiment import DEFAULT_BUDGET_S, DEFAULT_TIMEOUT_S
 from kernelwatt.config.parsers import MAX_RANKS
-from kernelwatt.measure.job import Placement, measurement_for
+from kernelwatt.measure.measurement import Placement, measurement_for
 from kernelwatt.measure.profilers import executables
 from kernelwatt.records.key import Axes
 from kernelwatt.records.kinds import CELL, PROFILE, RecordKind

@@ -1,4 +1,4 @@
-"""The names in `kernelwatt.__all__`, and the members that docs/plugins.md describes."""
+"""The names in `kernelwatt.__all__`, and the members that docs/reference/plugins.md describes."""
 
 import inspect
 import re

@@ -11,21 +11,19 @@ from hypothesis import strategies as st
 from kernelwatt.catalog.discovery import catalog, workloads
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.catalog.source_hash import c_code, code_digests, python_code, source_hash
+from kernelwatt.planning.cell import Cell
+from kernelwatt.planning.jobs import job_for
+from kernelwatt.runtimes import devices
 
-PYTHON = (
-    b'''"""A module."""
+PYTHON = b'''"""A module."""
 from kernelwatt.api.backend import Backend
-class A[T](Backend):
-'''.replace(b"[T]", b"")
-    + (
-        b"""    x: int = -1_000
+class A(Backend):
+    x: int = -1_000
     def run(self, a, /, b=None, *c, d=..., **e):
         match {**e, "\\xe9": b"\\0"}:
             case [1.5, *rest] | {"k": None, **rest}:
                 return f"{a!r:>{b}} {d=}" f"", lambda: [u"x" for y in c[::2] if not y]
-"""
-    )
-)
+'''
 PROBLEM = """
 from kernelwatt import Problem, exactly
 class P(Problem):
@@ -67,7 +65,7 @@ def hash_of(tmp_path):
 
 def test_python_code_is_the_same_on_every_python():
     """The digest was taken on Python 3.11, and is the same on 3.12, 3.13 and 3.14."""
-    assert hashlib.sha256(python_code(PYTHON)).hexdigest()[:16] == "DIGEST"
+    assert hashlib.sha256(python_code(PYTHON)).hexdigest()[:16] == "7d58ad9237229fd6"
 
 
 @pytest.mark.parametrize(
@@ -138,9 +136,9 @@ def test_a_c_comment_between_any_tokens_changes_nothing(pieces, comment):
 
 
 @given(st.binary(max_size=60))
-def test_any_bytes_can_be_hashed(content):
-    assert c_code(content + b"\n").count(b"\0") >= c_code(content).count(b"\0") - 1
-    assert python_code(content + b"\n(") == content + b"\n(" or b"coding" in content
+def test_any_bytes_are_hashed_and_code_after_them_counts(content):
+    for normalise, end in ((c_code, b"\n\n*/ x = "), (python_code, b"\n\nx = ")):
+        assert normalise(content + end + b"1") != normalise(content + end + b"2")
 
 
 def test_a_plugin_is_hashed_without_its_comments_and_its_location(hash_of):
@@ -183,10 +181,6 @@ def test_our_backends_are_hashed_without_the_harness():
 
 
 def test_a_comment_renames_the_compile_cache_but_not_the_record(tmp_path):
-    from kernelwatt.planning.cell import Cell
-    from kernelwatt.planning.jobs import job_for
-    from kernelwatt.runtimes import devices
-
     def job(folder):
         workload = catalog((Plugin(folder),))["toy"]
         return job_for(

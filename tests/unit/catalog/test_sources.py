@@ -10,6 +10,7 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog import declarations, sources
 from kernelwatt.catalog.discovery import workloads
 from kernelwatt.catalog.plugin import Plugin
+from kernelwatt.catalog.validation import load_backend
 from kernelwatt.names import identifier
 
 PIECES = [
@@ -26,12 +27,16 @@ def test_a_backends_sources_are_what_it_imports_and_includes():
         backends = [b for w in workloads().values() for b in w.backends.values()]
         return {f"{b.path.parent.name}/{b.name}" for b in backends if name in b.sources.digests}
 
-    assert users("generators/xoshiro.cuh") == {
+    assert users("workloads/generators/xoshiro.cuh") == {
         *(f"slab/{name}" for name in ("cuda_tuned", "cupy_fused", "mpi_cuda")),
-        *(f"dsmc/cuda{rung}" for rung in ("", "_coalesced", "_sorted", "_metropolis", "_tuned")),
+        *(f"dsmc/cuda{end}" for end in ("", "_coalesced", "_sorted", "_metropolis", "_tuned")),
         "scattering/cuda_tuned",
     }
-    assert users("generators/tiles.py") == {"rng/numba_cpu", "slab/numba_cpu", "slab/mpi"}
+    assert users("workloads/generators/philox_tiles.py") == {
+        "rng/numba_cpu",
+        "slab/numba_cpu",
+        "slab/mpi",
+    }
     assert users("workloads/slab/problem.py") == {f"slab/{b}" for b in workloads()["slab"].backends}
     assert users("workloads/life/cuda.cu") == {"life/cuda", "life/cuda_block_per_cell"}
     for backend in workloads()["rng"].backends.values():
@@ -45,7 +50,7 @@ def test_any_source_is_read_or_refused(tmp_path, first, second):
     (tmp_path / "b.py").write_text(second)
     plugin = Plugin(tmp_path)
     with suppress(BadInput):
-        assert len(declarations.backends_in(plugin)) <= 2
+        assert len(declarations.backends_in(tmp_path)) <= 2
     found = sources.follow([(tmp_path / "a.py", plugin)]).digests
     assert sources.name_of(tmp_path / "a.py", plugin) in found
     assert sources.changed(found, (plugin,)) == []
@@ -61,8 +66,18 @@ def test_a_name_is_safe_and_settled(text):
 def test_our_workloads_have_the_public_interface():
     for workload in workloads().values():
         assert issubclass(workload.problem, kernelwatt.Problem)
-        assert class_in(
-            workload.backends["numba_cpu" if workload.name == "dsmc" else "numpy"].module,
-            kernelwatt.Backend,
-        )
+        backend = workload.backends["numba_cpu" if workload.name == "dsmc" else "numpy"]
+        assert issubclass(load_backend(backend.module), kernelwatt.Backend)
     assert all(getattr(kernelwatt, name) for name in kernelwatt.__all__)
+
+
+def test_a_backend_inherits_its_declarations_past_a_file_named_like_a_library(tmp_path):
+    base = "import numpy\nclass Base(Backend):\n    runtime: str = 'cuda'\n    note = 'shared'"
+    (tmp_path / "_base.py").write_text(base)
+    for name in ("first", "numpy"):
+        (tmp_path / f"{name}.py").write_text("from _base import Base\nclass Own(Base): pass")
+    found = declarations.backends_in(tmp_path)
+    assert [(d.path.stem, d.value("runtime", ""), d.value("note", "")) for d in found] == [
+        ("first", "cuda", "shared"),
+        ("numpy", "cuda", "shared"),
+    ]

@@ -10,8 +10,8 @@ from kernelwatt.execution import locks
 JOBS = {
     "build": locks.building,
     "cpu": lambda: locks.measuring([]),
-    "card a": lambda: locks.measuring(["a"]),
-    "card b": lambda: locks.measuring(["b"]),
+    "gpu a": lambda: locks.measuring(["a"]),
+    "gpu b": lambda: locks.measuring(["b"]),
 }
 
 
@@ -19,7 +19,7 @@ JOBS = {
 @pytest.mark.parametrize("first", JOBS)
 def test_what_may_run_beside_what(first, second, tmp_path, monkeypatch):
     monkeypatch.setenv("_KERNELWATT_TEST_LOCKS", str(tmp_path))
-    may = {first, second} in ({"build"}, {"card a", "card b"})
+    may = {first, second} in ({"build"}, {"gpu a", "gpu b"})
     entered = threading.Event()
 
     def enter():

@@ -1,4 +1,4 @@
-"""On a workstation, timings spread over its cards, and everything else keeps out of their way."""
+"""On a workstation, timings spread over its GPUs, and everything else keeps out of their way."""
 
 from itertools import combinations
 
@@ -8,13 +8,14 @@ from support import stand_in_gpus
 pytestmark = pytest.mark.slow
 
 
-def overlaps(diary):
+def overlaps(uses):
     return {
-        tuple(sorted([a[1], b[1]])) for a, b in combinations(diary, 2) if a[2] < b[3] > b[2] < a[3]
+        tuple(sorted([a[1], b[1]])) for a, b in combinations(uses, 2) if a[2] < b[3] > b[2] < a[3]
     }
 
 
-def test_cells_take_the_visible_cards_at_once_but_one_a_card(checkout):
+def test_cells_take_the_visible_gpus_at_once_but_one_on_each(checkout):
+    checkout.skip_page()
     stand_in_gpus.install(checkout, [stand_in_gpus.A100] * 3)
     checkout.env |= {"CUDA_VISIBLE_DEVICES": "0,2", "STAND_IN_DELAY_S": "3"}
     checkout.study("card", "1000..6000 +1000")
@@ -22,7 +23,7 @@ def test_cells_take_the_visible_cards_at_once_but_one_a_card(checkout):
     assert [row["status"] for row in checkout.rows()] == ["ok"] * 6
     assert overlaps(stand_in_gpus.diary(checkout)) == {("GPU-01", "GPU-03")}
     assert len({record["provenance"]["card"] for record in checkout.bundle("cell")}) == 2
-    assert "Nothing to be done" in checkout.run("-n", "--cores", "4", "--jobs", "4")
+    assert "Nothing to measure" in checkout.run("-n", "--cores", "4", "--jobs", "4")
 
 
 def test_a_cell_keeps_to_its_model(checkout):
@@ -31,4 +32,4 @@ def test_a_cell_keeps_to_its_model(checkout):
     checkout.study("card", "1000, 2000, 3000")
     checkout.run("--cores", "3")
     assert [row["status"] for row in checkout.rows()] == ["ok"] * 6
-    assert [card for _, card, *_ in stand_in_gpus.diary(checkout)].count("GPU-02") == 3
+    assert [gpu for _, gpu, *_ in stand_in_gpus.diary(checkout)].count("GPU-02") == 3
