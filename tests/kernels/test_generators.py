@@ -1,6 +1,7 @@
 """Philox, xoshiro128+ and the vectorised logarithm match their definitions."""
 
 import ctypes
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -64,6 +65,14 @@ def test_the_cuda_headers_hold_the_same_generators(tmp_path):
         assert words.tolist() == expected
     words[:] = STATE
     assert [library.step(words.ctypes) % 2**32 for _ in range(50)] == xoshiro_by_definition(50)
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize(("workload", "kernel"), [("rng", "generate"), ("slab", "follow")])
+def test_the_fused_cupy_kernels_find_the_generator_headers(workload, kernel):
+    needs.modules("cupy")
+    module = import_module(f"kernelwatt.workloads.{workload}.cupy_fused")
+    assert "philox_at" in getattr(module, kernel).preamble
 
 
 @pytest.mark.parametrize("precision", ["f32", "f64"])

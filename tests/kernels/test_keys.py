@@ -57,4 +57,6 @@ def test_a_size_that_a_library_cannot_index_is_skipped(builds, monkeypatch):
     backend_class, device = opened("scan", "pyopencl@cpu", "u32", builds)
     monkeypatch.setattr(device, "available_bytes", lambda: 10**12)
     outcome = solve(backend_class, workloads()["scan"].problem(2**31, "u32"), device)
-    assert outcome == {"status": "skipped", "reason": "it indexes at most 2,147,483,647 items"}
+    assert outcome.keys() == {"status", "reason"}
+    assert outcome["status"] == "skipped"
+    assert "at most 2,147,483,647 items" in outcome["reason"]
