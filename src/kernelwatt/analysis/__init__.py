@@ -1,1 +1,9 @@
-"""Statistics, rankings, verdicts and CSV tables, all computed from records."""
+"""Statistics, rankings, verdicts and CSV tables, all computed from records.
+
+This package and `report` group records in three ways, all defined in `groups.py`. A *setting* is a
+workload at one precision, with one set of parameter values and one protocol, in one bundle. A
+*machine* is one device in one bundle. A *series* is one backend's cells on one device, over n.
+
+A study's *own* records are those that it measured. The others were *included* from another bundle,
+whose name is in their `origin` field.
+"""

@@ -28,12 +28,19 @@ class LimitShare(NamedTuple):
 
     @property
     def may_exceed_limit(self) -> bool:
-        """Whether a share above 100% is expected: the cache beats a bandwidth, but no FLOP rate."""
+        """Whether a share above 100% is expected, because the data fit in the cache.
+
+        The cache can be faster than the memory's bandwidth, but it cannot raise a FLOP rate.
+        """
         return bool(self.in_cache and self.limit and self.limit.endswith("bandwidth"))
 
 
 class Ceilings:
-    """The measured limits of each machine. `best[machine][limit]` is the fastest record."""
+    """The measured hardware limits of each machine, which is one device in one bundle.
+
+    `best` holds the fastest record of each limit. For example, `best[machine(cell)]["copy
+    bandwidth"]` measured the copy bandwidth of a cell's device.
+    """
 
     def __init__(self, records: Iterable[Record]) -> None:
         measured = [record for record in CEILING.select(records) if record["status"] == "ok"]
@@ -82,7 +89,10 @@ class Ceilings:
 
 
 def needs(record: Record) -> Needs:
-    """Return the cell's declared traffic and arithmetic, or just its output if it has none."""
+    """Return the bytes and operations that one run of the cell needs.
+
+    If the record does not declare them, the run is assumed only to write its `output_bytes`.
+    """
     output = record["output_bytes"]
     output_only = Needs(read_bytes=0, written_bytes=output, flops=0, bound_by="", data_bytes=output)
     return record.get("needs", output_only)

@@ -23,7 +23,11 @@ class CrossCheck(NamedTuple):
 
     @property
     def agrees(self) -> bool | None:
-        """Whether the times agree. None for several kernels, as ours includes the gaps between."""
+        """Whether the two times agree, or None unless the run launched exactly one kernel.
+
+        Our time includes the gaps between kernels and nsys's sum does not, so they can be compared
+        only for a single kernel.
+        """
         if self.launches != 1:
             return None
         return abs(self.difference_s) <= max(RELATIVE_TOLERANCE * self.nsys_s, ABSOLUTE_TOLERANCE_S)

@@ -12,9 +12,10 @@ DEFAULT_PROTOCOL, DEFAULT_ENERGY_PROTOCOL = CELL.protocols[0], ENERGY.protocols[
 
 
 class Setting(NamedTuple):
-    """One problem, measured in one way, in one bundle. The report has a section for each.
+    """A workload at one precision, with one set of parameters and one protocol, in one bundle.
 
-    The cells of a setting differ in backend, device, axes and size, and may be compared.
+    The cells of a setting differ only in backend, device, axes and size, so they may be compared.
+    The report has a section for each setting.
     """
 
     origin: str
@@ -67,7 +68,10 @@ def series_key(record: Record) -> tuple[str, str]:
 
 
 def machine(record: Record) -> tuple[str, str]:
-    """Return the origin and the device. One model in two bundles counts as two machines."""
+    """Return the bundle that the record came from ("" for the study's own), and its device.
+
+    The same device model in two bundles therefore counts as two machines.
+    """
     return record.get("origin", ""), record["device"]
 
 

@@ -1,4 +1,8 @@
-"""The report's first table: the fastest and the most efficient backend by workload and device."""
+"""Compute the summary table at the top of the report, which other modules call its first table.
+
+It has a row for each workload and device, with the fastest backend and the one that uses least
+energy.
+"""
 
 from collections.abc import Container, Iterable
 from itertools import pairwise
@@ -29,7 +33,10 @@ class Win(NamedTuple):
 
     ranking: Ranked
     ranges: list[WinningRange]
-    """The winners over the sizes at which this winner had a rival. Empty if there is only one."""
+    """Which backend wins in each range of the sizes at which this winner had a rival.
+
+    The list is empty unless there are at least two such sizes.
+    """
 
     @property
     def best(self) -> Measurement:

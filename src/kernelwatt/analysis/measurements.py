@@ -63,9 +63,9 @@ def combined_half_width(*half_widths: float | None) -> float | None:
 
 
 class Measurements:
-    """The measurements in a list of records.
+    """A reader of quantities, such as kernel time or energy, for the cells in a list of records.
 
-    `cells` holds each cell with a trusted time once, with its repeats pooled.
+    `cells` holds each cell that has a time and no wrong repeat, with its repeats pooled into one.
     """
 
     def __init__(self, records: list[Record]) -> None:
@@ -120,7 +120,11 @@ class Measurements:
         raise ValueError(quantity)
 
     def _kernel_half_width(self, cell: Record) -> float:
-        """Include the spread between processes: as measured, or as `compare` assumes it."""
+        """Return the half-width of the 95% interval of log(kernel time).
+
+        It includes the spread between processes, which is measured if the cell has repeats, and is
+        otherwise assumed as in `compare`.
+        """
         _, variance, degrees_of_freedom = uncertainty.spread(self._repeats_of(cell))
         return min(uncertainty.t_quantile(degrees_of_freedom, CONFIDENCE) * math.sqrt(variance), 50)
 
@@ -145,7 +149,11 @@ class Measurements:
         return loop["power_w" if quantity == "power_w" else "joules_per_unit"], half_width
 
     def _accesses(self, cell: Record) -> tuple[float | None, float | None]:
-        """Return how many values the memory could have moved in the time of one unit of work."""
+        """Return an upper bound on the memory accesses per unit of work, and its half-width.
+
+        The bound is the number of values that the device could read or write, at its copy
+        bandwidth, in the time that the cell takes for one unit of work.
+        """
         copy = self._ceilings.best.get(machine(cell), {}).get("copy bandwidth")
         if not copy or cell["precision"] not in _BYTES:
             return None, None

@@ -12,9 +12,10 @@ from kernelwatt.records.schema import Record, Timing
 
 
 def pooled(records: list[Record]) -> list[Record]:
-    """Return the records with each cell's ok repeats pooled into one, in place of the first.
+    """Return the records, with each cell's ok repeats merged into one record.
 
-    If any repeat of a cell gave a wrong answer, its ok repeats are dropped.
+    The merged record takes the position of the first repeat. If any repeat of a cell gave a wrong
+    answer, its ok repeats are dropped.
     """
     merged = {key: pool(own) for key, own in repeated(records).items()}
     together = set(merged)

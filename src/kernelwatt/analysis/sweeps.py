@@ -33,7 +33,7 @@ class SweepRange(NamedTuple):
     leads: list[float]
     """The runner-up's time divided by the winner's, at each size that has a runner-up."""
     is_certain: bool
-    """False if some lead is narrow and has no intervals to rule out a tie."""
+    """False if a narrow lead could be a tie, because a cell has no confidence interval."""
 
 
 class Shares(NamedTuple):
@@ -63,7 +63,11 @@ class SharpDrop(NamedTuple):
 
 
 class Sweep(NamedTuple):
-    """The analysis of one setting on one device."""
+    """How the backends compare over all the sizes at which one device ran one `groups.Setting`.
+
+    It says which backend wins at which sizes, each backend's share of the best throughput, and
+    where a backend's throughput drops sharply.
+    """
 
     device: str
     sizes: list[int]
@@ -109,9 +113,10 @@ def _sweep(cells: list[Record]) -> Sweep:
 def _gaps(
     series: dict[str, list[Record]], rankings: dict[int, Ranked]
 ) -> Iterator[tuple[int, str]]:
-    """Yield each size that a backend skipped while it leads at a measured size next to it.
+    """Yield (n, backend) for each size at which the likely winner was not measured.
 
-    Its absence there would flatter the other backends.
+    The backend ran at sizes on both sides of n, and leads at one of the two nearest. Its absence at
+    n would flatter the other backends.
     """
     for backend, own in series.items():
         for ends in pairwise(own):
@@ -139,7 +144,10 @@ def _range(winners: list[str], rankings: list[Ranked]) -> SweepRange:
 
 
 def _shares(rankings: Iterable[Ranked]) -> list[Shares]:
-    """Return the shares, best first. Backends that missed sizes come last: their means differ."""
+    """Return each backend's shares of the best throughput, with the best backend first.
+
+    A backend that ran at fewer sizes comes later, because its mean covers different sizes.
+    """
     found: dict[str, dict[int, float]] = {}
     for ranking in (ranking for ranking in rankings if ranking[1:]):
         for cell in ranking:

@@ -14,7 +14,11 @@ MAX_HOST_FACTOR, MAX_HOST_S = 3, 3e-4
 and an absolute time.
 """
 MAX_FRESH_FACTOR, MAX_FRESH_EXTRA_S = 10, 5e-3
-"""A fresh pass's run also touches new pages and fills pools, so it may be this much slower."""
+"""How much longer than `kernel_s` a plugin's run may take in a whole pass, without a warning.
+
+The limits are a factor and a number of extra seconds. They are generous, because that run also
+touches newly allocated pages and fills the memory pools.
+"""
 MAX_HIDDEN_ENQUEUE_S = 5e-3
 """The GPU timer hides the host's delay in launching kernels only up to this time."""
 

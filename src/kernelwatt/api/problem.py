@@ -103,10 +103,11 @@ def parameter(default: float, low: float, high: float, meaning: str) -> Any:
 
 
 def word_parameter(default: str, read: Callable[[str], str], meaning: str) -> Any:
-    """Declare a field of a problem as a word that a study may set.
+    """Declare a field of a problem as a parameter that a study sets with a string.
 
-    `read` must return the same string for all spellings that mean the same, since the result is
-    part of the cell's key. It raises BadInput for an invalid word.
+    `read` validates the study's string, and raises BadInput if it is invalid. It must return the
+    same string for all spellings that mean the same, since the result is part of the cell's key.
+    `meaning` describes the parameter to users.
     """
     declared = TextParameter(default, read, False, meaning)
     return field(default=default, metadata={"parameter": declared})
@@ -236,7 +237,12 @@ class Problem(ABC):
 
     @property
     def output_bytes(self) -> int:
-        """The bytes that any backend must hold and write, leaving out small constant amounts."""
+        """The size in bytes of the output that a run must write, whichever backend runs it.
+
+        For example, it is 4n for n random numbers in f32. Leave out small outputs of constant size,
+        such as one sum. The defaults of `demand`, `host_bytes` and a backend's `footprint` are
+        computed from it.
+        """
         return 0
 
     def host_bytes(self, where: str) -> int:

@@ -12,7 +12,10 @@ from kernelwatt.records.schema import Record
 
 
 def recorded(problem: Problem) -> dict[str, Any]:
-    """Return the record's `params` for a problem."""
+    """Return the problem's parameter values by name, as a record stores them in `params`.
+
+    An input file is stored as its name and its SHA-256, without its folder.
+    """
     values = {name: getattr(problem, name) for name in problem.parameters()}
     files = _files(problem).items()
     return values | {name: {"file": file.name, "sha256": file.sha256} for name, file in files}

@@ -42,7 +42,11 @@ def find_device(job: Job, remote: Remote) -> Device:
 
 
 def replan(planned: Job, remote: Remote, device: Device) -> Job:
-    """Return the job for the real device, with its library built, or raise UnsuitableNode."""
+    """Plan the job again for the device that `find_device` found, and build its library.
+
+    The planner knew only what the site file or the conda file declares. Raise UnsuitableNode if the
+    node or the environment lacks something that the cell needs.
+    """
     record = planned["record"]
     protocol = record["protocol"]
     try:

@@ -14,11 +14,15 @@ PATH = RUNS / "manifest.json"
 
 
 class Manifest(TypedDict):
-    """The contents of a study's bundle and report."""
+    """The planner's list of what belongs in a study's bundle and report."""
 
     title: str
     cells: list[tuple[str | None, Record]]
-    """Each cell's record name (None if it is skipped), and its blank record."""
+    """Each cell's record name (None if it is skipped), and its blank record.
+
+    A blank record describes the cell but holds no measurement. It stands in for the cell if no
+    record is stored under that name.
+    """
     included: list[Record]
     claims: list[Claim]
     listings: Listings

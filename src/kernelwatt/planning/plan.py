@@ -18,7 +18,10 @@ from kernelwatt.records.kinds import CEILING, ENERGY
 from kernelwatt.records.schema import Record
 
 MAX_SLURM_JOBS, MAX_MERGED_CELLS = 200, 30
-"""Above that many Slurm jobs, cells are merged into jobs of up to this many."""
+"""If a run needs more than `MAX_SLURM_JOBS` jobs, they are merged into fewer, larger ones.
+
+Merging stops at `MAX_MERGED_CELLS` cells in a job.
+"""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,10 @@ class Task:
     """One Snakemake job, which measures its cells one after another."""
 
     flag_file: str
-    """The name of its output. The suffix is the name of the rule."""
+    """The name of the file by which Snakemake knows that the task is done.
+
+    Its suffix is the name of the task's rule, such as `.energy`.
+    """
     cells: list[Cell]
     jobs: list[Job]
 

@@ -17,7 +17,7 @@ ROOM_BYTES = {
     **{"energy": 300_000, "limits": 700_000, "profiles": 600_000, "sources": 600_000},
     "precisions": 400_000,
 }
-"""The budget of each part of the page that grows with a study.
+"""The most bytes that each part of the page may take, for the parts that grow with a study.
 
 Plots are rendered last, so each counts as `PLOT_BYTES`, a typical size.
 """
@@ -28,7 +28,11 @@ class Assets:
     """The plots and tables of one page."""
 
     def __init__(self, files: dict[str, bytes] | None) -> None:
-        """`files` receives each file by its path in the generated folder. None makes no files."""
+        """Start a page with no plots or tables.
+
+        Each file for the generated folder is added to `files`, under its path in that folder. If
+        `files` is None, no files are made.
+        """
         self._files = files
         self._captions: dict[str, str] = {}
         self._plots: list[tuple[str, str, Plot]] = []

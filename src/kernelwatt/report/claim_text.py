@@ -50,7 +50,10 @@ def interval(claim: Claim, result: ClaimResult) -> str:
 
 
 def given(claim: Claim, value: float) -> str:
-    """Format a value like `value_text`, but keep a size exact because it was not interpolated."""
+    """Format a value that a study or a publication states.
+
+    Unlike `value_text`, this does not round a crossover's size, which was not interpolated.
+    """
     return units.size(round(value)) if claim["kind"] == "crossover" else value_text(claim, value)
 
 

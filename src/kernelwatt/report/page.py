@@ -117,7 +117,11 @@ def page(
 
 
 def _by_priority(parts: list[Chapter]) -> list[Setting]:
-    """Order the settings so that featured ones, then the study's own, get the page's room first."""
+    """Return the settings in the order in which they get space on a page of limited size.
+
+    Those in a `Chapter.featured` come first. Within each group, the study's own come before
+    included ones.
+    """
     ranked = [(key, key not in part.featured) for part in parts for key in part.settings]
     return [key for key, _ in sorted(ranked, key=lambda item: (item[1], bool(item[0].origin)))]
 

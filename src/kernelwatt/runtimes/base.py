@@ -31,7 +31,11 @@ class TimedRuntime(Runtime):
 
     @abstractmethod
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:
-        """Return the device's seconds for `work`, which takes the host `enqueue_s` to queue."""
+        """Call `work`, and return how many seconds the device took to do it.
+
+        `enqueue_s` is the time that the host is expected to need to queue the work. A GPU is kept
+        busy for `hold_s(enqueue_s)` before its timer starts, so that the host's delay is not timed.
+        """
 
     @abstractmethod
     def available_bytes(self) -> int:

@@ -26,7 +26,10 @@ class ClaimResult(NamedTuple):
     """A claim's value on one device, or on one combination of devices."""
 
     value: float | None
-    """The ratio, size, exponent or plain value. It is None if a crossover does not happen."""
+    """The ratio, size, exponent or plain value that the claim asks for.
+
+    It is None for a crossover claim if the two operands do not cross at the measured sizes.
+    """
     interval: tuple[float, float] | None
     series: list[Series]
     """The measurements that the value comes from: one series for each operand."""
@@ -107,7 +110,11 @@ def evaluate(claims: list[Claim], measurements: Measurements) -> list[EvaluatedC
 
 
 def tally(evaluated: list[EvaluatedClaim]) -> Counter[str]:
-    """Count the verdicts. Each claim counts once: its first result against its first value."""
+    """Count how many claims get each verdict.
+
+    A claim may have results on several devices, and several published values. Only its first
+    result, judged against its first published value, is counted.
+    """
     return Counter(
         one.verdict(one.results[0], one.claim["published"][0]).word
         if one.results

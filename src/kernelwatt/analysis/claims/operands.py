@@ -12,7 +12,11 @@ from kernelwatt.records.key import Axes, comparable_params, group_by
 from kernelwatt.records.schema import Record
 
 Series = dict[int, Measurement]
-"""An operand's best measurement by size, in order, at the sizes that all its backends have."""
+"""An operand's measurements by n, in order of n.
+
+An operand may list several backends. It then has the best of their values at each size, and only
+the sizes at which all of them were measured.
+"""
 
 
 def candidate_series(operands: list[Operand], measurements: Measurements) -> Iterator[list[Series]]:
@@ -94,7 +98,10 @@ def _prefer_gpus(measurements: Iterable[Measurement]) -> list[Measurement]:
 def _by_machines(
     words: list[str], found: list[list[Measurement]]
 ) -> Iterator[list[list[Measurement]]]:
-    """Yield the measurements for every way to give each named model a different device."""
+    """Yield the operands' measurements for each way to match their GPU models to machines.
+
+    `words` holds each operand's `device`, such as "h100". Different words get different devices.
+    """
     machines: dict[str, set[tuple[str, str]]] = {}
     for word, own in zip(words, found, strict=True):
         machines.setdefault(word, set()).update(machine(measurement.cell) for measurement in own)

@@ -11,7 +11,11 @@ HOLDS, OTHER_SIZE = "holds", "same direction but another size"
 FAILS, UNTESTABLE = "does not hold", "not testable here"
 VERDICTS = (HOLDS, OTHER_SIZE, FAILS, UNTESTABLE)
 FACTOR, CROSSOVER_FACTOR, EXPONENT_WITHIN = 1.25, 2, 0.2
-"""How far from the published value a ratio or value, a crossover and an exponent still hold."""
+"""How far our value may lie from the published one for a claim to hold.
+
+A ratio or a plain value may differ by `FACTOR`, and a crossover's size by `CROSSOVER_FACTOR`. An
+exponent may differ by plus or minus `EXPONENT_WITHIN`.
+"""
 _BOUNDS = {"<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge}
 
 

@@ -7,7 +7,10 @@ from kernelwatt.analysis.uncertainty import spread, t_quantile
 from kernelwatt.records.schema import Record
 
 CONFIDENCE = 0.99
-"""Higher than the report's 95%, because one false alarm among all the cells fails a comparison."""
+"""The confidence level of a ratio's interval.
+
+It is higher than the report's 95%, because one false alarm in any cell fails the whole comparison.
+"""
 SAME_WITHIN = 0.03
 """Two times that differ by less than this fraction count as the same."""
 

@@ -91,7 +91,10 @@ class Locale:
 
 
 def _integer_interpretations(text: str) -> dict[str, Decimal]:
-    """Return the `interpretations` of a text that is known to be an integer."""
+    """Return the integer that the text stands for under each decimal mark that fits it.
+
+    For example, "1,234" gives only {".": 1234}, because 1.234 is not an integer.
+    """
     found = interpretations(text)
     if len(set(found.values())) > 1:  # no profiler prints the integer 1 as 1.000
         return dict([max(found.items(), key=lambda item: item[1])])

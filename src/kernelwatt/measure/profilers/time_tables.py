@@ -31,9 +31,10 @@ class TimeTable:
     header: Line
     rows: list[tuple[Line, dict[str, str]]] = field(default_factory=list)
     percents: list[list[float]] = field(default_factory=lambda: [[]])
-    """Each row's percentage of the time, in one list for each of nvprof's types of row.
+    """Each row's percentage of the total time.
 
-    Each list adds up to 100 if the table is complete.
+    nvprof prints "GPU activities" and "API calls" in one table, with separate percentages, so each
+    of those groups has its own list. Each list adds up to 100 if the table is complete.
     """
 
 

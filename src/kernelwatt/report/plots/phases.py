@@ -17,7 +17,11 @@ _LINES = {
 
 
 def phases_against_n(all_series: list[list[Record]]) -> canvas.Plot | None:
-    """Plot a row for each series that has several sizes, or return None if none has."""
+    """Plot the phases' times against n, with a row of two panels for each backend and device.
+
+    The left panel's times were taken with synchronisation, and the right panel's without. A series
+    with only one size is left out. Return None if that leaves none.
+    """
     rows = [series for series in all_series if len(series) > 1]
 
     def draw(figure: Figure) -> None:

@@ -18,7 +18,10 @@ class BackendSource(NamedTuple):
 
     cell: Record
     slowdown: float | None
-    """The cell's time over the winner's in the first table, or None if it is not ranked there."""
+    """The cell's time divided by the winner's in the report's summary table.
+
+    It is None if the backend is not among those that were ranked for that table.
+    """
     lines: dict[str, int]
     """The lines of code in each file. It is empty if the source is not available."""
 
@@ -38,8 +41,10 @@ class Chapter(NamedTuple):
     settings: list[Setting]
     """The study's own settings first, and the featured ones first within each group."""
     featured: set[Setting]
-    """The settings that start open: the one with the most cells, and those of the workload's first
-    own and first included row in the first table.
+    """The settings whose sections are expanded when the page opens.
+
+    They are the setting with the most cells, and the settings of up to two of the workload's rows
+    in the summary table: its first row of the study's own cells, and its first of included cells.
     """
     precisions: list[tuple[Setting, str, Plot]]
     """The plots of f64 against f32, each with its setting and device."""
@@ -70,7 +75,11 @@ def _precisions(cells: list[Record]) -> list[tuple[Setting, str, Plot]]:
 
 
 def _sources(cells: list[Record], lines: list[Headline], listings: Listings) -> list[BackendSource]:
-    """List each backend once: with its cell from the first table, or else its largest cell."""
+    """Return each backend's lines of code, with one of its cells to show its speed.
+
+    That is the cell that was ranked for the report's summary table (see `analysis.headlines`), or
+    else the backend's largest cell.
+    """
     placed: dict[str, tuple[Record, float | None]] = {}
     for ranking in (line.kernel.ranking for line in lines):
         for measurement in ranking:

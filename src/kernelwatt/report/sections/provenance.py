@@ -16,7 +16,11 @@ class Machine(NamedTuple):
 
 
 def machines(records: list[Record]) -> list[Machine]:
-    """List each machine with every value that its ok records' provenance takes."""
+    """Return the hardware and software of each machine that has ok records.
+
+    If a machine's records differ in a fact, such as the driver's version, all its values are
+    listed.
+    """
     measured = (record for record in records if record["status"] == "ok")
     found = []
     for key, group in group_by(measured, machine).items():

@@ -68,7 +68,11 @@ def power_tables(records: list[Record]) -> Iterator[TextTable]:
 
 
 def _without_duplicates(records: list[Record]) -> list[Record]:
-    """Drop each bundle's column whose records are all in another, as studies share records."""
+    """Return the records without the table columns that only repeat another column.
+
+    A column is one GPU in one bundle. Two studies can share records, so all the records of one
+    bundle's column may also be in another bundle's.
+    """
     columns = group_by(records, _gpu)
     kept: dict[str, list[Record]] = {}
     for gpu in sorted(columns, key=lambda gpu: -len(columns[gpu])):

@@ -41,7 +41,7 @@ class TextTable(NamedTuple):
     """Each row's name, which is a backend or a claim, and its cells."""
     notes: list[str]
     first: str = "Backend"
-    """The heading of the column of names."""
+    """The heading of the first column, which holds each row's name."""
     widths_em: tuple[float, ...] = ()
     """The width of each column, if the columns should wrap."""
     name: str = ""

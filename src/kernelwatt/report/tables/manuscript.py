@@ -33,7 +33,11 @@ def times(section: Section, measurements: Measurements) -> str:
 
 
 def macros(evaluated: list[EvaluatedClaim]) -> str:
-    """Return macros.tex. NAME is a claim's first result, and NAME/DEVICE its first there."""
+    """Return the text of macros.tex, which defines macros such as `kwclaim` for every claim.
+
+    A macro's argument NAME selects that claim's first result, and NAME/DEVICE selects its first
+    result on that device.
+    """
     lines = [rf"\providecommand{{\{macro}}}[1]{{\kwlookup{{{macro}}}{{#1}}}}" for macro in MACROS]
     for one in evaluated:
         name = names.joined(one.claim["name"])
