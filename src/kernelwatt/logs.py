@@ -9,9 +9,12 @@ LOGGER = logging.getLogger("kernelwatt")
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        # Jobs share the terminal with the progress bar, so erase that from the line first.
-        erase_line = "\r\x1b[K" if sys.stderr.isatty() else ""
-        return erase_line + prefix + super().format(record)
+        return erase_line() + prefix + super().format(record)
+
+
+def erase_line() -> str:
+    """Return what must precede a message on a terminal, to erase the progress bar from its line."""
+    return "\r\x1b[K" if sys.stderr.isatty() else ""
 
 
 def configure() -> None:

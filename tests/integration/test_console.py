@@ -23,7 +23,7 @@ def test_a_run_shows_its_cells_and_results_and_keeps_snakemakes_log_in_its_file(
     lines = output.splitlines()
     assert len(lines) < 30
     assert max(map(len, lines[:-1])) < 200
-    assert lines[0].startswith("To measure: 2 cells")
+    assert lines[1].startswith("To measure: 2 cells")  # Snakemake first names its profile
     assert len(re.findall(r"(?m)^\[\d+/\d+.*\] ok: slab numpy f32 n=\S+ layers=7 on ", output)) == 2
     assert len(re.findall(r"(?m)^slab numpy f32 n=\S+ layers=7 .* particle/s$", output)) == 2
     assert "Cells: 2 ok, 2 skipped" in lines
@@ -33,14 +33,14 @@ def test_a_run_shows_its_cells_and_results_and_keeps_snakemakes_log_in_its_file(
     assert "rule measure" in log.read_text()
 
     again = checkout.run()
-    assert again.startswith("Nothing to measure.")
+    assert "Nothing to measure." in again
     assert "Cells: 2 ok, 2 skipped" in again
     checkout.skip_page()
     assert "rule measure" in checkout.run("--verbose", "-R", "measure")
 
 
 def test_a_terminal_gets_a_progress_bar_and_each_failure(checkout):
-    checkout.plant("broken", "raise ValueError('no luck')")
+    checkout.plant("broken", "raise ValueError('no luck\\x1b[2J')")
     checkout.study("numpy, broken")
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 200))
@@ -57,3 +57,4 @@ def test_a_terminal_gets_a_progress_bar_and_each_failure(checkout):
     assert re.search(r"\r\|.{20}\| \d+/\d+[^\r]*: rng numpy f32 n=1,000 on ", output)
     assert re.search(r"\] failed: rng broken .*no luck", output)
     assert "] ok:" not in output
+    assert "\x1b[2J" not in output

@@ -67,6 +67,9 @@ def test_an_interrupted_run_resumes(checkout, kill, how):
             wait_until(lambda: not cell.is_running() or cell.status() == psutil.STATUS_ZOMBIE)
         if how == signal.SIGINT:
             assert sorted(row["status"] for row in checkout.rows()) == ["failed", "failed", "ok"]
+            output = run.stdout.read()
+            assert "Interrupted." in output
+            assert "Error" not in output
         (checkout.root / "go").touch()
         checkout.run()
     assert finished.items() <= checkout.records().items()

@@ -5,7 +5,6 @@ JAX array by `block_until_ready`.
 """
 
 import operator
-import os
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,6 @@ class NumpyArrays(Runtime):
     """A runtime whose arrays are NumPy's, in the host's memory."""
 
     has_own_memory = False
-    resident_threads = os.cpu_count() or 1
 
     def view(self, array: Any) -> Any:
         return array

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,6 +25,9 @@ Check = Callable[[Any, Any], Verdict]
 
 class _ReferenceRuntime(PluginArrays, NumpyArrays):
     """The `self.device` of a reference backend, which runs on the CPU and is never timed."""
+
+    def __init__(self) -> None:
+        self.resident_threads = len(os.sched_getaffinity(0))
 
 
 def as_method(check: Check, reference: Reference, **attributes: object) -> Any:

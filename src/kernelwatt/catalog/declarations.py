@@ -32,7 +32,7 @@ class Declaration(NamedTuple):
     line: int
     attributes: dict[str, Attribute]
     has_run: bool
-    sets_cpu_threads: bool
+    uses_cpu_threads: bool
     ancestors: frozenset[tuple[Path, str]]
     """The file and the name of each class that it extends, directly or not."""
 
@@ -118,7 +118,7 @@ def _backend_classes(path: Path, importers: tuple[Path, ...] = ()) -> list[Decla
                 node.lineno,
                 inherited | dict(_attributes(node, path)),
                 any(parent.has_run for parent in parents) or _defines_run(node),
-                any(parent.sets_cpu_threads for parent in parents) or _sets_cpu_threads(node),
+                any(parent.uses_cpu_threads for parent in parents) or _uses_cpu_threads(node),
                 frozenset(a for p in parents for a in (*p.ancestors, (p.path, p.name))),
             )
             own.append(known[node.name])
@@ -172,9 +172,9 @@ def _defines_run(node: ast.ClassDef) -> bool:
     return any(isinstance(item, ast.FunctionDef) and item.name == "run" for item in node.body)
 
 
-def _sets_cpu_threads(node: ast.ClassDef) -> bool:
-    assignments = (item for item in ast.walk(node) if isinstance(item, ast.Assign))
-    return any(_last_name(item.targets[0]) == "cpu_threads" for item in assignments)
+def _uses_cpu_threads(node: ast.ClassDef) -> bool:
+    used = (item for item in ast.walk(node) if isinstance(item, ast.Name | ast.Attribute))
+    return any(_last_name(item) == "cpu_threads" for item in used)
 
 
 def _attributes(node: ast.ClassDef, path: Path) -> Iterator[tuple[str, Attribute]]:

@@ -75,7 +75,7 @@ class BackendEntry:
     @property
     def is_threaded(self) -> bool:
         """Whether its one process may use all cores. A plugin's may, through any library."""
-        uses_threads = self.declaration.sets_cpu_threads or self.platform.thread_count_variable
+        uses_threads = self.declaration.uses_cpu_threads or self.platform.thread_count_variable
         return not self.has_ranks and bool(self.plugins or uses_threads)
 
     @cached_property

@@ -18,7 +18,8 @@ from kernelwatt.records.schema import PLUGIN_PREFIX
 
 C_SUFFIXES = (".c", ".cl", ".cpp", ".cu", ".cuh", ".h", ".hpp")
 
-_READS_DOCSTRINGS = re.compile(rb"__doc__|getdoc|getsource")
+# Python that keeps a kernel in a docstring, or a compiler's directives in comments.
+_USES_COMMENTS = re.compile(rb"__doc__|getdoc|getsource|#\s*\$?\s*(omp|acc|pythran|cython)\b")
 _C_TOKEN = re.compile(
     rb"""(?P<space> //[^\n]* | /\*.*?\*/ | [ \t\r\f\v]+ )
     | (?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\(.*?\)(?P=delimiter)"  # a raw string
@@ -39,31 +40,22 @@ def source_hash(backend: BackendEntry) -> str:
 @cache
 def code_digests(backend: BackendEntry) -> dict[str, str]:
     """Return a digest of the code in each file that counts, by its name in `backend.sources`."""
-    exact = backend.sources.digests
-    paths = {name: sources.locate(name, backend.plugins) for name in exact if _counts(name)}
-    # A plugin may keep a kernel's source in a docstring.
-    keep_docstrings = any(
-        _READS_DOCSTRINGS.search(path.read_bytes())
-        for name, path in paths.items()
-        if name.startswith(PLUGIN_PREFIX) and path.suffix == ".py"
-    )
+    verbatim = _verbatim_files(backend) if backend.plugins else set()
     digests = {}
-    for name, path in paths.items():
-        is_plugin = name.startswith(PLUGIN_PREFIX)
-        if path.suffix in C_SUFFIXES or (
-            path.suffix == ".py" and not (is_plugin and keep_docstrings)
-        ):
-            digests[name] = _code_digest(path, is_plugin, exact[name])
-        else:
-            digests[name] = exact[name]
+    for name, exact in backend.sources.digests.items():
+        path, is_plugin = sources.locate(name, backend.plugins), name.startswith(PLUGIN_PREFIX)
+        if is_plugin or name.startswith("workloads/") or path.suffix != ".py":
+            is_code = path.suffix in (".py", *C_SUFFIXES) and name not in verbatim
+            digests[name] = _code_digest(path, is_plugin, exact) if is_code else exact
     return {name: digest for name, digest in digests.items() if digest}
 
 
-def python_code(source: bytes) -> bytes:
+def python_code(source: bytes, keep_imports: bool = False) -> bytes:
     """Return Python source in a form without comments, docstrings and layout.
 
     The form is the same on every Python version, which that of `ast.dump` is not. It is empty if
-    the file has no code. Source that does not parse is returned unchanged.
+    the file has no code. Source that does not parse is returned unchanged. Imports from the harness
+    are dropped unless `keep_imports` is set, so that moving a harness module changes no hash.
     """
     try:
         tree = ast.parse(source)
@@ -73,7 +65,8 @@ def python_code(source: bytes) -> bytes:
     for node in ast.walk(tree):
         for field, value in ast.iter_fields(node):
             if isinstance(value, list):
-                setattr(node, field, [item for item in value if not _has_no_effect(item, node)])
+                kept = (item for item in value if not _has_no_effect(item, node, keep_imports))
+                setattr(node, field, list(kept))
         if isinstance(node, ast.ImportFrom) and node.module:
             node.module = re.sub(r"^kernelwatt\.(\w+\.)*?workloads\.", "kernelwatt.", node.module)
     return "\n".join(map(_describe, ast.walk(tree))).encode() if tree.body else b""
@@ -85,8 +78,17 @@ def c_code(source: bytes) -> bytes:
     return b"\0".join(_c_tokens(spliced + b"\n"))
 
 
-def _counts(name: str) -> bool:
-    return name.startswith((PLUGIN_PREFIX, "workloads/")) or not name.endswith(".py")
+def _verbatim_files(backend: BackendEntry) -> set[str]:
+    """Return the names of a plugin's files in which what looks like a comment may have an effect.
+
+    Python can treat a C file that it reads as a template, in which `//` may be a division. So
+    comments are ignored only in the C files that kernelwatt alone compiles.
+    """
+    reached = sources.follow([backend.file(backend.path), *backend.checked_by]).digests
+    names = {name for name in reached if name.startswith(PLUGIN_PREFIX)}
+    python = {name for name in names if name.endswith(".py")}
+    contents = (sources.locate(name, backend.plugins).read_bytes() for name in python)
+    return names if any(map(_USES_COMMENTS.search, contents)) else names - python
 
 
 def _logical_name(name: str) -> str:
@@ -105,13 +107,13 @@ def _code_digest(path: Path, is_plugin: bool, exact_digest: str) -> str:
     return _sha256(code) if code else ""
 
 
-def _has_no_effect(item: object, parent: ast.AST) -> bool:
+def _has_no_effect(item: object, parent: ast.AST, keep_imports: bool) -> bool:
     match item:
         case ast.Expr(ast.Constant(str())) | ast.Pass():
             return True
         case ast.Constant(""):  # some versions of Python put empty parts into an f-string
             return isinstance(parent, ast.JoinedStr)
-        case ast.ImportFrom(str(module), names, 0):  # where in the harness a name is defined
+        case ast.ImportFrom(str(module), names, 0) if not keep_imports:
             parts = module.split(".")
             is_harness = parts[0] == "kernelwatt" and "workloads" not in parts
             return is_harness and not any(alias.asname for alias in names)

@@ -13,6 +13,7 @@ from kernelwatt.execution.progress import Countdown, Event, Reader
 from kernelwatt.planning.eta.forecast import roughly
 from kernelwatt.planning.plan import Plan
 from kernelwatt.records.schema import FAULTS, Record
+from kernelwatt.text import printable
 
 POLL_S = 0.2
 
@@ -65,7 +66,7 @@ class ProgressDisplay:
             countdown.finish(event.name, event.took_s, time.monotonic())
             if self._bar.disable or event.status in FAULTS:
                 count = f"{countdown.finished}/{countdown.total}{self._time_left()}"
-                logger.info("[%s] %s: %s: %s", count, event.status, title, event.detail)
+                logger.info("[%s] %s: %s: %s", count, event.status, title, printable(event.detail))
         is_done = countdown.finished == countdown.total
         self._show(": writing the report" if is_done else f"{self._time_left()}: {title}")
 

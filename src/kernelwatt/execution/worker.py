@@ -52,7 +52,7 @@ def _measure(job: Job, run: Path, log: IO[str]) -> Record:
         progress.append(run, progress.Event(job["name"]))
         record = supervisor.supervise(_on_gpu(gpu, job), log)
     if earlier and record["status"] == "skipped":  # memory is short just now
-        logger.warning("keeping the earlier record of %s: %s", job["name"], record["reason"])
+        logger.warning("%s is skipped this time: keeping its earlier record", job["name"])
         return record
     if job["remote"] and job["remote"]["is_queued"] and record["status"] == "failed":
         # When Slurm ends a job, the cell may die just before we do. That is not the cell's failure.

@@ -168,6 +168,16 @@ def test_docstrings_count_in_a_plugin_that_reads_them(hash_of):
     assert hash_of(reader) != hash_of(reader | other_kernel)
 
 
+def test_a_compilers_directive_in_a_comment_counts(hash_of):
+    assert hash_of({"helper.py": f"#$ omp parallel for\n{FILES['helper.py']}"}) != hash_of()
+
+
+def test_a_kernel_that_python_reads_may_be_a_template_and_counts_byte_for_byte(hash_of):
+    reader = {"fast.py": BACKEND.replace("table.txt", "kernel.cl")}
+    divisions = ({"kernel.cl": f"int n = {{{{ 2000 // {k} }}}};"} for k in (1, 1000))
+    assert len({hash_of(reader | division) for division in divisions}) == 2
+
+
 def test_our_backends_are_hashed_without_the_harness():
     assert set(code_digests(workloads()["scan"].backends["cub"])) >= {
         *("workloads/scan/cub.py", "workloads/scan/cub.cu", "workloads/scan/problem.py"),
