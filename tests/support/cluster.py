@@ -1,4 +1,4 @@
-"""The throw-away Slurm of scripts/with-slurm, as a test sees it."""
+"""Start and query the throw-away Slurm cluster of scripts/with-slurm."""
 
 import os
 import re
@@ -10,6 +10,22 @@ from support import needs
 
 SLURM = "--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1"
 
+_QUICK_POLLING = """
+_patch_on_login_node = patch_on_login_node
+
+def patch_on_login_node():
+    import asyncio, snakemake_executor_plugin_slurm as plugin
+
+    _patch_on_login_node()
+    plugin.Executor.sleep = lambda _: asyncio.sleep(0.5)
+"""
+
+
+def poll_quickly(checkout):
+    """Make a checkout ask Slurm twice a second. The plugin adds 10 s to its wait at each poll."""
+    checkout.append("execution/slurm/patches.py", _QUICK_POLLING)
+    checkout.append("execution/slurm/orphans.py", "POLL_S = 0.5\n")
+
 
 class Cluster:
     def __init__(self, pid, configuration):
@@ -18,18 +34,18 @@ class Cluster:
         self._known = set()
 
     def under(self, folder):
-        """The start of a command that runs on the login node."""
+        """Return the prefix that runs a command in `folder` on the login node."""
         return [*self._enter, "env", f"--chdir={folder}", self._variable]
 
-    def ask(self, *command):
+    def run(self, *command):
         return subprocess.check_output([*self.under("/tmp"), *command], text=True)
 
-    def live(self):
-        return self.ask("squeue", "--noheader", "--format=%i").split()
+    def active_jobs(self):
+        return self.run("squeue", "--noheader", "--format=%i").split()
 
     def new_jobs(self):
-        """Those submitted since the last call, as `scontrol show job` has them."""
-        lines = self.ask("scontrol", "--oneliner", "show", "job").splitlines()
+        """Return the jobs submitted since the last call, with the fields of `scontrol show job`."""
+        lines = self.run("scontrol", "--oneliner", "show", "job").splitlines()
         jobs = [dict(re.findall(r"(?:^| )([\w/]+)=(\S*)", line)) for line in lines if "=" in line]
         new = [job for job in jobs if job["JobId"] not in self._known]
         self._known |= {job["JobId"] for job in new}
@@ -42,6 +58,8 @@ def started():
     if os.geteuid():
         needs.lacking("a throw-away Slurm needs root")
     command = [ROOT / "scripts" / "with-slurm", "sh", "-c", "echo $$ $SLURM_CONF; cat"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as own:
-        said = own.stdout.readline().split()
-        yield Cluster(*said) if said else needs.lacking("the throw-away Slurm did not start")
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as script:
+        reply = script.stdout.readline().split()
+        yield Cluster(*reply) if reply else needs.lacking("the throw-away Slurm did not start")

@@ -11,7 +11,7 @@ from kernelwatt.shipped import ROOT
 
 @pytest.fixture
 def conda():
-    """Snakemake's options. All tests share one environment, which the first of them creates."""
+    """Yield Snakemake's options for conda. The first test creates the environment for them all."""
     needs.program("conda")
     with shared.folder("conda") as prefix:
         yield "--sdm", "conda", "--conda-prefix", str(prefix)
@@ -24,28 +24,45 @@ def test_a_plugin_runs_in_an_environment(home, conda):
     assert "Cells: 1 current" in home.command("status", "t.yaml", "--sdm", "conda")
 
 
-@pytest.mark.alone
 def test_the_default_study_runs_in_the_environment_s_python(checkout, conda):
+    # MPI ranks need idle cores, so the next test runs those cells.
+    default = checkout.root / "config/config.yaml"
+    default.write_text(default.read_text().replace("[mpi, ", "[").replace("    ranks: 2\n", ""))
     (checkout.root / "study.yaml").write_text("{name: t, extends: default}")
     checkout.run(*conda)
     own = [cell for cell in checkout.bundle("cell") if "origin" not in cell]
     cells = [cell for cell in own if cell["device_kind"] == "cpu"]
     assert {cell["status"] for cell in cells} == {"ok"}
-    assert {"mpi", "numba_cpu", "pyopencl"} <= {cell["backend"] for cell in cells}
+    assert {"numba_cpu", "pyopencl"} <= {cell["backend"] for cell in cells}
     for provenance in (cell["provenance"] for cell in cells):
         assert provenance["conda"] == "envs/cpu.yaml"
         assert re.match(r"3\.13\.\d+ \| packaged by conda-forge", provenance["interpreter"])
         assert provenance["interpreter"] != " ".join(sys.version.split())
         assert provenance["interpreter"].startswith(provenance["versions"]["python"])
-    assert "Nothing to be done" in checkout.run(*conda)
-    assert "rule measure" in checkout.run("-n"), "this Python's cells are other cells"
+    assert "Nothing to measure." in checkout.run(*conda)
+    assert "To measure:" in checkout.run("-n"), "records from conda must not count without it"
     checkout.append("../../envs/cpu.yaml", "# edited\n")
-    assert "rule measure" in checkout.run("-n", *conda)
+    assert "To measure:" in checkout.run("-n", *conda)
 
 
-def test_each_card_gets_the_environment_with_its_cuda(checkout, conda):
+@pytest.mark.alone
+def test_mpi_ranks_run_in_the_environment(checkout, conda):
     checkout.skip_page()
-    for cuda in (12, 13):  # the real ones take gigabytes, and a stand-in card needs none of it
+    checkout.drop_ceilings()
+    checkout.study("mpi", "256", "nbody", ranks=2)
+    checkout.run(*conda)
+    [cell] = checkout.bundle("cell")
+    assert (cell["status"], cell["ranks"], cell["provenance"]["conda"]) == (
+        "ok",
+        2,
+        "envs/cpu.yaml",
+    )
+    assert "packaged by conda-forge" in cell["provenance"]["interpreter"]
+
+
+def test_each_gpu_gets_the_environment_with_its_cuda(checkout, conda):
+    checkout.skip_page()
+    for cuda in (12, 13):  # the real ones take gigabytes, and a stand-in GPU needs none of it
         (checkout.root / f"envs/cuda{cuda}.yaml").write_bytes((ROOT / "envs/cpu.yaml").read_bytes())
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.V100])
     checkout.study("card")

@@ -27,43 +27,54 @@ def running():
 @pytest.fixture
 def slurm(running, checkout):
     checkout.under = running.under(checkout.root)
+    cluster.poll_quickly(checkout)
     running.new_jobs()
     yield running
-    running.ask("scancel", "--user=root")
-    wait_until(lambda: not running.live())
+    running.run("scancel", "--user=root")
+    wait_until(lambda: not running.active_jobs())
 
 
-def site(checkout, text):
+def write_site(checkout, text):
     (checkout.root / "config" / "site.yaml").write_text(text)
 
 
-def asked(jobs, *fields):
-    """By backend, or "" for the ceilings."""
+def requested(jobs, *fields):
+    """Return these fields of each job, after its backend's name. The ceilings' job has no name."""
     return sorted((*job["Comment"].split("-")[1:2], *map(job.get, fields)) for job in jobs)
 
 
-@pytest.mark.alone
-def test_cpu_and_mpi_cells_reach_a_report_without_a_site(slurm, checkout):
-    checkout.study("numpy, numba_cpu, mpi, cuda", "1e4, 1e5", "slab", ranks="[2, 3, 5]")
-    assert "rule measure:" in checkout.run("-n", *SLURM).replace("localrule", "")
+def test_cpu_cells_reach_a_report_without_a_site_file(slurm, checkout):
+    checkout.study("numpy, numba_cpu, mpi, cuda", "1e4, 1e5", "slab", ranks=5)
+    assert "\nrule measure:" in checkout.run("-n", "--verbose", *SLURM)
     assert "kernelwatt doctor --draft-site" in checkout.run("--profile", "slurm")
-    assert asked(slurm.new_jobs(), "NumNodes", "NumTasks", "CPUs/Task", "TimeLimit") == [
+    assert requested(slurm.new_jobs(), "NumNodes", "NumTasks", "CPUs/Task", "TimeLimit") == [
         ("1", "1", "2", "00:24:00"),  # the ceilings
-        ("mpi", "1", "2", "1", "00:14:00"),
-        ("mpi", "2", "4", "1", "00:14:00"),
         ("numba_cpu", "1", "1", "2", "00:14:00"),
         ("numpy", "1", "1", "1", "00:14:00"),
     ]
     cells = {(r["backend"], r["ranks"]): r for r in checkout.bundle("cell")}
-    assert Counter(row["status"] for row in checkout.rows()) == {"ok": 8, "skipped": 4}
+    assert Counter(row["status"] for row in checkout.rows()) == {"ok": 4, "skipped": 4}
     assert cells["numba_cpu", 1]["usage"]["cpu_threads"] == min(cpu.usable_cores(), 2)
-    assert [cells["mpi", ranks]["mpi"]["hosts"] for ranks in (2, 3)] == [1, 2]
     assert cells["mpi", 5]["reason"] == "5 ranks need 3 nodes, and max_nodes is 2"
     assert {cells[key]["device"] for key in [("numpy", 1), ("mpi", 5)]} == {cpu.model()}
     assert {record["status"] for record in checkout.bundle("ceiling")} == {"ok"}
     assert "Ranking at" in checkout.page()
-    assert "Nothing to be done" in checkout.run(*SLURM)
+    assert "Nothing to measure." in checkout.run(*SLURM)
     assert not slurm.new_jobs()
+
+
+@pytest.mark.alone
+def test_mpi_cells_get_a_core_for_each_rank_on_one_node_or_two(slurm, checkout):
+    checkout.skip_page()
+    checkout.drop_ceilings()
+    checkout.study("mpi", "1e4", "slab", ranks="[2, 3]")
+    checkout.run(*SLURM)
+    assert requested(slurm.new_jobs(), "NumNodes", "NumTasks", "CPUs/Task", "TimeLimit") == [
+        ("mpi", "1", "2", "1", "00:12:00"),
+        ("mpi", "2", "4", "1", "00:12:00"),
+    ]
+    cells = checkout.bundle("cell")
+    assert [(cell["status"], cell["mpi"]["hosts"]) for cell in cells] == [("ok", 1), ("ok", 2)]
 
 
 def test_a_plugin_is_repeated_on_the_nodes_and_cleaned_up_after(slurm, home):
@@ -75,26 +86,29 @@ def test_a_plugin_is_repeated_on_the_nodes_and_cleaned_up_after(slurm, home):
     ]
     assert len(slurm.new_jobs()) == 3  # the ceilings, and each repeat
     assert not [path for path in home.json("clean")["records"] if "squares" in path]
-    home.edit("squares/plain.py", "2.0", "2.00")
+    home.edit("squares/plain.py", "2.0", "2")
     assert "Stale: squares/plain.py changed\n" in home.command("status", "t.yaml", *SLURM[:2])
 
 
-def test_an_exclusive_node_gives_a_cell_no_more_cores_than_its_name_says(slurm, checkout):
+def test_an_exclusive_node_gives_a_cell_only_the_cores_that_the_site_file_allows(slurm, checkout):
     checkout.skip_page()
     checkout.drop_ceilings()
-    site(checkout, "exclusive: true\ncpu: {cores: 1}")
+    write_site(checkout, "exclusive: true\ncpu: {cores: 1}")
     checkout.study("numba_cpu")
     checkout.run(*SLURM)
     [cell] = checkout.bundle("cell")
     assert (cell["usage"]["cpu_threads"], cell["provenance"]["slurm"]) == (1, "exclusive node")
 
 
-def pausing(checkout):
-    """The second of three cells says that it runs, and then waits to be let go."""
+def study_that_pauses(checkout):
+    """Write a study whose second cell of three pauses, and whose cells log their process ids.
+
+    Return two functions: one tells whether that cell has paused, and the other resumes it.
+    """
     checkout.drop_ceilings()
     checkout.plant(
         "pauses",
-        "while open('diary', 'a').write(f'{os.getpid()} ') and self.problem.n == 2000"
+        "while open('pids', 'a').write(f'{os.getpid()} ') and self.problem.n == 2000"
         " and not os.path.exists('go'): open('paused', 'w'); time.sleep(0.1)",
     )
     checkout.study("pauses", "1000, 2000, 3000")
@@ -104,11 +118,11 @@ def pausing(checkout):
 @pytest.mark.parametrize("fate", ["CANCELLED", "PREEMPTED", "TIMEOUT"])
 def test_a_job_that_is_ended_half_way_loses_no_cell(slurm, checkout, fate):
     checkout.skip_page()
-    is_paused, let_go = pausing(checkout)
+    is_paused, resume = study_that_pauses(checkout)
     with checkout.start(*SLURM) as run:
         wait_until(is_paused)
-        [job] = slurm.live()
-        slurm.ask(
+        [job] = slurm.active_jobs()
+        slurm.run(
             *{
                 "CANCELLED": ["scancel", job],
                 "PREEMPTED": ["srun", "--partition=urgent", "--nodes=2", "--exclusive", "true"],
@@ -119,24 +133,24 @@ def test_a_job_that_is_ended_half_way_loses_no_cell(slurm, checkout, fate):
     assert (run.returncode, slurm.new_jobs()[0]["JobState"]) == (1, fate), output
     assert "The same command measures what is left" in output
     assert [row["status"] for row in checkout.rows()] == ["ok", "failed", "failed"]
-    let_go()
+    resume()
     assert checkout.measured_by(*SLURM) == [("pauses", 2000), ("pauses", 3000)]
     assert [row["status"] for row in checkout.rows()] == ["ok"] * 3
 
 
 def test_a_restarted_driver_waits_for_the_jobs_that_outlived_it(slurm, checkout):
     checkout.skip_page()
-    is_paused, let_go = pausing(checkout)
+    is_paused, resume = study_that_pauses(checkout)
     with checkout.start(*SLURM) as killed:
         wait_until(is_paused)
         os.killpg(killed.pid, signal.SIGKILL)
     with checkout.start(*SLURM) as run:
         assert any(line.startswith("Waiting for the Slurm jobs") for line in run.stdout)
-        let_go()
+        resume()
         output = run.communicate(timeout=300)[0]
     assert run.returncode == 0, output
     assert len(slurm.new_jobs()) == 1
-    assert len(set((checkout.root / "diary").read_text().split())) == 3
+    assert len(set((checkout.root / "pids").read_text().split())) == 3
     assert [row["status"] for row in checkout.rows()] == ["ok"] * 3
 
 
@@ -144,23 +158,23 @@ def test_a_restarted_driver_waits_for_the_jobs_that_outlived_it(slurm, checkout)
 def test_gpu_jobs_get_the_type_that_they_asked_for(slurm, checkout, exclusive):
     checkout.skip_page()
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
-    site(checkout, f"exclusive: {exclusive}\n{GPUS}")
+    write_site(checkout, f"exclusive: {exclusive}\n{GPUS}")
     checkout.study("card", "1000, 2000")
     checkout.run(*SLURM)
     sharing = {"no": "OK", "yes": "NO"}[exclusive]
-    assert asked(slurm.new_jobs(), "TresPerNode", "OverSubscribe") == [
+    assert requested(slurm.new_jobs(), "TresPerNode", "OverSubscribe") == [
         ("card", "gres:gpu:a100:1", sharing),
         ("card", "gres:gpu:v100:1", sharing),
     ]
     assert [(row["device"], row["status"]) for row in checkout.rows()] == [
         (name, "ok") for name, _ in [stand_in_gpus.A100, stand_in_gpus.V100] * 2
     ]
-    assert [card for _, card, *_ in stand_in_gpus.diary(checkout)].count("GPU-03") == 2
+    assert [uuid for _, uuid, *_ in stand_in_gpus.diary(checkout)].count("GPU-03") == 2
 
 
 def test_what_only_the_node_can_tell_is_a_skip_with_its_reason(slurm, checkout):
     stand_in_gpus.install(checkout, [stand_in_gpus.A100] * 3)
-    site(checkout, "gpus: {model: A100, type: a100}")
+    write_site(checkout, "gpus: {model: A100, type: a100}")
     checkout.study("card", profilers="{nvprof: 1000}")
     checkout.run(*SLURM)
     [profile] = checkout.bundle("profile")
@@ -171,12 +185,10 @@ def test_what_only_the_node_can_tell_is_a_skip_with_its_reason(slurm, checkout):
 def test_a_job_on_another_model_fails_and_keeps_what_was_measured(slurm, checkout):
     checkout.skip_page()
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
-    site(checkout, "gpus: {model: A100, type: a100}")
+    write_site(checkout, "gpus: {model: A100, type: a100}")
     checkout.study("card", "1000")
     checkout.run(*SLURM)
-    stand_in_gpus.install(
-        checkout, [stand_in_gpus.V100] * 3
-    )  # the node's cards are not what Slurm calls them
+    stand_in_gpus.install(checkout, [stand_in_gpus.V100] * 3)  # Slurm still calls them a100
     checkout.study("card", "1000, 2000")
     assert checkout.measured_by("-F", *SLURM, expect=1) == [("card", 2000)]
     kept, failed = checkout.rows()
@@ -187,24 +199,24 @@ def test_a_job_on_another_model_fails_and_keeps_what_was_measured(slurm, checkou
 
 @pytest.mark.parametrize("launcher", ["", "srun --mpi=pmi2"])
 @pytest.mark.alone
-def test_each_rank_gets_a_card_of_its_own_on_one_node_or_two(slurm, checkout, launcher):
+def test_each_rank_gets_a_gpu_of_its_own_on_one_node_or_two(slurm, checkout, launcher):
     checkout.skip_page()
     needs.modules("mpi4py")
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
-    site(checkout, f"launcher: {launcher}\ngpus: {{model: A100, type: a100}}")
+    write_site(checkout, f"launcher: {launcher}\ngpus: {{model: A100, type: a100}}")
     checkout.study("cards", "1e4", "slab", ranks="[2, 4]")
     checkout.run(*SLURM)
-    assert asked(slurm.new_jobs(), "NumNodes", "NumTasks", "TresPerNode", "OverSubscribe") == [
+    assert requested(slurm.new_jobs(), "NumNodes", "NumTasks", "TresPerNode", "OverSubscribe") == [
         ("cards", "1", "2", "gres:gpu:a100:2", "OK"),
         ("cards", "2", "4", "gres:gpu:a100:2", "NO"),
     ]
     assert [record["mpi"]["hosts"] for record in checkout.bundle("cell")] == [1, 2]
-    places = Counter((host, card) for host, card, *_ in stand_in_gpus.diary(checkout))
+    places = Counter((host, uuid) for host, uuid, *_ in stand_in_gpus.diary(checkout))
     assert sorted(places.values()) == [1, 1, 2, 2]
 
 
 def test_ctrl_c_cancels_a_job_that_is_still_being_submitted(slurm, checkout, tmp_path):
-    pausing(checkout)
+    study_that_pauses(checkout)
     slow = f"trap '' INT; touch submitting; sleep 3; exec {shutil.which('sbatch')} \"$@\""
     (tmp_path / "sbatch").write_text(f"#!/bin/sh\n{slow}")
     (tmp_path / "sbatch").chmod(0o755)
@@ -213,7 +225,7 @@ def test_ctrl_c_cancels_a_job_that_is_still_being_submitted(slurm, checkout, tmp
         wait_until((checkout.root / "submitting").exists)
         run.send_signal(signal.SIGINT)
         print(run.communicate(timeout=300)[0])  # pytest shows it with a failure
-    wait_until(lambda: not slurm.live())
+    wait_until(lambda: not slurm.active_jobs())
     assert [job["JobState"] for job in slurm.new_jobs()] == ["CANCELLED"]
 
 
@@ -222,12 +234,15 @@ def test_a_rank_that_hangs_on_another_node_is_ended_before_the_next_cell(slurm, 
     checkout.skip_page()
     checkout.drop_ceilings()
     hang = "while self.problem.n == 1000: open(f'pid-{os.getpid()}', 'w'); time.sleep(1)"
-    alive = "assert not any(os.path.exists('/proc/' + p[4:]) for p in glob.glob('pid-*'))"
-    lines = ["import glob, os, time", hang, alive]
+    none_alive = "assert not any(os.path.exists('/proc/' + p[4:]) for p in glob.glob('pid-*'))"
+    lines = ["import glob, os, time", hang, none_alive]
     checkout.append("workloads/slab/mpi.py", "".join(f"        {line}\n" for line in lines))
-    site(checkout, "launcher: srun --mpi=pmi2 -n {ranks}")
-    checkout.study("mpi", "1000, 2000", "slab", ranks=3, timeout_s=40)
+    write_site(checkout, "launcher: srun --mpi=pmi2 -n {ranks}")
+    keys = "workload: slab, backends: mpi, ranks: 3, budget_s: 0.02"
+    experiments = f"[{{{keys}, sizes: 1000, timeout_s: 20}}, {{{keys}, sizes: 2000}}]"
+    (checkout.root / "study.yaml").write_text(f"name: t\nexperiments: {experiments}")
     checkout.run(*SLURM, expect=1)
+    assert len(slurm.new_jobs()) == 1
     assert [row["status"] for row in checkout.rows()] == ["timeout", "ok"]
     pids = [int(path.name[4:]) for path in checkout.root.glob("pid-*")]
     assert (len(pids), any(map(psutil.pid_exists, pids))) == (3, False)
@@ -243,10 +258,10 @@ def test_modules_are_loaded_on_the_node_and_are_part_of_a_cell_s_name(slurm, che
     checkout.drop_ceilings()
     checkout.plant("asks", "assert os.environ['TOOL'] == 'here'")
     checkout.study("asks")
-    site(checkout, "modules: tool")
+    write_site(checkout, "modules: tool")
     checkout.run(*SLURM)
     assert checkout.bundle("cell")[0]["provenance"]["modules"] == "tool/1.2"
-    site(checkout, "modules: [tool, '$(touch x)']")
+    write_site(checkout, "modules: [tool, '$(touch x)']")
     checkout.run(*SLURM, expect=1)
     assert checkout.rows()[0]["reason"].startswith("could not load the modules tool $(touch x)")
     assert not (checkout.root / "x").exists()
