@@ -5,7 +5,7 @@ from typing import NamedTuple
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.groups import Setting, label, machine, setting
 from kernelwatt.analysis.measurements import (
-    Measurement,
+    MeasuredValue,
     Measurements,
     combined_half_width,
     interval,
@@ -41,8 +41,8 @@ class GpuSpec(NamedTuple):
 class DevicePair(NamedTuple):
     """One backend's kernel times on two GPU models, at the largest n that it ran on both."""
 
-    first: Measurement
-    second: Measurement
+    first: MeasuredValue
+    second: MeasuredValue
 
     @property
     def ratio(self) -> float:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from kernelwatt.analysis.ceilings import Ceilings, LimitShare
 from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, param_text, setting
-from kernelwatt.analysis.measurements import Measurement, Measurements
+from kernelwatt.analysis.measurements import MeasuredValue, Measurements
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 
-Ranked = list[Measurement]
+RankedValues = list[MeasuredValue]
 """Each backend's best measurement for one setting, size and device, with the winner first."""
 
 
@@ -28,10 +28,10 @@ class WinningRange(NamedTuple):
     """Whether the range ends because its backend was not measured at the next size."""
 
 
-class Win(NamedTuple):
+class Standings(NamedTuple):
     """The ranking of one quantity at one size, and who wins at the other sizes."""
 
-    ranking: Ranked
+    ranking: RankedValues
     ranges: list[WinningRange]
     """Which backend wins in each range of the sizes at which this winner had a rival.
 
@@ -39,16 +39,16 @@ class Win(NamedTuple):
     """
 
     @property
-    def best(self) -> Measurement:
+    def best(self) -> MeasuredValue:
         return self.ranking[0]
 
     @property
-    def tied(self) -> Ranked:
+    def tied(self) -> RankedValues:
         """The other backends that do not differ significantly from the best."""
         return _tied(self.ranking)
 
     @property
-    def runner_up(self) -> Measurement | None:
+    def runner_up(self) -> MeasuredValue | None:
         """The best backend that is not tied with the winner."""
         return next((other for other in self.ranking[1:] if other not in self.tied), None)
 
@@ -56,11 +56,11 @@ class Win(NamedTuple):
 class Headline(NamedTuple):
     """One row of the table: the winners by kernel time, total time and energy."""
 
-    kernel: Win
+    kernel: Standings
     limit_share: LimitShare
-    total: Win
-    energy: Win | None
-    total_energy: Win | None
+    total: Standings
+    energy: Standings | None
+    total_energy: Standings | None
     variant: str
     """The parameters that distinguish this row's problem from the workload's other problems."""
 
@@ -78,14 +78,16 @@ def headlines(measurements: Measurements, ceilings: Ceilings) -> list[Headline]:
     scopes = "joules_per_unit", "total_joules_per_unit"
     for _, cells in sorted(group_by(measurements.cells, line).items()):
         metered = {setting(c)[1:] for c in cells if any(measurements.read(c, of) for of in scopes)}
-        kernel = _win(_rankings(cells, "kernel_s", measurements), metered=metered)
+        kernel = _standings(_rankings(cells, "kernel_s", measurements), metered=metered)
         assert kernel
         best = kernel.best.cell
         own = [cell for cell in cells if setting(cell) == setting(best)]
-        total = _win(_rankings(own, "total_s", measurements), best["n"])
+        total = _standings(_rankings(own, "total_s", measurements), best["n"])
         assert total
         alike = [cell for cell in cells if setting(cell)[1:] == setting(best)[1:]]
-        energy, total_energy = (_win(_rankings(alike, scope, measurements)) for scope in scopes)
+        energy, total_energy = (
+            _standings(_rankings(alike, scope, measurements)) for scope in scopes
+        )
         variant = _variant(best, by_workload[best["workload"]])
         found.append(
             Headline(kernel, ceilings.share_of(best), total, energy, total_energy, variant)
@@ -101,16 +103,18 @@ def _variant(cell: Record, others: list[Record]) -> str:
     )
 
 
-def _rankings(cells: Iterable[Record], quantity: str, measurements: Measurements) -> list[Ranked]:
+def _rankings(
+    cells: Iterable[Record], quantity: str, measurements: Measurements
+) -> list[RankedValues]:
     read = (measurement for cell in cells if (measurement := measurements.read(cell, quantity)))
     ordered = sorted(read, key=lambda measurement: measurement.value)
     rankings = group_by(ordered, lambda one: (setting(one.cell), one.cell["n"])).values()
     return [[own[0] for own in group_by(ranking, _backend).values()] for ranking in rankings]
 
 
-def _win(
-    rankings: list[Ranked], n: int | None = None, metered: Container[object] = ()
-) -> Win | None:
+def _standings(
+    rankings: list[RankedValues], n: int | None = None, metered: Container[object] = ()
+) -> Standings | None:
     """Choose the ranking to show: at `n`, or else at the largest size that most backends reached.
 
     "Most" means more than half as many as in the fullest ranking. If one backend wins several
@@ -122,7 +126,7 @@ def _win(
     by_setting = group_by(rankings, lambda ranking: setting(ranking[0].cell))
     max_backends = max(map(len, rankings))
 
-    def preference(ranking: Ranked) -> tuple[object, ...]:
+    def preference(ranking: RankedValues) -> tuple[object, ...]:
         cell = ranking[0].cell
         is_wanted = cell["n"] == n if n else 2 * len(ranking) > max_backends
         is_not_f64 = cell["precision"] != "f64"
@@ -133,10 +137,12 @@ def _win(
     alike = (r for r in rankings if preference(r)[:3] == preference(first)[:3])
     alike = (r for r in alike if _backend(r[0]) == _backend(first[0]))
     chosen = max(alike, key=lambda r: (setting(r[0].cell)[1:] in metered, preference(r)))
-    return Win(chosen, _winning_ranges(by_setting[setting(chosen[0].cell)], _backend(chosen[0])))
+    return Standings(
+        chosen, _winning_ranges(by_setting[setting(chosen[0].cell)], _backend(chosen[0]))
+    )
 
 
-def _winning_ranges(rankings: list[Ranked], winner: str) -> list[WinningRange]:
+def _winning_ranges(rankings: list[RankedValues], winner: str) -> list[WinningRange]:
     """Split the sizes into ranges by winner, with as few changes of winner as ties allow."""
     contested = [r for r in rankings if len(r) > 1 and winner in map(_backend, r)]
     spans: list[tuple[list[str], int, int]] = []
@@ -157,9 +163,9 @@ def _winning_ranges(rankings: list[Ranked], winner: str) -> list[WinningRange]:
     return ranges if contested[1:] else []
 
 
-def _tied(ranking: Ranked) -> Ranked:
+def _tied(ranking: RankedValues) -> RankedValues:
     return [measurement for measurement in ranking[1:] if not measurement.differs_from(ranking[0])]
 
 
-def _backend(measurement: Measurement) -> str:
+def _backend(measurement: MeasuredValue) -> str:
     return measurement.cell["backend"]

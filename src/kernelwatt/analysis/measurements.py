@@ -30,7 +30,7 @@ _ENERGY_LOOP = {"joules_per_unit": "kernel"} | dict.fromkeys(
 """The loop of an energy record that each quantity is read from."""
 
 
-class Measurement(NamedTuple):
+class MeasuredValue(NamedTuple):
     """The value of one quantity for one cell."""
 
     cell: Record
@@ -43,7 +43,7 @@ class Measurement(NamedTuple):
     def interval(self) -> tuple[float, float] | None:
         return interval(self.value, self.half_width)
 
-    def differs_from(self, other: "Measurement") -> bool:
+    def differs_from(self, other: "MeasuredValue") -> bool:
         """Return whether the 95% interval of the two values' ratio excludes 1."""
         half_width = combined_half_width(self.half_width, other.half_width) or 0
         return abs(math.log(self.value / other.value)) > half_width
@@ -79,15 +79,15 @@ class Measurements:
         pooled = (cell for own in self._repeats.values() if (cell := repeats.pool(own)))
         self.cells = latest(pooled, repeats.key_of_any_repeat)
 
-    def read(self, cell: Record, quantity: str) -> Measurement | None:
+    def read(self, cell: Record, quantity: str) -> MeasuredValue | None:
         """Return one of `records.claim.QUANTITIES` for a cell, or None if it was not measured."""
         value, half_width = self._read(cell, quantity)
         if value is None:
             return None
         if quantity not in _ENERGY_LOOP:
-            return Measurement(cell, value, half_width, tuple(of_kernel_time(cell)))
+            return MeasuredValue(cell, value, half_width, tuple(of_kernel_time(cell)))
         warnings = energy.warnings(self._energies.of(cell))
-        return Measurement(
+        return MeasuredValue(
             cell, value, half_width, tuple(f"{label(cell)} {text}." for text in warnings)
         )
 

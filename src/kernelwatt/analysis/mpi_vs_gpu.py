@@ -27,7 +27,7 @@ class MpiGpuPair(NamedTuple):
         return self.speed_up / count if count else None
 
     @property
-    def per_item(self) -> float:
+    def speed_up_per_n(self) -> float:
         """The speed-up divided by n."""
         return self.speed_up / self.gpu["n"]
 

@@ -18,7 +18,7 @@ DROP = 0.25
 MAX_NEIGHBOUR_RATIO = 2
 """Only sizes within this factor are neighbours. A fall over a wider step is not sharp."""
 
-Ranked = list[Record]
+RankedCells = list[Record]
 """The cells of one size, fastest first."""
 
 
@@ -111,7 +111,7 @@ def _sweep(cells: list[Record]) -> Sweep:
 
 
 def _gaps(
-    series: dict[str, list[Record]], rankings: dict[int, Ranked]
+    series: dict[str, list[Record]], rankings: dict[int, RankedCells]
 ) -> Iterator[tuple[int, str]]:
     """Yield (n, backend) for each size at which the likely winner was not measured.
 
@@ -124,13 +124,13 @@ def _gaps(
                 yield from ((n, backend) for n in rankings if ends[0]["n"] < n < ends[1]["n"])
 
 
-def _winners(ranking: Ranked) -> list[str]:
+def _winners(ranking: RankedCells) -> list[str]:
     return sorted(
         label(cell) for cell in ranking if cell is ranking[0] or intervals_overlap(ranking[0], cell)
     )
 
 
-def _range(winners: list[str], rankings: list[Ranked]) -> SweepRange:
+def _range(winners: list[str], rankings: list[RankedCells]) -> SweepRange:
     losers = [[cell for cell in ranking if label(cell) not in winners] for ranking in rankings]
     pairs = [(ranking[0], rest[0]) for ranking, rest in zip(rankings, losers, strict=True) if rest]
     return SweepRange(
@@ -143,7 +143,7 @@ def _range(winners: list[str], rankings: list[Ranked]) -> SweepRange:
     )
 
 
-def _shares(rankings: Iterable[Ranked]) -> list[Shares]:
+def _shares(rankings: Iterable[RankedCells]) -> list[Shares]:
     """Return each backend's shares of the best throughput, with the best backend first.
 
     A backend that ran at fewer sizes comes later, because its mean covers different sizes.

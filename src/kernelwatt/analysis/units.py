@@ -45,9 +45,9 @@ def percent(share: float | None, decimals: int = 1) -> str:
     return MISSING if share is None else f"{share:.{decimals}%}"
 
 
-def times(ratio: float) -> str:
+def ratio(value: float) -> str:
     """Format a ratio, such as "2.50×"."""
-    return f"{significant(ratio)}×" if ratio >= 10 else f"{ratio:.2f}×"
+    return f"{significant(value)}×" if value >= 10 else f"{value:.2f}×"
 
 
 def significant(value: float) -> str:
@@ -90,6 +90,6 @@ def size(n: int) -> str:
     return f"{n:,}"
 
 
-def sourced(origin: str, name: str) -> str:
+def with_origin(origin: str, name: str) -> str:
     """Return the name, followed by its bundle if it was measured elsewhere."""
     return f"{name} (measured elsewhere: {origin})" if origin else name

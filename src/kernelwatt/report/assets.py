@@ -12,7 +12,7 @@ from kernelwatt.report.tables.html_table import HtmlTable, text_of
 
 MAX_ROWS = 250
 PAGE_BYTES, PLOT_BYTES = 9_900_000, 45_000
-ROOM_BYTES = {
+BUDGET_BYTES = {
     **{"plots": 3_700_000, "sections": 4_600_000, "claims": 700_000, "gpus": 500_000},
     **{"energy": 300_000, "limits": 700_000, "profiles": 600_000, "sources": 600_000},
     "precisions": 400_000,
@@ -92,9 +92,9 @@ class Assets:
 
     def has_room(self, part: str) -> bool:
         """Return whether this part of the page is still within its budget."""
-        return self._used_bytes[part] < ROOM_BYTES[part]
+        return self._used_bytes[part] < BUDGET_BYTES[part]
 
-    def counted(self, markup: str, *parts: str) -> Markup:
+    def charge_to_budget(self, markup: str, *parts: str) -> Markup:
         """Count the markup's size against the budgets of these parts, and return the markup."""
         size = _size(markup) + PLOT_BYTES * len(_PLACEHOLDER.findall(markup))
         self._used_bytes.update(dict.fromkeys(parts, size))

@@ -46,10 +46,10 @@ def interval(claim: Claim, result: ClaimResult) -> str:
     if not result.interval:
         return units.MISSING
     low, high = result.interval
-    return "exact" if low == high else f"{given(claim, low)} to {given(claim, high)}"
+    return "exact" if low == high else f"{stated_value(claim, low)} to {stated_value(claim, high)}"
 
 
-def given(claim: Claim, value: float) -> str:
+def stated_value(claim: Claim, value: float) -> str:
     """Format a value that a study or a publication states.
 
     Unlike `value_text`, this does not round a crossover's size, which was not interpolated.
@@ -61,7 +61,7 @@ def published(claim: Claim, stated: Published) -> str:
     """Format a published value, with its bound if it has one."""
     if claim["kind"] == "order":
         return "this order"
-    text = given(claim, stated["value"])
+    text = stated_value(claim, stated["value"])
     if claim["kind"] in ("ratio", "exponent") and not stated["parts"]:
         text = f"{stated['value']:,g}"  # as published, with no digits added
         if claim["kind"] == "ratio":
@@ -69,7 +69,7 @@ def published(claim: Claim, stated: Published) -> str:
     return f"{stated['bound']} {text}".strip()
 
 
-def parts(claim: Claim, values: list[float]) -> str:
+def operand_values(claim: Claim, values: list[float]) -> str:
     """Format the values that a ratio or an order was computed from."""
     joiner = " ÷ " if claim["kind"] == "ratio" else ", "
     return joiner.join(amount(value, _unit(claim)) for value in values)

@@ -37,7 +37,7 @@ from kernelwatt.report.tables.latex import latex
 from kernelwatt.report.templating import templates
 
 
-class Roof(NamedTuple):
+class DeviceLimits(NamedTuple):
     """One machine's measured limits, and its cells' shares of them."""
 
     origin: str
@@ -74,7 +74,7 @@ def page(
     for key in (key for key in _by_priority(parts) if assets.has_room("sections")):
         sections.append(one := section(by_setting[key], ceilings, ncu, assets.has_room("plots")))
         body = environment.get_template("section.html").render(section=one, energies=energies)
-        bodies[key] = assets.counted(body, "sections", "plots")
+        bodies[key] = assets.charge_to_budget(body, "sections", "plots")
         assets.keep(f"latex/{one.name}.tex", manuscript.times(one, measurements).encode())
     energy, power = list(energy_tables(records)), list(power_tables(records))
     for name, text in (
@@ -103,7 +103,7 @@ def page(
         gpu_comparisons=gpus.gpu_comparisons(measurements),
         has_gross_times=any(cell["protocol"]["version"] == 1 for cell in cells),
         appendices=appendices(cells, Context(ncu)),
-        roofs=_roofs(timed, ceilings),
+        device_limits=_device_limits(timed, ceilings),
         metered=[record for record in records if "energy" in record],
         energy_tables=energy,
         power_tables=power,
@@ -126,10 +126,10 @@ def _by_priority(parts: list[Chapter]) -> list[Setting]:
     return [key for key, _ in sorted(ranked, key=lambda item: (item[1], bool(item[0].origin)))]
 
 
-def _roofs(timed: list[Record], ceilings: Ceilings) -> list[Roof]:
+def _device_limits(timed: list[Record], ceilings: Ceilings) -> list[DeviceLimits]:
     by_machine = group_by(timed, machine)
-    roofs = []
+    found = []
     for key, limits in ceilings.best.items():
         own = [(cell, ceilings.share_of(cell)) for cell in by_machine.get(key, [])]
-        roofs.append(Roof(*key, limits, own, roofline(limits, own)))
-    return roofs
+        found.append(DeviceLimits(*key, limits, own, roofline(limits, own)))
+    return found

@@ -35,11 +35,11 @@ def templates(assets: Assets) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     filters = [
-        *(units.seconds, units.size, units.prefixed, units.percent, units.times),
-        *(setting, label, assets.plot, assets.table, assets.counted),
+        *(units.seconds, units.size, units.prefixed, units.percent, units.ratio),
+        *(setting, label, assets.plot, assets.table, assets.charge_to_budget),
     ]
     functions = [
-        *(rate, style, setting, label, needs, energy.loops, units.sourced),
+        *(rate, style, setting, label, needs, energy.loops, units.with_origin),
         *(tally, time_to_error, claim_plot, between_gpus, assets.has_room),
     ]
     environment.filters.update({function.__name__: function for function in filters})

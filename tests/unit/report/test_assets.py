@@ -95,8 +95,8 @@ def test_a_printed_size_reads_back_exactly(n):
 
 def test_a_page_that_runs_out_of_room_says_so(monkeypatch):
     cells = [cell | {"params": {"seed": seed}} for cell in SWEEP for seed in range(6)]
-    monkeypatch.setitem(assets.ROOM_BYTES, "plots", 80_000)
-    monkeypatch.setitem(assets.ROOM_BYTES, "sections", 110_000)
+    monkeypatch.setitem(assets.BUDGET_BYTES, "plots", 80_000)
+    monkeypatch.setitem(assets.BUDGET_BYTES, "sections", 110_000)
     html, _ = rendered(cells)
     assert "too many sections to draw" in html
     assert "more of its problems" in html
@@ -108,7 +108,7 @@ def test_a_page_that_runs_out_of_room_says_so(monkeypatch):
 
 
 def test_the_parts_of_a_page_fit_in_it():
-    parts = (room for part, room in assets.ROOM_BYTES.items() if part != "plots")
+    parts = (room for part, room in assets.BUDGET_BYTES.items() if part != "plots")
     assert sum(parts) < assets.PAGE_BYTES - 1_000_000 < 9_000_000
 
 

@@ -52,7 +52,7 @@ def test_a_gpu_is_compared_with_n_ranks_and_with_the_fastest_rank_count():
     ]
     assert list(diagonal.gpus) == [("cuda", "Card")]
     pair, none = (diagonal.pair(cell, ("cuda", "Card")) for cell in diagonal.mpi)
-    assert (pair.speed_up, pair.per_core, pair.per_item, none) == (4, 4 / 6400, 1, None)
+    assert (pair.speed_up, pair.per_core, pair.speed_up_per_n, none) == (4, 4 / 6400, 1, None)
     assert mpi_comparisons(cells[:3]) == []
 
     html = page("t", cells)

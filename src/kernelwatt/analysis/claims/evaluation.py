@@ -11,7 +11,7 @@ from kernelwatt.analysis.claims import operands, verdicts
 from kernelwatt.analysis.claims.operands import Series
 from kernelwatt.analysis.claims.verdicts import ClaimVerdict
 from kernelwatt.analysis.measurements import (
-    Measurement,
+    MeasuredValue,
     Measurements,
     combined_half_width,
     interval,
@@ -35,7 +35,7 @@ class ClaimResult(NamedTuple):
     """The measurements that the value comes from: one series for each operand."""
 
     @property
-    def measurements(self) -> list[Measurement]:
+    def measurements(self) -> list[MeasuredValue]:
         return [measurement for own in self.series for measurement in own.values()]
 
     @property
@@ -143,7 +143,7 @@ def _code_key(cell: Record) -> tuple[str, str, str]:
     return cell["backend"], cell["workload"], str(cell["protocol"])
 
 
-def _at_the_largest(claim: Claim, series: list[Series]) -> list[Measurement] | None:
+def _at_the_largest(claim: Claim, series: list[Series]) -> list[MeasuredValue] | None:
     """Pick each operand's measurement at its largest usable size, or return None.
 
     Operands whose size ranges overlap are read at the same size. A measurement is never compared
@@ -163,7 +163,7 @@ def _at_the_largest(claim: Claim, series: list[Series]) -> list[Measurement] | N
     return chosen if len(read) == len(chosen) else None
 
 
-def _result(value: float, half_width: float | None, chosen: list[Measurement]) -> ClaimResult:
+def _result(value: float, half_width: float | None, chosen: list[MeasuredValue]) -> ClaimResult:
     return ClaimResult(value, interval(value, half_width), [{m.cell["n"]: m} for m in chosen])
 
 

@@ -5,13 +5,13 @@ from itertools import product
 from typing import Any
 
 from kernelwatt.analysis.groups import machine
-from kernelwatt.analysis.measurements import Measurement, Measurements
+from kernelwatt.analysis.measurements import MeasuredValue, Measurements
 from kernelwatt.records.claim import QUANTITIES, Operand
 from kernelwatt.records.device_names import is_model
 from kernelwatt.records.key import Axes, comparable_params, group_by
 from kernelwatt.records.schema import Record
 
-Series = dict[int, Measurement]
+Series = dict[int, MeasuredValue]
 """An operand's measurements by n, in order of n.
 
 An operand may list several backends. It then has the best of their values at each size, and only
@@ -45,7 +45,7 @@ def why_missing(operands: list[Operand], measurements: Measurements) -> str:
     return "its cells were not measured at enough common sizes, on one device and in one bundle"
 
 
-def _measurements(operand: Operand, measurements: Measurements) -> list[Measurement]:
+def _measurements(operand: Operand, measurements: Measurements) -> list[MeasuredValue]:
     cells = (cell for cell in measurements.cells if _selects(operand, cell))
     return [
         measurement for cell in cells if (measurement := measurements.read(cell, operand["of"]))
@@ -76,7 +76,7 @@ def _has_axes(operand: Mapping[str, Any], cell: Record) -> bool:
     return all(value in (operand.get(name) or [defaults[name]]) for name, value in axes.items())
 
 
-def _by_device(found: list[list[Measurement]]) -> Iterator[list[list[Measurement]]]:
+def _by_device(found: list[list[MeasuredValue]]) -> Iterator[list[list[MeasuredValue]]]:
     """Yield the operands' measurements for each pairing of a GPU and a CPU in one bundle."""
     for origin in sorted({m.cell.get("origin", "") for own in found for m in own}):
         there = [
@@ -88,7 +88,7 @@ def _by_device(found: list[list[Measurement]]) -> Iterator[list[list[Measurement
             yield [[m for m in own if m.cell["device"] in devices] for own in there]
 
 
-def _prefer_gpus(measurements: Iterable[Measurement]) -> list[Measurement]:
+def _prefer_gpus(measurements: Iterable[MeasuredValue]) -> list[MeasuredValue]:
     """Drop the CPU measurements of each backend that also ran on a GPU."""
     by_backend = group_by(measurements, lambda measurement: measurement.cell["backend"]).values()
     preferred = ([m for m in own if m.cell["device_kind"] == "gpu"] or own for own in by_backend)
@@ -96,8 +96,8 @@ def _prefer_gpus(measurements: Iterable[Measurement]) -> list[Measurement]:
 
 
 def _by_machines(
-    words: list[str], found: list[list[Measurement]]
-) -> Iterator[list[list[Measurement]]]:
+    words: list[str], found: list[list[MeasuredValue]]
+) -> Iterator[list[list[MeasuredValue]]]:
     """Yield the operands' measurements for each way to match their GPU models to machines.
 
     `words` holds each operand's `device`, such as "h100". Different words get different devices.
@@ -114,7 +114,7 @@ def _by_machines(
             ]
 
 
-def _series(operand: Operand, found: list[Measurement]) -> Series:
+def _series(operand: Operand, found: list[MeasuredValue]) -> Series:
     best = max if operand["of"] == "rate" else min
     return {
         n: best(own, key=lambda measurement: measurement.value)

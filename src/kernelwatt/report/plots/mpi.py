@@ -16,7 +16,7 @@ from kernelwatt.report.plots.styles import INK, dashes, style
 _RATIOS = {
     "speed_up": "Speed-up of the GPU over MPI",
     "per_core": "Efficiency: speed-up ÷ the GPU's cores",
-    "per_item": "Efficiency: speed-up ÷ n",
+    "speed_up_per_n": "Efficiency: speed-up ÷ n",
 }
 
 

@@ -139,4 +139,4 @@ def _problem(record: Record) -> str:
 
 
 def _gpu(record: Record) -> str:
-    return units.sourced(*machine(record))
+    return units.with_origin(*machine(record))

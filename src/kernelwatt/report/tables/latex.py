@@ -40,7 +40,7 @@ class TextTable(NamedTuple):
     rows: list[tuple[str, list[str]]]
     """Each row's name, which is a backend or a claim, and its cells."""
     notes: list[str]
-    first: str = "Backend"
+    name_heading: str = "Backend"
     """The heading of the first column, which holds each row's name."""
     widths_em: tuple[float, ...] = ()
     """The width of each column, if the columns should wrap."""
@@ -80,7 +80,7 @@ def _table(table: TextTable, top: str, middle: str, bottom: str) -> str:
         rf"\begin{{tabular}}{{{columns}}}",
         top,
         *([_row(["", *groups])] if any(table.groups) else []),
-        _row(_stacked(heading, 14) for heading in [table.first, *headings]),
+        _row(_stacked(heading, 14) for heading in [table.name_heading, *headings]),
         middle,
         *(_row(wrap.format(text(cell)) for cell in [name, *cells]) for name, cells in table.rows),
         bottom,

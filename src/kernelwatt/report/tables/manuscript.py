@@ -6,7 +6,7 @@ from kernelwatt.analysis import units
 from kernelwatt.analysis.claims.evaluation import ClaimResult, EvaluatedClaim
 from kernelwatt.analysis.claims.verdicts import UNTESTABLE
 from kernelwatt.analysis.groups import label
-from kernelwatt.analysis.measurements import Measurement, Measurements
+from kernelwatt.analysis.measurements import MeasuredValue, Measurements
 from kernelwatt.analysis.ranking import Ranking
 from kernelwatt.records.key import group_by
 from kernelwatt.report import claim_text, names
@@ -64,7 +64,7 @@ def claims(evaluated: list[EvaluatedClaim]) -> str:
             {"": headings},
             [row for one in own for row in _claim_rows(one)],
             [],
-            first="Claim",
+            name_heading="Claim",
             widths_em=(8, 4.5, 6.5, 4.8, 5.5, 10.7, 6),
         )
         for source, own in group_by(evaluated, lambda one: one.claim["source"]).items()
@@ -97,10 +97,10 @@ def _times(section: Section, ranking: Ranking, measurements: Measurements) -> Te
     notes = [_INTERVALS]
     if section.source_changed:
         notes.append("Its source has changed since.")
-    return TextTable(units.sourced(setting.origin, caption), {"": headings}, rows, notes)
+    return TextTable(units.with_origin(setting.origin, caption), {"": headings}, rows, notes)
 
 
-def _uncertain(measurement: Measurement, scale: float) -> str:
+def _uncertain(measurement: MeasuredValue, scale: float) -> str:
     low, high = measurement.interval or (0, 0)
     return units.uncertain(measurement.value / scale, (high - low) / 2 / scale)
 
@@ -110,7 +110,9 @@ def _macro_texts(one: EvaluatedClaim, result: ClaimResult | None) -> list[str]:
     theirs = claim_text.published(claim, stated).rstrip("×")
     if not result:
         return [*[units.MISSING] * 3, theirs, UNTESTABLE, units.MISSING]
-    ends = [claim_text.given(claim, end) for end in result.interval or ()] or [units.MISSING] * 2
+    ends = [claim_text.stated_value(claim, end) for end in result.interval or ()] or [
+        units.MISSING
+    ] * 2
     ours = [text.rstrip("×") for text in (claim_text.value_text(claim, result.value), *ends)]
     return [*ours, theirs, one.verdict(result, stated).word, claim_text.basis(claim, result)]
 

@@ -1,4 +1,7 @@
-"""The `generator` parameter of rng and slab, which makes two backends use the same generator."""
+"""The `generator` parameter of rng and slab, which selects a random number generator.
+
+With it, a study can compare two backends on the same generator.
+"""
 
 from dataclasses import dataclass, field
 
@@ -24,7 +27,7 @@ _MEANING = f"{' or '.join(GENERATORS)}, for {' and '.join(OFFERED_BY)}; own for 
 class GeneratorChoice(MonteCarlo):
     """A problem whose generator a study may name. None leaves the choice to the backend."""
 
-    # By keyword only, so that a subclass's parameters follow the seed.
+    # This field is keyword-only, so that a subclass's positional parameters directly follow `seed`.
     generator: str | None = field(
         default=None,
         kw_only=True,

@@ -42,5 +42,5 @@ struct Approximate {
   }
 };
 
-// Approximate in f32, and Exact in f64.
+// The fastest set for the precision: `Approximate` in f32, and `Exact` in f64.
 using Fastest = std::conditional_t<sizeof(Real) == 4, Approximate, Exact>;

@@ -1,4 +1,8 @@
-"""How cuda_tuned divides the box into bricks: groups of cells that fit in shared memory."""
+"""Choose the size of cuda_tuned's bricks.
+
+A brick is a box-shaped group of grid cells, such as 4 × 4 × 4, that one thread block processes. It
+is sized so that its particles fit in shared memory, where that is possible.
+"""
 
 import math
 from typing import NamedTuple
@@ -10,17 +14,18 @@ SHARED_BYTES = 43 * 1024
 COUNT_WORDS = 32
 """Each brick's particle counter is padded to this many 32-bit words, which is a cache line."""
 MIN_CELLS = 32
-"""One thread collides one cell, so a brick with fewer cells than this would not fill a warp.
+"""The fewest cells in a brick that is sized to keep its particles in shared memory.
 
-If shared memory cannot hold the particles of that many cells, it holds only the cell index, and the
-particles stay in global memory.
+One thread handles each cell's collisions, so fewer cells would not fill a warp. If shared memory
+cannot hold the particles of this many cells, it holds only each cell's list of particle indices,
+and the particles stay in global memory.
 """
 OVERFLOW_EXPONENT = 40
 """Capacities are set so that a brick or a cell overflows with probability below e^−40 per step."""
 
 
 class Bricks(NamedTuple):
-    """The bricks' shape and capacity. It matches `Bricks` in cuda_tuned.cu."""
+    """The shape and capacity of every brick. The fields match `Bricks` in cuda_tuned.cu."""
 
     shift: tuple[int, ...]
     """log2 of a brick's width in cells, by axis. The last brick on an axis may be partly empty."""
@@ -29,7 +34,7 @@ class Bricks(NamedTuple):
     capacity: int
     """The most particles that a brick can hold in global memory."""
     cell_capacity: int
-    """The most particles that the index of one cell can list."""
+    """The most particles that one cell's list of particle indices can hold."""
     shared_capacity: int
     """The most particles that fit in shared memory. A fuller brick stays in global memory."""
 
@@ -51,7 +56,7 @@ def plan_bricks(p: Dsmc) -> Bricks:
     cell_capacity = _capacity_for(per_cell)
 
     def shared_slots(cells: int) -> int:
-        """Return how many particles fit in shared memory beside the index of `cells` cells.
+        """Return how many particles fit in shared memory beside the index lists of `cells` cells.
 
         The number is even, so that the particles fill a whole number of 16-byte copies.
         """

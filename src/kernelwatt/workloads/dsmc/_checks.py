@@ -17,7 +17,11 @@ EPSILONS_PER_COLLISION = 8
 
 
 def check_run(p: DsmcParameters, run: Result) -> Verdict:
-    """Return a run's answer and its faults, with its relaxation curves if it got that far."""
+    """Return a run's answer and faults.
+
+    The verdict also has the relaxation curves (the gas's mean properties against time), unless a
+    check of the particles or the tallies failed first, or there is only one particle.
+    """
     if not np.isfinite(run.tallies).all():
         return Verdict({}, ["a step's tallies are unwritten"])
     particles = run.fetch(run.particles)
@@ -65,9 +69,10 @@ def _check_tallies(tallies: Array, before: Totals, after: Totals, allowed: float
 
 
 def _check_partners(last: Array, n: int) -> list[str]:
-    """Check that the last step's collision partners shared a cell.
+    """Check that the two particles of each collision in the last step were in the same cell.
 
-    The mean squared distance between two random points in one cell is 0.5, in cell widths squared.
+    `last` is that step's row of tallies. The mean squared distance between two random points in one
+    cell is 0.5, in cell widths squared.
     """
     if not last[COLLISIONS]:
         return []

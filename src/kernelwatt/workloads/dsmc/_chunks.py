@@ -10,7 +10,7 @@ from kernelwatt.runtimes.host import cpu
 T = TypeVar("T")
 CHUNK = 2**17
 MAX_THREADS = 16
-"""The limit bounds the memory, as each thread needs about 20 MB of temporary arrays."""
+"""The most threads to use. Each needs about 20 MB of temporary arrays, so this bounds memory."""
 
 
 def map_chunks(work: Callable[[Array, int], T], particles: Array) -> list[T]:

@@ -1,4 +1,7 @@
-"""Code shared by the two CPU backends, which keep an array of structures and index it by cell."""
+"""Code shared by the two CPU backends, serial and numba_cpu.
+
+Both store the particles as an array of structures, and list each cell's particles in every step.
+"""
 
 import numba
 import numpy as np
@@ -21,11 +24,11 @@ def collide(
     step_info: tuple[int, int, bool],
     tally: Array,
 ) -> None:
-    """Index the particles by cell with a counting sort, and collide those within each cell.
+    """List each cell's particles with a counting sort, and collide the particles in each cell.
 
     `cells` gives each particle's cell, which must lie in the half-open range `span`. `members` is
-    scratch space for the index. `step_info` is (seed, step, whether it is the last step). The
-    step's tallies are written to `tally`.
+    scratch space for the particle indices, sorted by cell. `step_info` is (seed, step, whether it
+    is the last step). The step's sums over its collisions (see `TALLIES`) are written to `tally`.
     """
     (first, stop), (seed, step, is_last) = span, step_info
     ends = np.zeros(stop - first + 1, np.int32)
@@ -47,7 +50,7 @@ def collide(
 
 
 class CpuBackend(Backend[Dsmc]):
-    """The base class of the CPU backends, which owns the particles, the index and the tallies."""
+    """The base class of the CPU backends. It allocates the particles, cell lists and tallies."""
 
     outputs = ("tallies",)
     largest_n = MAX_PARTICLES

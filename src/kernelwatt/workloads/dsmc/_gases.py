@@ -27,13 +27,21 @@ class Gas(NamedTuple):
     """Whether velocities start in the Bobylev-Krook-Wu (BKW) distribution, not in a Maxwellian."""
 
     def collision_rate(self, density: float, temperature: float) -> float:
-        """Return one particle's collisions per second in equilibrium. No backend uses this."""
+        """Return one particle's collisions per second in equilibrium.
+
+        The kernels do not use this formula, so the check can compare their collision counts with
+        it.
+        """
         speed = math.sqrt(math.pi * BOLTZMANN * REFERENCE_K / self.mass_kg)
         softening = math.pow(temperature / REFERENCE_K, 1 - self.omega)
         return 4 * self.diameter_m**2 * density * speed * softening
 
     def swept_volume(self, energy_k: float) -> float:
-        """Return cross-section × relative speed, in m³/s, for a pair of energy k × `energy_k`."""
+        """Return a pair's collision cross-section × its relative speed, in m³/s.
+
+        `energy_k` is the energy of the pair's relative motion in kelvin, that is, divided by
+        Boltzmann's constant.
+        """
         speed = math.sqrt(4 * BOLTZMANN * energy_k / self.mass_kg)
         softening = math.pow(REFERENCE_K / energy_k, self.omega - 0.5)
         return math.pi * self.diameter_m**2 * softening / math.gamma(2.5 - self.omega) * speed

@@ -12,7 +12,9 @@ from kernelwatt.workloads.dsmc._layout import ROTATION, V, X
 def fill_particles(particles: Array, box: tuple[int, int, int], as_bkw: bool, seed: int) -> None:
     """Fill `particles` with a gas that is spread uniformly over the box, in random order.
 
-    It has no net momentum, exactly the starting temperature, and no internal energy.
+    The gas has no net momentum, exactly the starting temperature, and no internal energy. Its
+    velocities follow the Bobylev-Krook-Wu (BKW) distribution if `as_bkw`, and otherwise a
+    Maxwellian. BKW is an exact solution of the Boltzmann equation, so its relaxation is known.
     """
     n, real = len(particles), particles.dtype.type
 

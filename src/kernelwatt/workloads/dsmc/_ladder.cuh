@@ -1,8 +1,11 @@
-// The kernels of the optimisation ladder: four backends, each of which adds one optimisation to the
-// one before. A backend's .cu file sets LADDER_STEP and includes this file.
+// The kernels of the optimisation ladder: a sequence of four backends, in which each adds one
+// optimisation to the one before, so that the gain of each optimisation can be measured. A
+// backend's .cu file sets LADDER_STEP and includes this file.
 //
-// 1 is the naive port. 2 stores the particles as a structure of arrays. 3 sorts the particles by
-// cell and the collisions by kind. 4 replaces rejection sampling with a Metropolis-Hastings chain.
+// Step 1 (cuda) is the naive port. Step 2 (cuda_coalesced) stores the particles as a structure of
+// arrays. Step 3 (cuda_sorted) sorts the particles by cell, and the collisions by kind: elastic,
+// rotational or vibrational. Step 4 (cuda_metropolis) replaces rejection sampling with a
+// Metropolis-Hastings chain.
 #pragma once
 #include <cub/device/device_scan.cuh>
 #include <utility>
@@ -29,7 +32,7 @@ struct Place {
   int cell, rank;
 };
 
-// Moves each particle, and counts it into its new cell.
+// Moves each particle, increments its new cell's count, and records the particle's Place.
 __global__ void move(Particles p, Model model, int* counts, Place* places) {
   const int64_t i = thread_index();
   if (i >= p.n) return;
@@ -37,7 +40,8 @@ __global__ void move(Particles p, Model model, int* counts, Place* places) {
   places[i] = {cell, atomicAdd(&counts[cell], 1)};
 }
 
-// The scatter of a counting sort by cell: of the particles if SORTED, and else of their indices.
+// The last pass of a counting sort by cell. It writes the particles themselves to `spare` if
+// SORTED, and otherwise their indices.
 __global__ void arrange(Particles p, const Place* places, const int* starts, void* spare) {
   const int64_t i = thread_index();
   if (i >= p.n) return;
@@ -50,8 +54,9 @@ __global__ void arrange(Particles p, const Place* places, const int* starts, voi
   }
 }
 
-// Reduces divergence. In each round every thread finds its cell's next collision. The block sorts
-// those by kind in shared memory and then performs them, so that most warps take only one branch.
+// Performs the block's collisions with little warp divergence. In each round every thread finds its
+// cell's next collision. The block sorts those by kind in shared memory and then performs them, so
+// that most warps take only one branch.
 template <class Own, class Find> __device__ void collide_by_kind(Own& own, Find find) {
   __shared__ Collision queue[BLOCK_THREADS];
   __shared__ int counts[KINDS];
@@ -72,7 +77,8 @@ template <class Own, class Find> __device__ void collide_by_kind(Own& own, Find 
   }
 }
 
-// One thread per cell. Atoms have only one kind of collision, so they do not use BY_KIND.
+// Performs one step's collisions, with one thread per cell. BY_KIND selects collide_by_kind, which
+// is not used for atoms because all their collisions are elastic.
 template <bool BY_KIND>
 __global__ void collide(Particles p, Model model, int cells, const int* starts, const int* members,
                         int chain, int64_t seed, int64_t step, bool is_last, double* tallies) {
@@ -93,8 +99,8 @@ ENTRY scratch_bytes(size_t* bytes, int64_t cells) {
   return cub::DeviceScan::ExclusiveSum(nullptr, *bytes, none, none, int(cells + 1));
 }
 
-// The sorting variants swap buffers in each step, so after an odd number of steps their particles
-// are in `spare`.
+// Runs all time steps. If SORTED, the two buffers are swapped in each step, so after an odd number
+// of steps the particles are in `spare`.
 ENTRY run(Real* particles, void* spare, Place* places, int* starts, double* tallies, void* scratch,
           size_t bytes, int64_t n, int64_t columns, int64_t cells, int64_t steps, int64_t chain,
           int64_t seed, const double* m) {

@@ -1,4 +1,8 @@
-"""The base class of the optimisation ladder's backends, whose kernels are in _ladder.cuh."""
+"""The base class of the four backends whose kernels are in _ladder.cuh.
+
+They form the optimisation ladder: a sequence in which each backend adds one optimisation to the one
+before. The order is cuda, cuda_coalesced, cuda_sorted, cuda_metropolis.
+"""
 
 from typing import ClassVar
 
@@ -11,7 +15,7 @@ from kernelwatt.workloads.dsmc.problem import Dsmc
 
 
 class LadderBackend(Backend[Dsmc]):
-    """One step of the ladder. Its class attributes must agree with LADDER_STEP in its .cu file."""
+    """A backend of the ladder. Its class attributes must agree with LADDER_STEP in its .cu file."""
 
     outputs = ("tallies",)
     largest_n = MAX_PARTICLES

@@ -19,10 +19,11 @@ An atom has only the columns before `ROTATION`.
 
 COLLISIONS, FOURTH_POWERS, ROTATION_GAINED, LEVELS_GAINED, SEPARATION = range(5)
 TALLIES = 5
-"""The number of sums that each step takes over its collisions.
+"""The number of tallies, which are the sums that each time step takes over its collisions.
 
-They are the number of collisions, the changes in Σv⁴, in rotational energy and in vibrational
-levels, and (in the last step only) the squared distances between partners.
+The line above names their columns. They are the number of collisions; the changes in the sum of
+speed⁴, in rotational energy and in vibrational levels; and, in the last step only, the squared
+distances between the two particles of each collision.
 """
 
 MAX_PARTICLES = 2**30
@@ -30,11 +31,18 @@ MAX_PARTICLES = 2**30
 STEP_DISTANCE = 1 / 6
 """The distance that a particle of unit velocity travels in one step."""
 MAX_PAIR_ENERGY = 20.0
-"""A candidate pair with at least this energy always collides. One pair in 1e8 exceeds it."""
+"""The relative energy at which a candidate pair is certain to collide.
+
+Candidates are the random pairs in a cell that are tested for a collision. One with less energy
+collides with a lower probability. One pair in 1e8 has more energy than this.
+"""
 
 
 class Model(NamedTuple):
-    """The kernels' parameters, as in _physics.cuh. All but the first are in the run's precision."""
+    """The kernels' parameters, which match `Model` in _physics.cuh.
+
+    The first field is an f64, and the others are in the run's precision.
+    """
 
     candidates_per_pair: float
     """How many times per step each pair in a cell is a candidate for collision, on average."""
@@ -42,11 +50,11 @@ class Model(NamedTuple):
     box_y: Any
     box_z: Any
     hardness: Any
-    """1 − ω. A candidate's probability of colliding grows as its energy to this power."""
+    """1 − `Gas.omega`. A candidate's probability of colliding grows as its energy to this power."""
     rotates: Any
     """The probability that a collision exchanges energy with one partner's rotation."""
     exchanges: Any
-    """The probability that it exchanges energy with either rotation or vibration."""
+    """The probability that a collision exchanges energy with either rotation or vibration."""
     quantum: Any
     """The energy of one vibrational level."""
 

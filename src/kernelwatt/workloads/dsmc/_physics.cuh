@@ -20,8 +20,8 @@ inline Model model_from(const double* m) {
           Real(m[4]), Real(m[5]), Real(m[6]), Real(m[7])};
 }
 
-// An accepted pair: the two particles, the energy of their relative motion, and the exchange's
-// kind.
+// A pair that will collide: the two particles' indices, the energy of their relative motion, and
+// whether the collision is elastic or exchanges energy with rotation or with vibration.
 struct Collision {
   int i, j;
   Real energy;
@@ -49,7 +49,9 @@ __device__ int move_particle(const Particles& p, int i, const Model& model) {
 // discrete.
 enum Sampling { REJECTION, CHAIN, INVERSION };
 
-// One thread's collision state: its generator and its tallies. `Math` is used only for
+// Finds and performs collisions for one thread. It holds the thread's random number generator and
+// its tallies, which are sums over its collisions (see _layout.py). `chain` is the length of the
+// Metropolis-Hastings chain, and `is_last` marks the last time step. `Math` is used only for
 // probabilities and random draws, so approximate math cannot break the conservation of energy or
 // momentum.
 template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collider {
@@ -78,8 +80,8 @@ template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collide
     return total;
   }
 
-  // Tries up to `left` candidate pairs, and returns true with the first that collides in `c`.
-  // `member(k)` is the index of the kth of the cell's `count` particles.
+  // Tests up to `left` random pairs, counting `left` down. If a pair collides, stores it in `c` and
+  // returns true. `member(k)` is the index of the kth of the cell's `count` particles.
   template <class Member> __device__ bool find(Collision& c, int& left, int count, Member member) {
     while (left > 0) {
       --left;
@@ -94,9 +96,10 @@ template <class Particles, Sampling SAMPLING, class Math = Exact> struct Collide
     return false;
   }
 
-  // Samples an internal mode's new state by the Larsen-Borgnakke model. The mode is now in state
-  // `held`, and shares the energy `pool` with the pair's motion. `unit` is the energy per unit of
-  // state, and `propose` draws uniformly from the possible states.
+  // Samples the new state of an internal mode by the Larsen-Borgnakke model. The state is an energy
+  // for rotation, and a level for vibration. `held` is the current state, and `pool` is the mode's
+  // energy plus that of the pair's relative motion. `unit` converts a state to an energy, and
+  // `propose` draws uniformly from the possible states.
   template <class Propose>
   __device__ Real sample_state(Kind kind, Real held, Real pool, Real unit, Propose propose) {
     const Real exponent = model.hardness + Real(0.5);

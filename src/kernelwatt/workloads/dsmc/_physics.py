@@ -27,7 +27,7 @@ from kernelwatt.workloads.dsmc._layout import (
 )
 from kernelwatt.workloads.generators.xoshiro import random_below, uniform
 
-# As f32 constants, these keep f32 arithmetic in f32.
+# These constants are f32, because Numba would promote f32 arithmetic with a Python float to f64.
 ZERO, HALF, ONE, TWO = float32(0), float32(0.5), float32(1), float32(2)
 
 
@@ -81,9 +81,9 @@ def _squared_difference(particles: Array, i: int, j: int, column: int) -> Any:
 def _exchange(
     particles: Array, i: int, energy: Any, model: Model, state: Array, tally: Array
 ) -> Any:
-    """Redistribute the pair's energy with at most one internal mode of particle `i`.
+    """Share the pair's energy with the rotation or the vibration of particle `i`, or with neither.
 
-    Returns the energy that is left for the pair's relative motion.
+    The choice is random. Returns the energy that is left for the pair's relative motion.
     """
     kind, power = uniform(state, energy), model.hardness + HALF
     if kind <= model.rotates:

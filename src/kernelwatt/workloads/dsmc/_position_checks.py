@@ -1,6 +1,6 @@
-"""Check the particles' positions directly.
+"""Check the positions of individual particles.
 
-The gas is uniform, so no average over it would reveal a wrong move.
+The gas is uniform, so no average over the particles would reveal that they were moved wrongly.
 """
 
 import math
@@ -12,7 +12,7 @@ from kernelwatt.workloads.dsmc._chunks import map_chunks
 from kernelwatt.workloads.dsmc._layout import ROTATION, STEP_DISTANCE, V, X
 
 SAMPLE = 2**19
-"""About how many particles are traced from the start to the end."""
+"""The approximate number of particles whose initial and final states are compared."""
 _POSITION, _VELOCITY = slice(X, V), slice(V, ROTATION)
 
 
@@ -41,7 +41,8 @@ def check_positions(
     if len(start) > 1 and len(_matches(start, end, _POSITION)[0]):
         faults.append("particles are still where they started")
     before, after, sampled = _matches(start, end, _VELOCITY)
-    # Even at the fewest particles per cell allowed, over half of them share a cell with another.
+    # Only particles that share a cell can collide. Over half of them do so, even at the lowest
+    # `particles_per_cell` allowed, which is why the expected number is halved here.
     min_collided = sampled * -math.expm1(-collisions) / 2
     if sampled - len(before) < min_collided - 6 * math.sqrt(2 * min_collided):
         faults.append(f"{len(before)} of {sampled} velocities are unchanged by the collisions")

@@ -1,4 +1,7 @@
-"""Compare the gas's mean properties after each step with kinetic theory."""
+"""Check the gas's relaxation, which is its approach to equilibrium, against kinetic theory.
+
+The quantities compared are the fields of `_theory.Means`, such as the mean rotational energy.
+"""
 
 import math
 
@@ -19,16 +22,20 @@ TIME_TOLERANCE = 0.01
 The theory assumes that the velocities stay Maxwellian, which is only approximately true.
 """
 MOMENT_TOLERANCE, RATE_TOLERANCE, VIBRATION_TOLERANCE = 0.035, 0.003, 0.006
-"""What that assumption may cost in the fourth moment, the collision rate and the vibration."""
+"""The errors allowed because the theory assumes Maxwellian velocities in a molecular gas.
+
+They apply to the fourth moment, the collision rate and the mean vibrational level, in that order.
+"""
 MOMENT_DEVIATION, MOMENT_TAIL = 0.75, 15
 """The standard deviation and tail scale of one particle's term in the fourth moment.
 
-Both hold for a gas whose total energy is fixed.
+The tail scale is the decay length of the distribution's exponential tail (see `check_mean`). Both
+values hold for a gas whose total energy is fixed.
 """
 
 
 class RelaxationHistory:
-    """The gas's mean properties over time, rebuilt from a run's per-step tallies."""
+    """The gas's mean properties over time, from running totals of each step's collision sums."""
 
     def __init__(self, problem: DsmcParameters, tallies: Array) -> None:
         self._problem = problem
@@ -47,7 +54,7 @@ class RelaxationHistory:
         return self._theory(step * self._problem.collisions_per_step)
 
     def faults(self) -> list[str]:
-        """Test steps 1, 4, 16, ... and the last, and return the faults of the first that fails."""
+        """Check steps 1, 4, 16, ... and the last. Return the faults of the first step to fail."""
         last = self._problem.steps
         for step in sorted({*(4**k for k in range(last.bit_length()) if 4**k < last), last}):
             if found := self._check_collisions(step) + self._check_relaxation(step):
@@ -66,7 +73,11 @@ class RelaxationHistory:
         return as_answer | {"fourth_moment": means.fourth_moment}
 
     def curves(self) -> list[Curve]:
-        """Return measured and theoretical curves: a molecule's temperatures, or else the moment."""
+        """Return the measured and the theoretical values against time, for the report to plot.
+
+        A molecular gas has a curve for each of its three temperatures. An atomic gas has one curve,
+        for the fourth moment.
+        """
         p = self._problem
         steps = np.unique(np.linspace(0, p.steps, POINTS).round().astype(int)).tolist()
         measured = [self.as_answer(self.measured(step)) for step in steps]
@@ -90,13 +101,14 @@ class RelaxationHistory:
     def _check_collisions(self, step: int) -> list[str]:
         p = self._problem
         found, expected = self.measured(step).collisions, self.expected(step).collisions
-        # The variance has two parts: the collisions' own noise, and that of the cells' populations.
+        # The variance has two sources: collisions are random, and so is each cell's particle count.
         variance = 2 * expected * (1 + 10 * p.collisions_per_step * p.cells / p.n)
         slack = 2 / p.n
-        # This gas collides up to 0.2% less often in cells with few particles.
+        # The gas with a BKW start (maxwell) collides up to 0.2% less often if cells hold few
+        # particles.
         if p.species.starts_as_bkw:
             slack += 0.01 * min(p.collisions_per_step, 1) * p.cells / p.n
-        # The rate depends on the temperature, and so inherits its errors.
+        # The collision rate depends on the temperature, so errors in the temperature affect it too.
         if p.is_molecular:
             slack += RATE_TOLERANCE + 0.2 * min(self._lag, 1) + 1 / math.sqrt(p.n)
         what, deviation = "collisions per particle", math.sqrt(variance)
@@ -104,7 +116,10 @@ class RelaxationHistory:
 
     @property
     def _lag(self) -> float:
-        """How far DSMC may lag behind the theory, because a cell's particles meet repeatedly."""
+        """The fraction by which the simulation may relax more slowly than the theory.
+
+        A cell has few particles, so the same pairs collide repeatedly, unlike in an infinite gas.
+        """
         p = self._problem
         return p.collisions_per_step * p.cells / p.n
 
@@ -125,7 +140,8 @@ class RelaxationHistory:
 
         if not p.is_molecular:
             return check("fourth_moment", MOMENT_DEVIATION, MOMENT_TAIL)
-        # Early on, a few molecules hold all of a mode's energy, about kT each.
+        # Early in a run, a few molecules hold all the energy of an internal mode, about kT each.
+        # `kick` estimates the vibrational level of such a molecule.
         kick = 1 + 1 / p.quantum
         # In a cool gas only the fastest molecules excite vibration, and that tail of the
         # distribution is the least Maxwellian part.

@@ -1,7 +1,7 @@
-"""The relaxation of an infinite, uniform gas, by kinetic theory. No backend shares this code.
+"""Predict by kinetic theory how an infinite, uniform gas approaches equilibrium.
 
-The unit of time is one collision per particle at the starting rate, and the unit of energy is the
-starting kT.
+The checks use this as their reference, and no backend shares its code. The unit of time is the mean
+time between one particle's collisions at the start. The unit of energy is the starting kT.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""Step 1 of the optimisation ladder: a direct port of the serial backend."""
+"""Plain CUDA C: a direct port of the serial backend.
+
+This is the first of the four backends that _ladder.py describes.
+"""
 
 from kernelwatt.workloads.dsmc._ladder import LadderBackend
 

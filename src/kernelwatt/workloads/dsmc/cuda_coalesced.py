@@ -1,4 +1,7 @@
-"""Step 2 of the optimisation ladder: a structure of arrays, for coalesced memory access."""
+"""The cuda backend with a structure of arrays, for coalesced memory access.
+
+This is the second of the four backends that _ladder.py describes.
+"""
 
 from kernelwatt.workloads.dsmc._ladder import LadderBackend
 

@@ -1,4 +1,7 @@
-"""Step 4 of the optimisation ladder: a fixed-length Markov chain replaces the rejection loop."""
+"""The cuda_sorted backend, with a fixed-length Markov chain in place of rejection sampling.
+
+This is the last of the four backends that _ladder.py describes.
+"""
 
 from kernelwatt.workloads.dsmc._ladder import LadderBackend
 

@@ -1,4 +1,8 @@
-"""Step 3 of the optimisation ladder: sort the particles by cell, and the collisions by kind."""
+"""The cuda_coalesced backend, with the particles sorted by cell and the collisions by kind.
+
+The kinds are elastic, rotational and vibrational. This is the third of the four backends that
+_ladder.py describes.
+"""
 
 from kernelwatt.workloads.dsmc._ladder import LadderBackend
 

@@ -1,7 +1,7 @@
-// The particles are stored by brick, which is a small box of cells, and are unordered within a
-// brick. A block reads its brick once, collides its cells in shared memory, moves the particles,
-// and appends each to the brick where it ends up. So a step is one kernel, which reads and writes
-// every particle once.
+// The particles are stored by brick: a small box-shaped group of grid cells that one thread block
+// processes. They are unordered within a brick. A block reads its brick once, performs each cell's
+// collisions in shared memory, moves the particles, and appends each to the brick where it ends up.
+// So a time step is one kernel, which reads and writes every particle once.
 #include <cuda_pipeline.h>
 
 #include <utility>
@@ -71,7 +71,8 @@ struct Step {
   double* tallies;
 };
 
-// Starts an asynchronous copy from global to shared memory, rounded up to whole Pieces.
+// Starts an asynchronous copy from global to shared memory. Each thread copies one Piece at a time,
+// so `bytes` is rounded up to a multiple of sizeof(Piece).
 template <class Piece> __device__ void stage(void* shared, const void* global, int bytes) {
   for (int k = threadIdx.x; k * int(sizeof(Piece)) < bytes; k += THREADS)
     __pipeline_memcpy_async(static_cast<Piece*>(shared) + k, static_cast<const Piece*>(global) + k,
@@ -79,9 +80,10 @@ template <class Piece> __device__ void stage(void* shared, const void* global, i
   __pipeline_commit();
 }
 
-// Reserves a slot in `brick` for this lane's particle, and returns its index in the Store, or
-// NO_SLOT if the lane has no particle or the brick is full. Particles that stay in their brick
-// share one atomic per warp, and get adjacent slots. All 32 lanes must call it.
+// Reserves a slot in `brick` for this lane's particle, and returns the slot's index in the Store.
+// Returns NO_SLOT if the brick is full, or if the lane has no particle (`brick` is negative).
+// Particles that stay in their brick share one atomic per warp, and get adjacent slots. All 32
+// lanes must call this function.
 __device__ inline unsigned reserve(int brick, bool stays, const Step& step) {
   const int lane = threadIdx.x % WARP, capacity = step.bricks.capacity;
   const unsigned staying = __ballot_sync(ALL_LANES, stays);
@@ -94,8 +96,9 @@ __device__ inline unsigned reserve(int brick, bool stays, const Step& step) {
   return brick < 0 || place >= capacity ? NO_SLOT : unsigned(brick) * capacity + place;
 }
 
-// Moves the particles, and appends each to its new brick. To coalesce the stores, adjacent lanes
-// write adjacent Pairs, whichever particles those belong to.
+// Moves the particles if `moves` is set, and appends each to its new brick. `home` is the brick
+// that they come from, or -1 if they have none yet. To coalesce the stores, adjacent lanes write
+// adjacent Pairs, whichever particles those belong to.
 template <class P>
 __device__ void move_and_append(P* particles, int count, int home, bool moves, const Step& step) {
   const int lane = threadIdx.x % WARP;
@@ -121,7 +124,7 @@ __device__ void move_and_append(P* particles, int count, int home, bool moves, c
   }
 }
 
-// The first step's move, which distributes the unsorted input into bricks.
+// Performs the first step's move, and distributes the unsorted input particles into bricks.
 template <class P> __global__ void deal(const P* start, int64_t n, Step step) {
   __shared__ P particles[THREADS];
   const int64_t first = int64_t(blockIdx.x) * THREADS;
@@ -132,8 +135,8 @@ template <class P> __global__ void deal(const P* start, int64_t n, Step step) {
   move_and_append(particles, count, -1, true, step);
 }
 
-// Indexes the brick's particles by cell, and collides them with one thread per cell. The kth
-// particle of a cell is members[k * cells + cell].
+// Lists the particles of each cell in the brick, and collides them with one thread per cell. The
+// index of a cell's kth particle is members[k * cells + cell].
 template <class P>
 __device__ void collide(P* particles, int count, int* sizes, uint16_t* members, Xoshiro generator,
                         const Step& step) {
@@ -147,7 +150,7 @@ __device__ void collide(P* particles, int count, int* sizes, uint16_t* members, 
   __syncthreads();
   if (cell / WARP * WARP < cells) {
     Collider<Rows<P>, INVERSION, Fastest> own{{particles}, step.model, 0, step.is_last, generator};
-    // Stating this at compile time removes the code for internal energy.
+    // Atoms have no internal energy. With these constant zeros, the compiler removes its code.
     if (P::IS_ATOM) own.model.rotates = own.model.exchanges = 0;
     const int size = cell < cells ? min(sizes[cell], capacity) : 0;
     const auto member = [&](int k) { return members[k * cells + cell]; };
@@ -179,7 +182,7 @@ template <class P> __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) adv
   }
   __pipeline_wait_prior(0);
   __syncthreads();
-  if (!threadIdx.x) step.from.counts[brick].value = 0;  // for the next step to fill
+  if (!threadIdx.x) step.from.counts[brick].value = 0;  // the next step appends to this Store
 
   const auto work_on = [&](P* particles) {
     collide(particles, count, sizes, members, generator, step);

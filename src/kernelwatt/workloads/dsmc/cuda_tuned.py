@@ -1,4 +1,7 @@
-"""Tuned CUDA C: one kernel per step, which reads and writes each particle once."""
+"""Tuned CUDA C: one kernel per step, which reads and writes each particle once.
+
+The particles are stored by brick: a group of grid cells that one thread block processes.
+"""
 
 from functools import cached_property
 
@@ -62,7 +65,10 @@ class CudaTuned(Backend[Dsmc]):
         particles, counts = self.stores[self.problem.steps % 2]
 
         def by_row(stored: Array) -> Array:
-            """Copy the bricks to the host, and compact them in place to avoid a second copy."""
+            """Copy the bricks to the host, and return their particles without the unused slots.
+
+            The rows are compacted in place, to avoid a second copy.
+            """
             rows: Array = fetch(stored).reshape(-1, self.problem.columns)
             end = 0
             for brick, count in enumerate(fetch(counts)[:, 0].tolist()):

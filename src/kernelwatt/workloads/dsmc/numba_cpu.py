@@ -1,4 +1,8 @@
-"""Numba on every CPU core. Each step sorts the particles into cache-sized buckets of cells."""
+"""Numba on every CPU core.
+
+Each step sorts the particles into buckets: ranges of consecutive cells whose particles fit in the
+CPU's cache. One thread then performs all the collisions in a bucket.
+"""
 
 import numba
 import numpy as np
@@ -63,7 +67,7 @@ def collide_buckets(
     model: Model,
     step_info: tuple[int, int, bool],
 ) -> Array:
-    """Collide the buckets in parallel, and return one row of tallies per bucket."""
+    """Perform each bucket's collisions, in parallel, and return one row of tallies per bucket."""
     tallies = np.empty((len(edges) - 1, TALLIES))
     for bucket in numba.prange(len(tallies)):
         low, high = edges[bucket], edges[np.int64(bucket) + 1]

@@ -15,7 +15,10 @@ from kernelwatt.workloads.generators.xoshiro import seed_state
 
 @cuda.jit(cache=True)
 def clear(counts: Array, tallies: Array, step: int) -> None:
-    """Zero the cells' counts and the step's tallies. The last count is the cursor of `claim`."""
+    """Zero each cell's particle count, and the step's tallies.
+
+    `counts` has one extra element at its end, in which `claim` counts the slots reserved so far.
+    """
     k = cuda.grid(1)
     if k < len(counts):
         counts[k] = 0
@@ -34,7 +37,10 @@ def move_and_count(particles: Array, counts: Array, places: Array, model: Model)
 
 @cuda.jit(cache=True)
 def claim(counts: Array, starts: Array) -> None:
-    """Give each cell a range of the index. Any order will do, so atomics replace a scan."""
+    """Reserve a range of `members` for each cell's particles, and write its start to `starts`.
+
+    The ranges may be in any order, so atomic adds can replace a prefix sum.
+    """
     cell, claimed = cuda.grid(1), cuda.shared.array(1, np.int32)
     if cuda.threadIdx.x == 0:
         claimed[0] = 0
@@ -50,7 +56,7 @@ def claim(counts: Array, starts: Array) -> None:
 
 @cuda.jit(cache=True)
 def index(places: Array, starts: Array, members: Array) -> None:
-    """Write each particle's number into its cell's range of `members`."""
+    """Write each particle's index into its cell's range of `members`."""
     i = cuda.grid(1)
     if i < len(members):
         members[starts[places[i, 0]] + places[i, 1]] = i

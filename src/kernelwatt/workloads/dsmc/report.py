@@ -1,4 +1,9 @@
-"""DSMC's part of the report: what each optimisation gains, and how the gas relaxes."""
+"""DSMC's part of the report: what each optimisation gains, and how the gas relaxes.
+
+A ladder is a table of CUDA C backends in which each adds one optimisation to the one before. The
+page calls each row a rung. Here "cell" means a benchmark's record, and not a cell of the gas's
+grid.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,8 +15,8 @@ from kernelwatt.records.key import group_by
 from kernelwatt.records.report_context import ReportContext
 from kernelwatt.records.schema import Record
 
-RUNGS = ("cuda", "cuda_coalesced", "cuda_sorted", "cuda_metropolis", "cuda_tuned")
-"""The ladder: CUDA C backends that each add one optimisation, and then the tuned one."""
+LADDER_BACKENDS = ("cuda", "cuda_coalesced", "cuda_sorted", "cuda_metropolis", "cuda_tuned")
+"""The ladder's backends in order: four that build on each other, and then the tuned one."""
 MOMENT_STDEV = 0.75
 """The standard deviation of one particle's contribution to the fourth moment."""
 
@@ -25,7 +30,7 @@ class Lanes(NamedTuple):
     lowest: float
 
 
-class Rung(NamedTuple):
+class LadderStep(NamedTuple):
     """One backend of the ladder, with its speed-ups over the one before it and over the first."""
 
     cell: Record
@@ -38,7 +43,7 @@ class Rung(NamedTuple):
 class Content(NamedTuple):
     """The content of report.html."""
 
-    ladders: list[list[Rung]]
+    ladders: list[list[LadderStep]]
     relaxation: object | None
     """The plot of the gas's relaxation."""
 
@@ -51,30 +56,33 @@ def section(cells: list[Record], context: ReportContext) -> Content:
     return Content(list(_ladders(cells, context)), plot if largest else None)
 
 
-def _ladders(cells: list[Record], context: ReportContext) -> Iterator[list[Rung]]:
-    """Yield a ladder for each device, at the largest of the sizes that have the most rungs."""
-    known = [cell for cell in cells if context.label(cell) in RUNGS]
+def _ladders(cells: list[Record], context: ReportContext) -> Iterator[list[LadderStep]]:
+    """Yield a ladder for each device, at the size that most of its backends were measured at.
+
+    If several sizes have equally many backends, the largest is used.
+    """
+    known = [cell for cell in cells if context.label(cell) in LADDER_BACKENDS]
     known = context.latest(known, lambda cell: (cell["device"], cell["backend"], cell["n"]))
-    known.sort(key=lambda cell: (RUNGS.index(cell["backend"]), -cell["n"]))
+    known.sort(key=lambda cell: (LADDER_BACKENDS.index(cell["backend"]), -cell["n"]))
     for own in group_by(known, lambda cell: cell["device"]).values():
         by_size = group_by(own, lambda cell: cell["n"]).values()
-        rungs = max(by_size, key=lambda same: (len(same), same[0]["n"]))
-        if rungs[1:] and any(cell["backend"] in RUNGS[1:-1] for cell in rungs):
+        steps = max(by_size, key=lambda same: (len(same), same[0]["n"]))
+        if steps[1:] and any(cell["backend"] in LADDER_BACKENDS[1:-1] for cell in steps):
             by_backend = group_by(own, lambda cell: cell["backend"])
             yield [
-                _rung(cell, before, rungs[0], _lanes(by_backend[cell["backend"]], context), context)
-                for before, cell in zip([None, *rungs], rungs, strict=False)
+                _step(cell, before, steps[0], _lanes(by_backend[cell["backend"]], context), context)
+                for before, cell in zip([None, *steps], steps, strict=False)
             ]
 
 
-def _rung(
+def _step(
     cell: Record, before: Record | None, first: Record, lanes: Lanes | None, context: ReportContext
-) -> Rung:
+) -> LadderStep:
     seconds = cell["timing"]["kernel_s"]
     if before is None:
-        return Rung(cell, None, "", 1, lanes)
+        return LadderStep(cell, None, "", 1, lanes)
     gain, over_first = (other["timing"]["kernel_s"] / seconds for other in (before, first))
-    return Rung(cell, gain, _verdict(cell, before, context), over_first, lanes)
+    return LadderStep(cell, gain, _verdict(cell, before, context), over_first, lanes)
 
 
 def _verdict(cell: Record, before: Record, context: ReportContext) -> str:

@@ -1,4 +1,7 @@
-"""Philox for the CPU. It fills a tile of numbers at a time, in a loop that LLVM vectorises."""
+"""The Philox generator for the CPU.
+
+It fills one tile (a small array of fixed size) at a time, in a loop that LLVM vectorises.
+"""
 
 import numba
 

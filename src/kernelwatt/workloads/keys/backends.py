@@ -10,7 +10,7 @@ from kernelwatt.api.problem import Array
 from kernelwatt.workloads.keys.key_problem import ChunkedArrays, KeyProblem
 
 MEMORY_MARGIN = 1.1
-"""A factor on the footprint, for a library's bookkeeping and its memory pool's rounding."""
+"""The memory estimate is multiplied by this, to cover library bookkeeping and pool rounding."""
 
 
 class KeyBackend(Backend[KeyProblem]):
@@ -69,8 +69,8 @@ class SortBackend(KeyBackend):
     def _originals(self) -> dict[str, Array]:
         """Unsorted copies of the input on the device, from which `restore` undoes a sort.
 
-        They are made on first use, so only repeated sampling pays for them, and a whole pass does
-        not.
+        They are made on first use. Only repeated samples need them, so they add nothing to the time
+        of a single pass from allocation to download.
         """
         if isinstance(self.keys, np.ndarray):
             return self.problem.inputs

@@ -1,4 +1,7 @@
-"""The report's table of scan and sort libraries: which ran where, and which the paper tried."""
+"""The report's table of scan and sort libraries.
+
+It shows which libraries ran on each device, and which of those in `PAPER_LIBRARIES` were measured.
+"""
 
 from collections import Counter
 from typing import NamedTuple
@@ -16,8 +19,9 @@ PAPER_LIBRARIES = {
     "Bolt": None,
     "Modern GPU": None,
 }
-"""The libraries of "A Performance Comparison of Sort and Scan Libraries for GPUs", each with its
-backend here, or None if it has none.
+"""The backend for each library that a published comparison covers, or None if there is none.
+
+The paper is "A Performance Comparison of Sort and Scan Libraries for GPUs".
 """
 
 

@@ -32,7 +32,7 @@ class ArrayBackend(LifeBackend):
         return 8 * self.problem.height * self.problem.width
 
     def demand(self) -> Demand:
-        """Count the temporaries: each operation in `generation` reads and writes whole grids."""
+        """Include temporary arrays: each operation in `generation` reads and writes whole grids."""
         birth, survival = (
             set(self.problem.effective_rule.birth),
             set(self.problem.effective_rule.survival),

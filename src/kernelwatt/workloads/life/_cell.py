@@ -6,7 +6,10 @@ from kernelwatt.api.problem import Array
 
 
 def next_state(cells: Array, y: int, x: int, fates: int) -> Any:
-    """Return the next state of the cell at (y, x) on a torus. `fates` is `Life.fates`."""
+    """Return the next state of the cell at (y, x) on a torus.
+
+    `fates` is the rule as a bit table: bit 9 × state + live neighbours is a cell's next state.
+    """
     height, width = cells.shape
     up, down = y - 1 if y > 0 else height - 1, y + 1 if y + 1 < height else 0
     left, right = x - 1 if x > 0 else width - 1, x + 1 if x + 1 < width else 0

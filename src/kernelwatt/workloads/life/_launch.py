@@ -15,7 +15,7 @@ class ThreadPerCellBackend(LifeBackend):
     block = 64, BLOCK_THREADS // 64
 
     def plan_launch(self) -> None:
-        """Set `blocks`, the launch's three dimensions, and `grid`, its size for the record."""
+        """Set `blocks` to the block counts along x, y and z, and `grid` to the size to record."""
         across = -(-self.problem.width // self.block[0])
         down = -(-self.problem.height // self.block[1])
         layers = -(-down // MAX_GRID_Y)

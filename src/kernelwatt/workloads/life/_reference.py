@@ -36,7 +36,7 @@ def evolved(start: Array, width: int, rule: Rule, steps: int, device: Runtime) -
 def _evolve(cells: Array, fates: Array, steps: int, device: Runtime) -> Array:
     kernel = device.kernel(Path(__file__).with_name("_reference.cu"), "generation")
     if kernel is None:
-        from kernelwatt.workloads.life._reference_cpu import generation  # planning needs no Numba
+        from kernelwatt.workloads.life._reference_cpu import generation  # slow, so imported late
 
         spare = np.empty_like(cells)
         for _ in range(steps):

@@ -1,5 +1,5 @@
-// One thread and one byte per cell, in blocks of any shape, with one launch per generation. Bit 9 ×
-// state + neighbours of `fates` is a cell's next state.
+// One thread and one byte per cell, in blocks of any shape, with one launch per generation. `fates`
+// is the rule as a bit table: bit (9 × state + live neighbours) is a cell's next state.
 #include "../../runtimes/cuda/interface.cuh"
 
 __global__ void generation(const uint8_t* __restrict__ before, uint8_t* __restrict__ after,

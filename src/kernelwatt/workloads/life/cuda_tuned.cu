@@ -1,7 +1,9 @@
-// Bit-sliced Life with temporal blocking. A warp walks down a strip of the grid, with one bit per
-// cell and 64 cells per lane. Each row that it loads passes through a pipeline of several
-// generations in registers before a result is stored. The warp's two outer lanes are a halo, and so
-// is one row per generation above and below its band of rows: they are computed, but not stored.
+// Life with one bit per cell (bit slicing) and several generations per pass over memory (temporal
+// blocking). A warp walks down a strip of the grid, with 64 cells per lane. Each row that it loads
+// passes through a pipeline of several generations in registers before a result is stored.
+//
+// The cells around the warp's area are a halo: they are computed, but not stored. The halo is the
+// warp's two outer lanes, and one row per generation above and below its band of rows.
 #include "../../runtimes/cuda/interface.cuh"
 
 constexpr int WARP = 32;
@@ -28,7 +30,8 @@ __device__ inline Sum full_adder(unsigned a, unsigned b, unsigned c) {
   return {lop3<0x96>(a, b, c), lop3<0xE8>(a, b, c)};
 }
 
-// A rule is given the number of live cells in each 3 × 3 block, centre included, as low + 2 × high.
+// Conway's rule. Like AnyRule, it takes the number of live cells in each 3 × 3 block, centre
+// included, in two parts: the number is low + 2 × high.
 struct Conway {
   static constexpr int BLOCKS = 4;  // per SM, which limits each thread's registers
   static constexpr int64_t FATES = 1 << 3 | 1 << (9 + 2) | 1 << (9 + 3);

@@ -64,7 +64,10 @@ def apply_rule(ones: Array, twos: Array, row: Array, out: Array, fate: Any) -> N
 
 @numba.njit(inline="always")
 def next_for_counts(fates: Any, even: int, alive: Any, one: Any) -> Any:
-    """Return the next states of the cells whose block count is `even` or `even` + 1."""
+    """Return the next states of the cells with `even` or `even` + 1 live cells in their block.
+
+    The block is the 3 × 3 square around a cell, including the cell itself.
+    """
     return select(
         one,
         select(alive, broadcast_bit(fates, even), broadcast_bit(fates, 8 + even)),

@@ -86,7 +86,8 @@ class Life(Problem):
         return 8 * self.height * _bits.words_for(self.width)
 
     def host_bytes(self, where: str) -> int:
-        return (16 if where == "card" else 64) * self.output_bytes  # some use a byte per cell
+        # Some backends use a byte per cell, whereas `output_bytes` counts a bit.
+        return (16 if where == "card" else 64) * self.output_bytes
 
     @property
     def demand(self) -> Demand:
@@ -145,7 +146,7 @@ class Life(Problem):
         return result if isinstance(result, FinalGrid) else FinalGrid(device.view(result), device)
 
     def check(self, result: FinalGrid) -> Verdict:
-        from kernelwatt.workloads.life import _thumbnail  # planning needs no Pillow
+        from kernelwatt.workloads.life import _thumbnail  # imported late, as it loads Pillow
 
         cells, device = result
         layouts = (np.dtype(np.uint8), self.shape), (_bits.WORD, self.start_bits.shape)

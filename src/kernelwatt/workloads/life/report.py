@@ -5,6 +5,6 @@ from kernelwatt.records.schema import Record
 
 
 def section(cells: list[Record], context: ReportContext) -> Record | None:
-    """Return the largest cell whose record holds a picture."""
+    """Return the benchmark record with the largest n among those that hold a picture."""
     with_picture = (cell for cell in cells if "picture" in cell)
     return max(with_picture, key=lambda cell: cell["n"], default=None)

@@ -23,7 +23,7 @@ class ArrayBackend(LeapfrogBackend):
         return super().footprint() + 12 * self.batch * self.problem.n * self.problem.real_bytes
 
     def demand(self) -> Demand:
-        """Count the temporaries: each operation in `accelerate` reads and writes whole arrays."""
+        """Include temporary arrays: each operation in `accelerate` reads and writes whole ones."""
         reals = self.problem.computed_interactions * self.problem.real_bytes
         return self.problem.demand._replace(read_bytes=19 * reals, written_bytes=15 * reals)
 

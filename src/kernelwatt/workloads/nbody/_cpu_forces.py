@@ -1,4 +1,7 @@
-"""The CPU backends' vectorised inner loop: the acceleration of one body by many sources."""
+"""The CPU backends' vectorised inner loop, which sums the attraction of many bodies on one.
+
+The attracting bodies are called sources.
+"""
 
 from typing import Any
 

@@ -5,7 +5,7 @@
 
 constexpr int64_t X = 0, V = 4, A = 7, START_ROWS = 7;
 
-// What is needed of a body to compute its attraction on others.
+// A body as a source of gravity: its position and its mass.
 struct alignas(16) Source {
   Real x, y, z, mass;
 };
@@ -14,7 +14,8 @@ __device__ inline Source source_at(const Real* state, int64_t n, int64_t i) {
   return {state[i], state[n + i], state[2 * n + i], state[3 * n + i]};
 }
 
-// This is rsqrtf as -ftz=true compiles it. A subnormal square would overflow later anyway.
+// The reciprocal square root, as nvcc compiles rsqrtf with -ftz=true, which flushes subnormal
+// inputs to zero. That loses nothing: a subnormal squared distance would overflow later anyway.
 __device__ inline float inverse_root(float square) {
   float result;
   asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(square));

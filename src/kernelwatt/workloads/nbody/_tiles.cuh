@@ -3,8 +3,8 @@
 #pragma once
 #include "_leapfrog.cuh"
 
-// Adds one tile's attraction to `a`. Only the tile that holds the body itself needs the test for
-// it.
+// Adds one tile's attraction on `body` to the acceleration `a`. A body must not attract itself, but
+// only the tile that contains the body (HOLDS_SELF) has to test for that.
 template <bool HOLDS_SELF>
 __device__ void add_tile(Real (&a)[3], Source body, const Source* tile, int size, Real softening2) {
 #pragma unroll 4
@@ -18,8 +18,8 @@ __device__ void add_tile(Real (&a)[3], Source body, const Source* tile, int size
   }
 }
 
-// Sets the accelerations if `sources` is the state itself. Otherwise the sources are another MPI
-// rank's bodies, and it adds to the accelerations.
+// If `sources` is the state itself, this kernel sets the accelerations. Otherwise the sources are
+// another MPI rank's bodies, and the kernel adds their attraction to the accelerations.
 __global__ void pull_in_tiles(Real* state, int64_t n, const Real* sources, int64_t count,
                               Real softening2) {
   __shared__ Source tile[BLOCK_THREADS];

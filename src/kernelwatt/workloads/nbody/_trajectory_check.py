@@ -18,9 +18,9 @@ MAX_FULL_CHECK_INTERACTIONS = 10**9
 SAMPLED_BODIES = 64
 """The size of that sample."""
 PERTURBED_RUNS, SPREAD_MARGIN = 3, 100
-"""The number of perturbed integrations, and the factor on their spread that is tolerated.
+"""How many reference runs have simulated rounding errors, and the tolerance in their spreads.
 
-Rounding takes a correct run 100 times as far off as all three only once in millions of cases.
+A correct backend's error exceeds 100 times that of all three runs only once in millions of cases.
 """
 
 
@@ -68,7 +68,8 @@ class TrajectoryCheck:
         errors = np.where(is_predictable, errors, 0)
         outliers, is_sensitive = (errors > allowed).any(axis=0), (allowed < changes / 2).any(axis=0)
         is_checked, is_wrong = is_sensitive.any(), outliers.any()
-        # Tolerate a few outliers, which come from encounters with interpolated bodies.
+        # If only a sample was integrated, tolerate a few outliers. They come from close encounters
+        # with the other bodies, whose paths are only interpolated.
         if not self._checks_all:
             lost = (errors > np.maximum(allowed, changes / 2)).any(axis=0)
             is_checked = is_sensitive.mean() > 3 / 4
@@ -78,7 +79,11 @@ class TrajectoryCheck:
 
     @cached_property
     def _expected_of_all(self) -> ExpectedState:
-        """The expected state of every body. The paths only carry the initial conditions."""
+        """The expected state of every body.
+
+        No body is interpolated, so the paths serve only to pass the initial positions and
+        velocities.
+        """
         straight = [self._start[X], self._displacement(self._start), *np.zeros((2, 3, self._n))]
         return self._expected_state(np.arange(self._n), straight, straight)
 

@@ -13,7 +13,10 @@ class Cuda(NBodyBackend):
     )
 
     def plan_launch(self) -> int:
-        """Set `grid`, and return the first argument of the .cu file's `run`: here, the blocks."""
+        """Set `grid`, and return the first argument of `run` in the .cu file.
+
+        For this backend, that argument is the number of blocks.
+        """
         self.grid = Grid.covering(self.problem.n)
         return self.grid.blocks
 

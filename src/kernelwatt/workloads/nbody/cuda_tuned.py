@@ -21,7 +21,10 @@ class CudaTuned(Cuda):
         )
 
     def plan_launch(self) -> int:
-        """Set `grid`, and return the bodies per lane. More are faster, but leave fewer warps."""
+        """Set `grid`, and return how many bodies each lane holds in registers.
+
+        More bodies per lane make a warp more efficient, but leave fewer warps to fill the GPU.
+        """
         n = self.problem.n
         held = 16 if n >= 100_000 and self.problem.precision == "f32" else 4 if n >= 6000 else 1
         tiles = -(-n // (32 * held))

@@ -100,7 +100,7 @@ class NBody(Problem):
 
     @cached_property
     def _trajectory(self) -> Any:
-        from kernelwatt.workloads.nbody._checks import Physics  # planning needs no Numba
+        from kernelwatt.workloads.nbody._checks import Physics  # late, as it loads Numba
         from kernelwatt.workloads.nbody._trajectory_check import TrajectoryCheck
 
         epsilon = float(np.finfo(self.dtype).eps)

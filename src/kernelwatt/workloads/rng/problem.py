@@ -21,7 +21,7 @@ RUN_LENGTH = 4
 Chance alone practically never produces such a match.
 """
 ANCHORS = 2**17
-"""About how many runs of numbers the test for repeats samples."""
+"""The approximate number of sequences that are sampled to test for a repeated stream."""
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,10 @@ class Rng(GeneratorChoice):
 class _Statistics:
     """Running statistics of the output, gathered one chunk at a time.
 
-    `sum` and `products` (by lag) are taken after subtracting 0.5 from each number. `runs` holds the
-    RUN numbers that start at each anchor, which is a number no larger than `threshold`. Anchors are
-    chosen by value and not by position, so both copies of a repeated sequence are sampled, however
-    far apart they are.
+    `sum` and `products` (by lag) are taken after subtracting 0.5 from each number. An anchor is a
+    number no larger than `threshold`, and `runs` holds the RUN_LENGTH consecutive numbers that
+    start at each anchor. Anchors are chosen by value and not by position, so both copies of a
+    repeated sequence are sampled, however far apart they are.
     """
 
     threshold: float
@@ -96,7 +96,10 @@ class _Statistics:
     runs: list[Array] = field(default_factory=list)
 
     def add(self, window: Array, count: int) -> None:
-        """Add the first `count` numbers of `window`. The rest only complete lags and runs."""
+        """Add the first `count` numbers of `window` to the statistics.
+
+        The later numbers serve only to complete the lagged pairs and the runs that start earlier.
+        """
         own = window[:count]
         if not (float(own.min()) >= 0 and float(own.max()) <= 1):  # NaN fails both
             self.invalid += count - int(((own >= 0) & (own <= 1)).sum())

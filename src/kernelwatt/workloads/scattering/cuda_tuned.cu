@@ -5,8 +5,9 @@
 // To avoid divergence, every lane does one flight and one scattering in every iteration. A lane
 // whose photon has ended discards the scattering and starts its next photon.
 //
-// One draw serves twice. If it is above `absorption` the photon survives, and the draw is still
-// uniform over the rest of its range, which `to_azimuth` scales to an azimuth from 0 to π.
+// One random number decides both absorption and the azimuth. If it is above `absorption` the photon
+// survives, and the number is still uniform over the rest of its range, which `to_azimuth` scales
+// to an azimuth from 0 to π.
 template <bool EMITS>
 __global__ void follow(Counts* totals, unsigned share, int64_t extra, Medium medium,
                        Real to_azimuth, int64_t seed) {

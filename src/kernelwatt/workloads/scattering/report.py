@@ -25,11 +25,14 @@ class Fraction(NamedTuple):
         return float(cell["answer"][self.name])
 
     def is_resolved(self, n: int) -> bool:
-        """Return whether n photons should give both outcomes, as a standard error requires."""
+        """Return whether at least one of n photons should have this outcome, and one should not.
+
+        Otherwise the standard error is meaningless.
+        """
         return min(self.expected, 1 - self.expected) * n >= 1
 
     def deviation(self, cell: Record) -> float | None:
-        """Return the cell's error in standard errors, or None if the fraction is not resolved."""
+        """Return the cell's error in standard errors, or None if n is too small to tell."""
         if not self.is_resolved(cell["n"]):
             return None
         return (self.of(cell) - self.expected) / self.standard_error(cell["n"])

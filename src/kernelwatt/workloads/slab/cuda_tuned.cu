@@ -38,7 +38,7 @@ __global__ void follow(Totals* totals, int64_t share, int64_t extra, int layers,
     unsigned alive = waiting < BATCH ? waiting : BATCH;
     for (int layer = 0; layer < layers && alive; ++layer) {
       const unsigned mine = (alive + WARP - 1 - lane) / WARP;
-      float absorbed = 0;  // a float, because the generator saturates the integer units
+      float absorbed = 0;  // a float, as the generator keeps the integer ALUs busy
       Real sum = 0;
 #pragma unroll 16
       for (unsigned i = 0; i < mine; ++i) {

@@ -21,7 +21,7 @@ class Cupy(Backend[Slab]):
         return 6 * min(self.problem.n, BATCH) * int(cp.dtype(self.problem.dtype).itemsize)
 
     def demand(self) -> Demand:
-        """Count the temporaries: each operation in `run` reads and writes whole arrays."""
+        """Include temporary arrays: each operation in `run` reads and writes whole ones."""
         draws = self.problem.n * self.problem.draws_per_particle().mean
         real = int(cp.dtype(self.problem.dtype).itemsize)
         return Demand(draws * (5 * real + 2), draws * (4 * real + 1), flops=5 * draws)

@@ -1,4 +1,4 @@
-"""MPI: each rank follows its share of the particles, and the tallies are added up."""
+"""MPI: each rank follows its share of the particles, and the ranks' results are added up."""
 
 from kernelwatt.runtimes.mpi.world import WORLD
 from kernelwatt.workloads.slab.numba_cpu import NumbaCpu

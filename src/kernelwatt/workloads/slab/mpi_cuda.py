@@ -1,4 +1,4 @@
-"""MPI with one GPU per rank: each follows its share of the particles, then all sum the tallies."""
+"""MPI with one GPU per rank: each follows its share of the particles, and the results are added."""
 
 from kernelwatt.runtimes.mpi.world import WORLD
 from kernelwatt.workloads.slab.cuda_tuned import CudaTuned

@@ -19,7 +19,7 @@ from kernelwatt.workloads.slab.problem import Slab, Tally
 
 @cuda.jit(cache=True)
 def start(entering: Array, depth: Array, n: int) -> None:
-    """Reset the tallies. `entering[k]` counts the particles that reach layer k."""
+    """Reset the counts and the depth sum. `entering[k]` counts the particles that reach layer k."""
     entering[0], depth[0] = n, 0
     for layer in range(1, entering.size):
         entering[layer] = 0

@@ -15,7 +15,7 @@ from kernelwatt.workloads.generators import bits
 from kernelwatt.workloads.slab.problem import Slab, Tally
 
 BATCH = 2**14
-"""The most particles whose depths a thread sums in floating point before it goes to fixed point."""
+"""How many particles' depths a thread sums as floats before it converts the sum to fixed point."""
 
 philox = cuda.jit(bits.philox, device=True)
 xoshiro = cuda.jit(bits.xoshiro, device=True)

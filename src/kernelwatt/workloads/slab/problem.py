@@ -50,7 +50,7 @@ class Slab(GeneratorChoice):
 
     @property
     def demand(self) -> Demand:
-        """Each draw takes a scaling, a logarithm and a comparison. Only the tally is written."""
+        """Each draw takes a scaling, a logarithm and a comparison. Only the totals are written."""
         return Demand(
             written_bytes=8 * len(Tally._fields),
             flops=3 * self.n * self.draws_per_particle().mean,

@@ -8,7 +8,8 @@
 #include "_lists.cuh"
 #include "_staging.cuh"
 
-// Ranking a bin's keys takes quadratic time, so a bucket with a fuller bin goes to sort_crowded.
+// A bin holds the keys of a bucket that share their highest BIN_BITS unsorted bits. Ranking them
+// takes quadratic time, so a bucket in which a bin has more keys than this goes to sort_crowded.
 constexpr unsigned MAX_BIN_KEYS = 64;
 
 // Counting-sorts each bucket by its highest BIN_BITS unsorted bits, which leaves about one key per

@@ -4,7 +4,8 @@
 #include "../../runtimes/cuda/interface.cuh"
 
 constexpr int DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, ROUNDS = 32 / DIGIT_BITS;
-// For the tile kernels and the bucket kernel: threads per block, keys per thread, blocks per SM.
+// Threads per block, keys per thread and blocks per SM. A tile is the part of a large range of keys
+// that one block handles at a time. A bucket is a range small enough for one block to sort.
 constexpr int TILE_THREADS = 512, TILE_ITEMS = 16, TILE_BLOCKS = 2;
 constexpr int BUCKET_THREADS = 512, BUCKET_ITEMS = 8, BUCKET_BLOCKS = 4;
 constexpr int TILE = TILE_THREADS * TILE_ITEMS, BUCKET = BUCKET_THREADS * BUCKET_ITEMS;

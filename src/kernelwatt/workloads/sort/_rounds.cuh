@@ -1,6 +1,6 @@
-// One round of the tuned sort splits every segment by its highest unsorted digit, in three kernels:
-// count_digits builds a histogram, plan_parts turns it into offsets and new work, and move_keys
-// scatters the keys.
+// One round of the tuned sort splits every segment (a range of keys too large for one block to
+// sort) by its highest unsorted digit. It takes three kernels: count_digits builds a histogram,
+// plan_parts turns the histogram into offsets and new work, and move_keys scatters the keys.
 #pragma once
 #include "_lists.cuh"
 #include "_staging.cuh"
@@ -47,7 +47,8 @@ __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
 __device__ inline Run part_of(const Segment& segment, const unsigned* starts) {
   const unsigned digit = threadIdx.x;
   const int shift = segment.run.shift();
-  // Near the last digit, merge fewer digits: so few bits then remain that binning alone sorts them.
+  // Near the last digit, merge fewer digits. So few bits then remain unsorted that the counting
+  // sort in _buckets.cuh finishes the part without comparing keys.
   int merged = shift <= DIGIT_BITS ? BIN_BITS - DIGIT_BITS : DIGIT_BITS;
   const auto size = [&] {
     const unsigned first = digit >> merged << merged;
@@ -63,8 +64,8 @@ __device__ inline Run part_of(const Segment& segment, const unsigned* starts) {
   return part;
 }
 
-// Turns each segment's counts into cursors. Small parts are appended to `buckets`, and large ones
-// become the next round's segments.
+// Turns each segment's digit counts into cursors: the positions where each digit's next key goes.
+// Small parts are appended to `buckets`, and large ones become the next round's segments.
 __global__ void __launch_bounds__(DIGITS) plan_parts(Round round, Round next, List<Run> buckets) {
   using Scan = cub::BlockScan<unsigned, DIGITS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan;

@@ -1,4 +1,4 @@
-"""This workload's part of the report: the table of libraries that the keyed workloads share."""
+"""This workload's part of the report: the library table that scan, sort and sort_by_key share."""
 
 from kernelwatt.workloads.keys.report import appendix
 

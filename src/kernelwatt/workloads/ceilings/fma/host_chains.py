@@ -26,7 +26,10 @@ CHAINS = 12 if platform.machine() == "x86_64" else 24
 
 @intrinsic
 def count_group(typing: Any, group: Any, factor: Any, term: Any) -> Any:
-    """Run `x = x * factor + term` STEPS times on CHAINS vectors. Store their gains in `group`."""
+    """Run `x = x * factor + term` STEPS times on each of CHAINS vectors.
+
+    Each vector's final value minus its starting value is stored in `group`.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         lanes = VECTOR_BYTES * 8 // group.dtype.bitwidth
@@ -34,7 +37,7 @@ def count_group(typing: Any, group: Any, factor: Any, term: Any) -> Any:
         zeros = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
         alone = [builder.insert_element(vector(None), a, ir.IntType(32)(0)) for a in arguments[1:]]
         factors, terms = (builder.shuffle_vector(value, value, zeros) for value in alone)
-        starts = [vector([float(k)] * lanes) for k in range(CHAINS)]  # equal chains would merge
+        starts = [vector([float(k)] * lanes) for k in range(CHAINS)]  # or LLVM would merge them
         chains = [cgutils.alloca_once_value(builder, start) for start in starts]
         with cgutils.for_range(builder, cgutils.intp_t(STEPS)):
             for chain in chains:
