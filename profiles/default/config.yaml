@@ -1,10 +1,12 @@
-# Snakemake reads this by itself.
+# The default Snakemake profile. Snakemake finds it without any option.
 
-# Resume after kill -9. kernelwatt holds its own lock, which dies with its process.
+# Snakemake's lock is off, so that a run can resume after kill -9. kernelwatt holds its own lock,
+# which is released when its process dies.
 nolock: true
 rerun-incomplete: true
 keep-going: true
-# Records are named by what determines them. A run's new flag files are no reason to rerun.
+# kernelwatt decides which cells are stale. Each run has new flag files (the jobs' empty outputs),
+# so a changed list of inputs must not make Snakemake rerun a rule.
 rerun-triggers: [mtime, params]
 scheduler: greedy
 show-failed-logs: true

@@ -32,7 +32,7 @@ rule bundle:
 
 
 rule table:
-    """One row for each cell."""
+    """Write cells.csv, which has one row for each cell."""
     input:
         bundle="reports/{study}/records.jsonl",
         code=driver.code("analysis/**/*"),
@@ -50,7 +50,7 @@ rule table:
 
 
 rule energy_tables:
-    """Energy by backend, and power by backend and GPU."""
+    """Write the tables of energy by backend, and of power by backend and GPU."""
     input:
         bundle="reports/{study}/records.jsonl",
         code=driver.code(
@@ -73,7 +73,7 @@ rule energy_tables:
 
 
 rule page:
-    """The report, as one HTML file, and its plots and tables as files of their own."""
+    """Write the report as one HTML file, and its plots and tables as separate files too."""
     input:
         bundle="reports/{study}/records.jsonl",
         code=driver.code(

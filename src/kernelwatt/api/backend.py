@@ -49,8 +49,9 @@ class Backend(ABC, Generic[P]):
     outputs: ClassVar[tuple[str, ...]]
     """The names of the attributes that `run` must write.
 
-    They are poisoned before each run, so a run must clear its own sums. Leave out an array that a
-    run updates in place, and copy its initial values into it in `upload`.
+    kernelwatt poisons them (sets every bit) before each run, so a run must zero any output that it
+    accumulates into. Leave out an array that a run updates in place, and copy its initial values
+    into it in `upload`.
     """
     own_streams: ClassVar[bool | None] = None
     """Whether a plugin's run uses CUDA streams other than the default one.

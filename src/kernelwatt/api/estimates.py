@@ -10,7 +10,10 @@ from kernelwatt.api.reference import Reference, on_host
 from kernelwatt.api.statistical_checks import STANDARD_ERRORS
 
 MAX_ERROR_RATIO = 10
-"""A standard error over this many times the reference's would let almost any value pass."""
+"""A check fails if the backend's standard error is over this many times the reference's.
+
+Such a large error would let almost any value pass.
+"""
 DEFAULT_TARGET = 1e-3
 """The default `target_error`, as a fraction of the reference's value."""
 _OTHER_SEED = 0x2545F491

@@ -31,7 +31,10 @@ class _ReferenceRuntime(PluginArrays, NumpyArrays):
 
 
 def as_method(check: Check, reference: Reference, **attributes: object) -> Any:
-    """Return `check` with the attributes that the catalog reads, such as the reference's name."""
+    """Attach `attributes` and the reference backend's name to `check`, and return it.
+
+    The catalog reads them to learn which file the check depends on, and whether it needs a seed.
+    """
     if not (isinstance(reference, str) or callable(reference)):
         raise TypeError("a reference is a backend's name, or a function of the problem")
     name = identifier(reference) if isinstance(reference, str) else None

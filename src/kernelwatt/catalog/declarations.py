@@ -94,7 +94,10 @@ def _validate(backend: Declaration) -> None:
 
 
 def _backend_classes(path: Path, importers: tuple[Path, ...] = ()) -> list[Declaration]:
-    """Return the subclasses of `Backend` in a file. `importers` stops circular imports."""
+    """Return the subclasses of `Backend` in a file.
+
+    `importers` lists the files whose imports led here, so that a circular import ends the search.
+    """
     if path in importers or not (tree := _syntax_tree(path)):
         return []
     classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
@@ -126,7 +129,10 @@ def _backend_classes(path: Path, importers: tuple[Path, ...] = ()) -> list[Decla
 
 
 def _source_of(module: str, importer: Path) -> Path:
-    """Return where a module with base classes would be: in our workloads, or beside `importer`."""
+    """Return the path where a module that `importer` takes base classes from would be.
+
+    It is either among the shipped workloads or in the same folder as `importer`.
+    """
     if module.startswith(f"{PACKAGE.name}.workloads."):
         return PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
     return importer.with_name(f"{module}.py")

@@ -28,7 +28,7 @@ class BackendEntry:
     path: Path
     declaration: Declaration = field(compare=False)
     checked_by: tuple[File, ...]
-    """The problem's file, and then the file of any backend that its check takes as reference."""
+    """The files that check its answer: `problem.py`, then the reference backend's file, if any."""
     plugins: tuple[Plugin, ...] = ()
     """The plugins that it needs: its own first, then its workload's. Empty for a shipped one."""
 
@@ -54,7 +54,7 @@ class BackendEntry:
 
     @cached_property
     def platform(self) -> Platform:
-        """The platform that its process runs on, or that each of its MPI ranks does."""
+        """The platform on which the backend's process, or each of its MPI ranks, runs."""
         return registry.by_runtime()[self.runtime]
 
     @property
@@ -74,7 +74,10 @@ class BackendEntry:
 
     @property
     def is_threaded(self) -> bool:
-        """Whether its one process may use all cores. A plugin's may, through any library."""
+        """Whether the backend is a single process that may use all cores.
+
+        This is assumed of every plugin backend without MPI, because any library may start threads.
+        """
         uses_threads = self.declaration.uses_cpu_threads or self.platform.thread_count_variable
         return not self.has_ranks and bool(self.plugins or uses_threads)
 
@@ -93,7 +96,7 @@ class BackendEntry:
 
     @cached_property
     def sources(self) -> Sources:
-        """Every file that its cells run: its own, its check's and its runtime's."""
+        """Every source file that the backend, its check and its runtime depend on."""
         runtime = PACKAGE.parent.joinpath(*self.platform.runtime_module.split("."))
         return sources.follow([*self.main_files, *self.checked_by, runtime.with_suffix(".py")])
 

@@ -15,7 +15,7 @@ from kernelwatt.runtimes.platform import Toolchain
 
 
 class Environment(NamedTuple):
-    """The software under a backend, or the reason why the backend cannot run."""
+    """The software that a backend would run with, or the reason why the backend cannot run."""
 
     versions: dict[str, str]
     toolchain: Toolchain | None = None
@@ -26,8 +26,8 @@ class Environment(NamedTuple):
 def environment(backend: BackendEntry, device: Device) -> Environment:
     """Return what the backend would run with on this device.
 
-    For a remote device this is only what the planner can tell. The job then looks for the
-    compiler, the MPI launcher and the OpenCL driver itself.
+    For a remote device (on a Slurm node or under conda), the result is incomplete. The job finds
+    the compiler, the MPI launcher and the OpenCL driver once it has started.
     """
     reason = device.absent or backend.platform.skip_reason(device)
     if not reason and not device.conda:
@@ -59,7 +59,8 @@ def flags(backend: BackendEntry, device: Device, precision: str) -> list[str]:
 
 
 def _package_versions(backend: BackendEntry, device: Device) -> dict[str, str]:
-    if device.conda:  # the environment may not exist yet, so its file stands for it
+    if device.conda:
+        # The conda environment may not exist yet, so use a hash of the file that defines it.
         return {"conda": sources.digest(shipped.conda_file(device.conda))}
     versions = {"python": python_version()}
     versions |= third_party.versions(backend.sources.plugin_imports)

@@ -33,7 +33,10 @@ def register(plugin: Plugin) -> None:
 
 
 def is_plugin_module(module: str, importer: Path, plugin: Plugin) -> bool:
-    """Return whether an absolute import means a file of the plugin. A library's name never does."""
+    """Return whether an absolute import in the file `importer` refers to a file of the plugin.
+
+    A name in `_LIBRARIES` always refers to the library, even if the plugin has a file of that name.
+    """
     top = module.partition(".")[0]
     file, folder = plugin.folder / f"{top}.py", plugin.folder / top
     if top in _LIBRARIES or file == importer:
@@ -48,6 +51,8 @@ def is_plugin_module(module: str, importer: Path, plugin: Plugin) -> bool:
 
 
 class _Finder:
+    """An import hook that finds the modules of the registered plugins."""
+
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         top, *parts = name.split(".")
@@ -73,6 +78,8 @@ class _Loader(SourceFileLoader):
 
 
 class _Rewriter(ast.NodeTransformer):
+    """Rewrites a plugin's imports of its own files into imports from the plugin's package."""
+
     def __init__(self, path: Path, plugin: Plugin) -> None:
         self._path, self._plugin = path, plugin
 

@@ -43,7 +43,8 @@ def versions(imports: frozenset[str]) -> dict[str, str]:
 def skip_reason(imports: frozenset[str], extra: str) -> str:
     """Return why code with these imports cannot run on a device that needs `extra`, or ""."""
     if "pyopencl.scan" in imports or "pyopencl.algorithm" in imports:
-        imports |= {"mako"}  # PyOpenCL writes these kernels with it, but does not require it
+        # PyOpenCL generates these kernels with Mako, but does not declare it as a dependency.
+        imports |= {"mako"}
     for module, package in (BY_MODULE | FRAMEWORKS).items():
         if module in imports and not any(map(version, package.names)):
             return f"{module} is not installed"

@@ -21,7 +21,7 @@ class Plugin:
 
     @property
     def package(self) -> str:
-        """The Python package as which its files are imported."""
+        """The name of the Python package under which the plugin's files are imported."""
         return f"{PLUGINS_PACKAGE}.{self.name}"
 
 

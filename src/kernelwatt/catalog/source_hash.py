@@ -18,7 +18,8 @@ from kernelwatt.records.schema import PLUGIN_PREFIX
 
 C_SUFFIXES = (".c", ".cl", ".cpp", ".cu", ".cuh", ".h", ".hpp")
 
-# Python that keeps a kernel in a docstring, or a compiler's directives in comments.
+# Matches Python whose docstrings or comments may have an effect: it may keep a kernel in a
+# docstring, or compiler directives in comments.
 _USES_COMMENTS = re.compile(rb"__doc__|getdoc|getsource|#\s*\$?\s*(omp|acc|pythran|cython)\b")
 _C_TOKEN = re.compile(
     rb"""(?P<space> //[^\n]* | /\*.*?\*/ | [ \t\r\f\v]+ )
@@ -92,13 +93,20 @@ def _verbatim_files(backend: BackendEntry) -> set[str]:
 
 
 def _logical_name(name: str) -> str:
-    """Return "slab/cuda.cu" for our "workloads/slab/cuda.cu". A plugin's names have no location."""
+    """Return a file's name as it is hashed, so that moving its folder does not change the hash.
+
+    For example, "workloads/slab/cuda.cu" becomes "slab/cuda.cu". The name of a plugin's file is
+    unchanged, because it does not include the plugin's location.
+    """
     return name if name.startswith(PLUGIN_PREFIX) else "/".join(name.split("/")[-2:])
 
 
 @cache
 def _code_digest(path: Path, is_plugin: bool, exact_digest: str) -> str:
-    """Return "" for a file without code. `exact_digest` keeps the cache right after an edit."""
+    """Return a hash of a file's code without its comments, or "" if the file has no code.
+
+    `exact_digest`, the hash of the file's bytes, is only a cache key: an edit misses the cache.
+    """
     source = path.read_bytes()
     if path.suffix == ".py":
         code = python_code(source)
@@ -134,7 +142,7 @@ def _describe(node: ast.AST) -> str:
 
 
 def _c_tokens(source: bytes) -> Iterator[bytes]:
-    """Yield the tokens. In a preprocessor directive, gaps and the line's end count too."""
+    """Yield the tokens of C source, including the spaces and line end of a preprocessor line."""
     at_line_start, in_directive, after_gap = True, False, False
     for match in _C_TOKEN.finditer(source):
         if match["space"]:

@@ -15,7 +15,7 @@ from kernelwatt.records.schema import PLUGIN_PREFIX
 from kernelwatt.shipped import PACKAGE
 
 HEADER, HEADER_SOURCE = "kernelwatt.cuh", "runtimes/cuda/interface.cuh"
-"""The header that a plugin's CUDA C includes, and the file of ours that it stands for."""
+"""The name by which a plugin's CUDA C includes kernelwatt's header, and that header's path."""
 
 _INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?\s*#\s*include\s*"([^"\0]+)"', re.MULTILINE)
 _LIBRARY_INCLUDE = re.compile(rb"^(?:\xef\xbb\xbf)?\s*#\s*include\s*<([\w./-]+)>", re.MULTILINE)
@@ -34,7 +34,10 @@ class Sources(NamedTuple):
     imports: frozenset[str]
     """The third-party modules that the files import, and the library headers that they include."""
     required: frozenset[str]
-    """The `imports` without those that a plugin makes inside a function, an `if` or a `try`."""
+    """The `imports` that must be installed.
+
+    A plugin's imports inside a function, an `if` or a `try` count as optional.
+    """
     plugin_imports: frozenset[str]
     """The `imports` that are made by a plugin's Python files."""
 
@@ -137,7 +140,7 @@ def _included(content: bytes, path: Path, plugin: Plugin | None) -> list[File]:
 
 
 def _named(text: str, path: Path, plugin: Plugin | None) -> list[File]:
-    """Return the files that a string literal may name, or include if it holds CUDA C."""
+    """Return the files that a string literal may refer to, as a path or in an `#include`."""
     if not plugin:
         return [(path.parent / text, None)] * bool(_CUDA_FILE.fullmatch(text))
     included = _included(text.encode(errors="replace"), path, plugin) if "#" in text else []
@@ -173,7 +176,8 @@ def _files_of(module: str, plugin: Plugin | None) -> list[File] | None:
         root, parts, plugin = PACKAGE, module.split(".")[1:], None
     else:
         return None
-    # Not the package's own __init__.py: a new version number changes no result.
+    # Leave out the top-level __init__.py. kernelwatt's holds the version number, which changes no
+    # result.
     targets = [root.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
     paths = [path for t in targets for path in (t.with_suffix(".py"), t / "__init__.py")]
     if plugin:  # compiled extensions

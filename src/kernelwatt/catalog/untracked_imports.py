@@ -1,4 +1,7 @@
-"""Fail a cell that ran code which its hashes do not cover, as an edit there would go unseen."""
+"""Fail a cell that imported code which no hash covers.
+
+An edit to such code would not make the cell stale.
+"""
 
 import os
 import re
@@ -47,7 +50,7 @@ def check(
 
 
 _OURS = ("kernelwatt", "__mp_main__")
-"""multiprocessing imports our main module under the second name."""
+"""The names of kernelwatt's own modules. multiprocessing imports the main one as __mp_main__."""
 _INSTALLED = re.compile(r"/(site|dist)-packages/")
 _STANDARD = (
     Path(os.__file__).resolve().parent,

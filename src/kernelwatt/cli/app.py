@@ -48,7 +48,7 @@ def options(
     options_metavar="[STUDY] [SNAKEMAKE OPTIONS]",
 )
 def run(context: typer.Context) -> None:
-    """Measure the cells that a study lacks, and write its report.
+    """Measure a study's new and stale cells, and write its report.
 
     STUDY is a file, the name of a shipped study, or a folder with a study.yaml. Without one, the
     default study runs.

@@ -1,4 +1,4 @@
-"""`kernelwatt clean`."""
+"""`kernelwatt clean`: list or delete the files in results/ that no study needs."""
 
 import json
 from pathlib import Path

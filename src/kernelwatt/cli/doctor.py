@@ -1,4 +1,4 @@
-"""`kernelwatt doctor`."""
+"""`kernelwatt doctor`: show which devices, packages and tools are there, and how to add more."""
 
 import json
 import logging
@@ -26,7 +26,7 @@ from kernelwatt.runtimes.mpi import launcher
 from kernelwatt.runtimes.opencl import boost
 from kernelwatt.runtimes.opencl import discovery as opencl
 
-# What to look for on a machine without a GPU.
+# On a machine without a GPU, the packages and the compiler are checked against this GPU.
 _DEFAULT_GPU = Device("gpu", "gpu", architecture=80, cuda=13, extra="cuda13")
 _DRIVER_FIX = "on a machine with an NVIDIA GPU: sudo apt install nvidia-driver (see nvidia-smi)"
 _OPENCL_FIX = "your GPU vendor's OpenCL driver, or for the CPU: sudo apt install pocl-opencl-icd"

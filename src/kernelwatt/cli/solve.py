@@ -1,4 +1,4 @@
-"""`kernelwatt solve`: one checked answer, with no timing and no record."""
+"""`kernelwatt solve`: run one backend and check its answer, without timing or storing it."""
 
 import json
 import sys
@@ -53,7 +53,8 @@ def cell_from(
         Cell(workload, backend, problem, device, timeout_s=None, axes=Axes(ranks=ranks))
         for device in backend.devices
     ]
-    # Prefer a device that it runs on, and then one that exists, whose skip reason says more.
+    # Prefer a device on which the backend can run. Failing that, prefer a device that is present,
+    # because its reason for skipping is more useful.
     return min(cells, key=lambda cell: (bool(cell.skip_reason), bool(cell.device.absent)))
 
 

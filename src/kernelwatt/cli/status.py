@@ -1,4 +1,4 @@
-"""`kernelwatt status`."""
+"""`kernelwatt status`: show which of a study's cells a run would measure, and why."""
 
 import json
 from collections import Counter

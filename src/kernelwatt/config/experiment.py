@@ -169,7 +169,7 @@ class Experiment(Model):
 
     @property
     def cells_per_backend(self) -> int:
-        """The number of cells for one backend on one device, before `axes` multiplies it."""
+        """The number of cells for one backend on one device, counting one number of MPI ranks."""
         lists: list[list[Any]] = [
             self.precisions,
             self.sizes,

@@ -94,14 +94,18 @@ class Value:
     def mapping(self, known: Collection[str], what: str = "key") -> dict[str, "Value"]:
         """Return a mapping's values by canonical key, without those that were left empty.
 
-        A key that is not in `known` is an error, which calls it a `what`, such as "parameter".
+        A key that is not in `known` is an error. `what` is the message's word for a key, as in
+        "unknown parameter".
         """
         return {name: value for name, (_, value) in self._entries(known, what).items()}
 
     def _entries(
         self, known: Collection[str] | None, what: str
     ) -> dict[str, tuple["Value", "Value"]]:
-        """Return (key, value) by name, with YAML's `<<` merges applied. None allows any key."""
+        """Return (key, value) by name, with YAML's `<<` merges applied.
+
+        If `known` is None, any key is allowed.
+        """
         if not self.is_mapping or (known is None and not self.node.value):
             choices = f", with keys from {', '.join(known)}" if known else ""
             raise self.error(f"expected 'key: value' pairs{choices}")
@@ -162,7 +166,10 @@ def parse(text: str, file: Path) -> Value:
 
 
 def _check_size(text: str, file: Path) -> None:
-    """Before it is built, refuse a document that is too deep or that its aliases make too large."""
+    """Refuse a YAML document that is nested too deeply, or too large with its aliases expanded.
+
+    This reads only the parser's events, so that such a document is never built in memory.
+    """
     size = 0
     anchored: dict[str, int] = {}
     opened: list[tuple[str, int]] = []

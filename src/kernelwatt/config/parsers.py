@@ -136,7 +136,7 @@ def parameter(text: str, declared: Parameter) -> float:
 
 
 def choice(text: str, what: str, known: Collection[str]) -> str:
-    """Return the name in `known` that the text spells. An error calls it a `what`."""
+    """Return the name in `known` that the text spells, or raise "unknown `what`" as BadInput."""
     if canonical(text) not in known:
         raise unknown(what, text, known)
     return canonical(text)

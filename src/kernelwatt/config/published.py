@@ -20,7 +20,10 @@ def read_published(value: Value, kind: ClaimKind) -> list[Published]:
 
 
 def read_published_order(value: Value | None) -> list[Published]:
-    """Read an order's hardware. An order claims that each operand over the one before is > 1."""
+    """Read `published` for an `order` claim, where it names only the hardware.
+
+    The value is always "> 1": each operand divided by the one before it must exceed 1.
+    """
     if value and value.is_mapping:
         raise value.error("an order has no value: give just the hardware, as 'published: A100'")
     names = [item.text() for item in value.items()] if value else []

@@ -23,7 +23,8 @@ class _Generator(GenerateJsonSchema):
         result = super().model_schema(schema)
         result["additionalProperties"] = False
         for field in result["properties"].values():
-            if field.get("default") in (None, "", [], {}):  # an editor would offer these
+            if field.get("default") in (None, "", [], {}):
+                # Drop empty defaults, which an editor would offer as completions.
                 field.pop("default", None)
         return result
 

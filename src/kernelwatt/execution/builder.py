@@ -42,7 +42,10 @@ def _compile_shipped(spec: Build, files: dict[str, bytes]) -> bytes:
 
 
 def _compile_plugin(spec: Build, files: dict[str, bytes]) -> bytes:
-    """Compile a copy of the plugin, nested deeply enough for any `#include "../..."`."""
+    """Compile a temporary copy of the plugin's files.
+
+    The copy is nested so deeply that an `#include "../..."` stays inside the temporary folder.
+    """
     own = {
         name.partition("/")[2]: content
         for name, content in files.items()

@@ -30,7 +30,10 @@ LAUNCHER_GRACE_S = 5
 
 
 def run(job: Job, log: IO[str], environment: dict[str, str], under: Sequence[str] = ()) -> Outcome:
-    """Run the job's process and return its outcome. `under` can name a profiler to run it."""
+    """Run the job's process and return its outcome.
+
+    `under` is a command, such as a profiler's, to put before the process's own command line.
+    """
     with tempfile.TemporaryDirectory() as folder:
         job_file, outcome_file = Path(folder, "job.json"), Path(folder, "outcome.json")
         job_file.write_text(json.dumps(job))
@@ -84,14 +87,14 @@ def environment_for(job: Job) -> dict[str, str]:
         kept |= {
             # With the platforms named, JAX fails if one is missing, and does not fall back.
             "JAX_PLATFORMS": "cuda,cpu" if jax_uses_gpu else "cpu",
-            "JAX_ENABLE_X64": str(int(job["record"]["precision"] == "f64")),  # or f64 means f32
+            "JAX_ENABLE_X64": str(int(job["record"]["precision"] == "f64")),  # else JAX uses f32
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "MKL_NUM_THREADS": str(job["cores"]),
         }
     return kept | {
         "NUMBA_CACHE_DIR": str(Path(job["compile_cache"]).absolute()),
         "NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS": "0",
-        # Snakemake would set these by --cores, which must not shrink a cell.
+        # Snakemake sets these from --cores, but that option must not limit a cell's threads.
         "NUMBA_NUM_THREADS": str(job["cores"]),
         "OMP_NUM_THREADS": str(job["cores"]),
         "OPENBLAS_NUM_THREADS": str(job["cores"] if plugin else 1),

@@ -49,7 +49,10 @@ def find() -> dict[str, list[Path]]:
 
 
 def remove(found: dict[str, list[Path]]) -> Path | None:
-    """Delete the paths. Records that no history holds are first saved; return that bundle."""
+    """Delete the paths, after saving any ok record that is in no bundle of the history.
+
+    Return the path of the bundle that those records were saved to, or None if there were none.
+    """
     kept = set()
     for path in history.ROOT.rglob("*.jsonl") if found["records"] else ():
         with suppress(BadInput):
@@ -83,7 +86,10 @@ def _files_in_use() -> Iterator[FilesInUse]:
 
 
 def _of_study(note: Note, last: FilesInUse) -> list[FilesInUse]:
-    """Return what a study's last run used and what its next would, unless its file is gone."""
+    """Return the files that a study's last run used, and those that its next run would use.
+
+    The result is empty if the study's file no longer exists.
+    """
     try:
         paths = list(map(study.find, note["files"]))
     except BadInput:
@@ -102,7 +108,10 @@ def _of_study(note: Note, last: FilesInUse) -> list[FilesInUse]:
 
 
 def _of_report(path: Path) -> FilesInUse:
-    """Return the files behind a report whose study has no note, as after a change of its name."""
+    """Return the records and builds of a report whose study has no `Note` in results/studies.
+
+    That happens when a study is renamed, for example.
+    """
     records = bundle.read(path)
     shown, names = history.measurement_ids(records), []
     starts = sorted({f"{r['workload']}-{r['backend']}-" for r in records if "origin" not in r})

@@ -16,7 +16,7 @@ from kernelwatt.records.schema import FAULTS, Record
 from kernelwatt.text import printable
 
 MAX_LINES = 20
-"""The most failures, warnings and results that are printed, each. The report has them all."""
+"""The limit for each list that is printed: failures, warnings, results. The report has all."""
 
 Result = tuple[Record, dict[str, Any]]
 """An ok cell and its row of cells.csv."""

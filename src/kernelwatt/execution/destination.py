@@ -1,4 +1,4 @@
-"""Where a run's cells go: to this machine or to Slurm, and into this Python or a conda one."""
+"""Describe where cells run: on this machine or on Slurm, and in this Python or under conda."""
 
 import logging
 import shlex
@@ -17,14 +17,18 @@ from kernelwatt.runtimes.platform import Platform
 
 _STEPS = "kernelwatt.execution.steps"
 _PACKAGE_LINK = Path(".snakemake", "kernelwatt")
-"""A folder with only a link to this package, so that conda's Python sees no other of ours."""
+"""A folder that holds only a link to this package.
+
+It goes on conda's PYTHONPATH, so that conda's Python finds kernelwatt but none of the other
+packages that are installed beside it.
+"""
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Destination:
-    """The choices of `--profile slurm` and `--sdm conda`."""
+    """Where a run's cells are measured, as chosen by `--profile slurm` and `--sdm conda`."""
 
     is_slurm: bool = False
     is_conda: bool = False
@@ -33,7 +37,7 @@ class Destination:
 
     @property
     def step(self) -> str:
-        """The start of a rule's shell command."""
+        """The command that runs `execution.steps`. Each rule appends a step's name and paths."""
         if self.is_conda:
             python = f'PYTHONNOUSERSITE=1 PYTHONPATH={_PACKAGE_LINK} "$CONDA_PREFIX/bin/python"'
             return f"{python} -P -m {_STEPS}"
@@ -47,7 +51,7 @@ class Destination:
             link.symlink_to(shipped.PACKAGE)
 
     def select(self, wanted: str, platforms: Collection[Platform]) -> list[Device]:
-        """Return the devices that a word of the study's `devices` means at this destination."""
+        """Return the devices here that an item of the study's `devices`, such as "gpu", selects."""
         found = (
             self._select_from_site(wanted) if self.is_slurm else devices.select(wanted, platforms)
         )

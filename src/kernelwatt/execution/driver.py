@@ -40,20 +40,26 @@ from kernelwatt.records.kinds import KINDS
 from kernelwatt.report.folder import ENERGY_OUTPUTS, GENERATED, Captions
 
 STUDY_VARIABLE = "KERNELWATT_STUDY"
-"""`kernelwatt run` passes its study in this variable, as `--configfile` refuses some good files."""
+"""The environment variable in which `kernelwatt run` passes the study's path to the Snakefile.
+
+Snakemake's `--configfile` is not used, because it refuses some valid studies.
+"""
 OUTPUTS = ("records.jsonl", "cells.csv", "index.html")
 
 logger = logging.getLogger(__name__)
 
 
 class Driver:
-    """Answers the Snakefile's questions. Methods that take `wildcards` are its input functions.
+    """Gives the Snakefile its targets, inputs and resources, from the plan for a study.
+
+    The methods that take `wildcards` are Snakemake input functions.
 
     Each Slurm job parses the Snakefile again. There the driver reads no study and plans nothing.
     """
 
     def __init__(self, workflow: Any) -> None:
-        gc.set_threshold(100_000)  # a large DAG is many objects, and no garbage
+        # Collect garbage rarely: a large DAG creates many objects, and none is garbage.
+        gc.set_threshold(100_000)
         logs.configure()
         self._workflow = workflow
         self._run = manifest.RUNS / uuid.uuid4().hex[:8]
@@ -76,13 +82,17 @@ class Driver:
 
     @property
     def study_pattern(self) -> str:
-        """A pattern that matches only this study's folder, so no other's files are overwritten."""
+        """A regex for the `study` wildcard that matches only this study's report folder.
+
+        It keeps a run from overwriting another study's report.
+        """
         return "none" if self._in_job else re.escape(self._study.folder.name)
 
     def targets(self, wildcards: Any) -> list[str]:
         """Return the files that a whole run makes."""
         names = *OUTPUTS, GENERATED, *(ENERGY_OUTPUTS if self._plan.has_energy else ())
-        # The flag files too, because Snakemake does not make a missing input of an existing output.
+        # List the flag files too, because Snakemake does not make a missing input of an output that
+        # already exists.
         return [*(str(self._study.folder / name) for name in names), *self.flag_files(wildcards)]
 
     def flag_files(self, wildcards: Any) -> list[str]:
@@ -109,14 +119,18 @@ class Driver:
         return self._workflow.resource_settings.cores or 1  # --report gives no number
 
     def priority(self, wildcards: Any) -> float:
-        """Order tasks by their kind and then by their repeat, so drift affects all cells alike."""
+        """Return a task's priority, which orders tasks by kind of record and then by repeat.
+
+        All first repeats run before any second one, so a drift in speed affects all cells alike.
+        """
         record = self._jobs(wildcards)[0]["record"]
         return KINDS[record["kind"]].priority + 1 / (1 + record["repeat"])
 
     @property
     def resources(self) -> dict[str, Any]:
         """The resources of a measuring rule, as values or as functions of its wildcards."""
-        # With any `mpi`, the job-step plugin starts no srun of its own. With 0, it adds no tasks.
+        # If the `mpi` resource is set at all, Snakemake's Slurm job-step plugin does not wrap the
+        # job in its own srun. The value 0 also keeps it from adding Slurm tasks.
         if self._in_job:
             return {"mpi": 0}
         if self._is_slurm:

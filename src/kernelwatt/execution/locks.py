@@ -1,7 +1,7 @@
 """File locks. The kernel drops them when their holder dies, so none is ever left stale.
 
-They hold for all users and folders of one machine. Builds and reports may run at the same time,
-and so may timings on different GPUs. Any other measurement runs alone.
+The locks apply across all users and working folders of one machine. Builds and reports may run at
+the same time, and so may timings on different GPUs. Any other measurement runs alone.
 """
 
 import fcntl
@@ -15,7 +15,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 POLL_S = 0.05
-# The suffixes of the lock files. Other releases on the machine must find the same files.
+# The suffixes of the lock files. Do not rename them: other versions of kernelwatt on the same
+# machine must use the same files.
 _BUILDS, _GPUS, _TURNSTILE = "", "-cards", "-door"
 _TEST_FOLDER_VARIABLE = "_KERNELWATT_TEST_LOCKS"
 """Gives each test worker a lock folder of its own, so that tests can run side by side."""
@@ -44,7 +45,7 @@ def building() -> Iterator[None]:
 
 @contextmanager
 def measuring(gpus: Sequence[str]) -> Iterator[str]:
-    """Lock the first of `gpus` that is free, and yield it. Without any, lock the whole machine."""
+    """Lock the first of `gpus` that is free, and yield it. With no `gpus`, lock the machine."""
     if not gpus:
         with _held(_TURNSTILE), _held(_BUILDS), _held(_GPUS):
             yield ""
@@ -71,7 +72,8 @@ def _first_free(gpus: Sequence[str], descriptors: list[int]) -> str:
 def _join_group(group: str, without: str) -> Iterator[None]:
     """Take the group's shared lock, once no process holds the lock `without`.
 
-    The turnstile lets one process wait at a time, so that neither group starves the other.
+    The two groups are builds and GPU timings. A process holds the `_TURNSTILE` lock while it waits,
+    which blocks later arrivals, so that neither group starves the other.
     """
     with ExitStack() as inside:
         with _held(_TURNSTILE), _held(without):

@@ -1,4 +1,4 @@
-"""Set up a job on a cluster's node or in a conda environment, where the planner could not look.
+"""Set up a job on a cluster's node or in a conda environment, which the planner cannot inspect.
 
 The cell is planned again from the real device and compilers, and keeps the planner's record name.
 """

@@ -14,7 +14,8 @@ from kernelwatt.records.schema import Outcome
 
 REPORTS = Path("results", "profiles")
 
-# A native report stores the environment, and people share reports, so keep only these.
+# Only these environment variables reach the profiler, because its report file stores the
+# environment and people share those files.
 _KEPT_VARIABLES = re.compile(
     r"HOME|PATH|TMPDIR|LD_LIBRARY_PATH|CONDA_PREFIX|XDG_CACHE_HOME|\w+_NUM_THREADS"
     r"|PYTHON(PATH|HOME|USERBASE|PYCACHEPREFIX)|CUDA_(HOME|PATH|VISIBLE_DEVICES)|(CUPY|NUMBA)_\w+"

@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 FILE_NAME = "progress.jsonl"
 PRIOR_S = 15
-"""The forecast weighs as much as this many seconds of the run, so one odd cell cannot upset it."""
+"""Seconds added to both the actual and the forecast time before their ratio is taken.
+
+That ratio corrects the estimate of the time left, and this keeps one odd cell from upsetting it.
+"""
 
 
 class Event(NamedTuple):
@@ -78,8 +81,9 @@ class Countdown:
 
     def remaining_s(self, now: float) -> float:
         """Return the time that the other cells should take, or 0 if there is no forecast."""
-        # Locally, the clock also covers Snakemake's overhead and GPUs that work in parallel. On
-        # Slurm it would mostly measure the queue.
+        # Locally, use the elapsed time, which also reflects Snakemake's overhead and GPUs that work
+        # in parallel. On Slurm that would mostly be time in the queue, so add up the cells' own
+        # times.
         if self._is_queued or self._started_at is None:
             spent_s = self._took_s
         else:

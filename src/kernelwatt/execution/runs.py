@@ -34,7 +34,10 @@ def lock() -> None:
 
 
 def save_earlier_records(report: Path, plan: Plan, is_forced: bool) -> None:
-    """Add to the history what this run may overwrite: the last report's, or a killed run's."""
+    """Save to the history the records that this run may overwrite.
+
+    They are those of the last report and, if this run is forced, any that a killed run left.
+    """
     if plan.tasks or not plan.bundle_is_current:
         with suppress(BadInput):
             history.save_as_shown(report.name, bundle.read(report / "records.jsonl"))

@@ -20,7 +20,8 @@ def supervise(job: Job, log: IO[str]) -> Record:
     elif job["build"] and (reason := builder.failure(job["build"])):
         outcome = Outcome(status="failed", reason=reason)
     elif job["profiler"]:
-        from kernelwatt.execution import profiling  # no other cell should pay for its readers
+        # Imported late, so that only profiled cells wait for the profile parsers to load.
+        from kernelwatt.execution import profiling
 
         outcome = profiling.run(job, log)
     else:
@@ -28,7 +29,8 @@ def supervise(job: Job, log: IO[str]) -> Record:
     wall_s = round(time.monotonic() - start_s, 3)
     if changed := sources.changed(job["sources"], plugins_of(job)):
         outcome = Outcome(status="failed", reason=f"{changed[0]} changed during the run")
-        shutil.rmtree(job["compile_cache"], ignore_errors=True)  # it may hold the new code
+        # The cache may hold code that was compiled from the edited file.
+        shutil.rmtree(job["compile_cache"], ignore_errors=True)
     return {**record_of(job, outcome), "wall_s": wall_s}
 
 

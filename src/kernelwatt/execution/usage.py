@@ -21,7 +21,10 @@ class FilesInUse(TypedDict):
     records: list[str]
     """A profiler's native report has the name of its record."""
     builds: list[str]
-    """A name that ends in `-` is a prefix: only a remote job knows its build's hash."""
+    """A name that ends in `-` is a prefix. It is used for Slurm and conda jobs.
+
+    The rest of such a build's name is a hash that the planner cannot compute.
+    """
 
 
 class Note(TypedDict):
@@ -50,7 +53,11 @@ def files_of(cells: list[Cell], names: list[str | None]) -> FilesInUse:
 def remember(
     name: str, files: list[Path], overrides: str, destination: Destination, needs: FilesInUse
 ) -> None:
-    """Write a study's note. Each machine that shares the folder, and `--config`, has its own."""
+    """Write a study's `Note` to results/studies.
+
+    Each kind of machine that shares the folder gets a separate note, and so do runs with
+    `--config`.
+    """
     is_slurm, is_conda = destination.is_slurm, destination.is_conda
     machine = [] if is_slurm else [d.name for d in (devices.host(), *devices.gpus())]
     note = Note(

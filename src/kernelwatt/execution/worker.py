@@ -48,14 +48,17 @@ def _measure(job: Job, run: Path, log: IO[str]) -> Record:
     with locks.measuring(job["candidate_gpus"]) as gpu:
         earlier = _ok_record(job)
         if earlier and not job["forced"]:
-            return earlier  # from a job that outlived a killed run, or from before a requeue
+            # A job that outlived a killed run stored this record, or this job did before Slurm
+            # requeued it.
+            return earlier
         progress.append(run, progress.Event(job["name"]))
         record = supervisor.supervise(_on_gpu(gpu, job), log)
     if earlier and record["status"] == "skipped":  # memory is short just now
         logger.warning("%s is skipped this time: keeping its earlier record", job["name"])
         return record
     if job["remote"] and job["remote"]["is_queued"] and record["status"] == "failed":
-        # When Slurm ends a job, the cell may die just before we do. That is not the cell's failure.
+        # When Slurm ends a job, the cell's process may die just before this one. Wait for the
+        # signal to arrive here too, so that the cell is not recorded as failed.
         time.sleep(SIGNAL_DELAY_S)
     store.save(job["name"], record)
     return record
@@ -81,7 +84,7 @@ def _ok_record(job: Job) -> Record | None:
 
 
 def _on_gpu(uuid: str, job: Job) -> Job:
-    """Return the job, moved to the GPU of its model that it was given."""
+    """Return a copy of the job that targets the GPU `uuid`, which the worker has locked."""
     if not (uuid and job["target"]["uuid"]):
         return job
     return {**job, "target": {**job["target"], "uuid": uuid}, "rank_gpus": [uuid]}

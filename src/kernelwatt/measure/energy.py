@@ -1,4 +1,4 @@
-"""Measure one cell's energy: check it, meter a loop of its run, and then a loop of whole passes."""
+"""Check a cell's answer, then measure the energy of repeated runs and of repeated passes."""
 
 import gc
 import math
@@ -84,7 +84,7 @@ def measure(
 
 
 def _kernel_loops(checked: Pass, loop: "_MeteredLoop") -> dict[str, Loop]:
-    """Meter the run alone. If it needs its input restored, subtract the energy of doing that."""
+    """Measure the energy of `run` alone, subtracting that of any restoring of its input."""
     backend = checked.backend
     if not backend.must_restore:
         return {"kernel": loop.sustain(backend.run, checked.poison)}
@@ -122,7 +122,9 @@ class _MeteredLoop(NamedTuple):
         length_s = self.protocol["budget_s"]
         if self.protocol["name"] == "polling":
             self.meter.ask("polled", length_s, self.protocol["interval_s"])
-        else:  # whole runs, so that it does not matter where in a run the window opens
+        else:
+            # The window is a whole number of runs long, so it does not matter where in a run it
+            # opens.
             self.meter.ask("window", math.ceil(length_s / run_s) * run_s)
         while not answered:
             self._batch(run, size)

@@ -69,7 +69,7 @@ class Job(TypedDict):
     rank_gpus: list[str]
     """The UUIDs of the GPUs that the MPI ranks take in turn."""
     candidate_gpus: list[str]
-    """The job takes whichever of these GPUs is free. With none, it takes the whole machine."""
+    """The job locks whichever of these GPUs is free. If the list is empty, it locks the machine."""
     cores: int
     """The number of threads that each process may use."""
     remote: Remote | None

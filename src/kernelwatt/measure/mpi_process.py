@@ -17,6 +17,7 @@ from kernelwatt.runtimes import devices, registry
 
 
 def main(job_file: Path, outcome_file: Path) -> None:
+    """Run this rank's part of the job. If the rank fails, write the error and abort all ranks."""
     logs.configure()
     start = perf_counter()
     try:

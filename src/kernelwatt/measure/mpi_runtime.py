@@ -55,7 +55,8 @@ class Rank:
         """On the other ranks: execute rank 0's commands until it says "stop"."""
         code = np.zeros(1, int)
         while self.COMMANDS[code[0]] != "stop":
-            WORLD.wait(WORLD.comm.Ibcast(code), may_nap=True)  # a check needs the cores
+            # Sleep during a long wait, because rank 0 may need the cores to check the answer.
+            WORLD.wait(WORLD.comm.Ibcast(code), may_nap=True)
             self._execute(self.COMMANDS[code[0]])
 
     def _execute(self, name: str) -> Any:

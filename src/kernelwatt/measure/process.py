@@ -56,7 +56,8 @@ def load(job: Job) -> tuple[Any, TimedRuntime]:
     gc.freeze()
     gc.enable()
     name = device.describe()["name"]
-    # A runtime that is given an address finds exactly that device, perhaps under another name.
+    # A target with an `address` (OpenCL's) identifies the device exactly, and the runtime may know
+    # that device by another name. So names are compared only for other targets.
     if name != job["record"]["device"] and not job["target"]["address"]:
         raise RuntimeError(f"the job landed on {name}, not on {job['record']['device']}")
     return backend, device
@@ -94,6 +95,7 @@ def failure(error: Exception, job: Job | None = None) -> str:
 
 
 def main(job_file: Path, outcome_file: Path) -> None:
+    """Run the job in `job_file`, and write its outcome to `outcome_file` even if it fails."""
     logs.configure()
     job = json.loads(job_file.read_text())
     try:

@@ -16,7 +16,8 @@ from kernelwatt.measure.profilers import executables
 from kernelwatt.records.schema import PHASES, Outcome
 from kernelwatt.runtimes.base import TimedRuntime
 
-# The phases that a tool captures one by one. nsys takes one capture, which the ranges divide.
+# The phases for which each profiler is started and stopped separately. nsys instead records the
+# whole pass at once, and the NVTX ranges divide it into phases.
 _CAPTURED_SEPARATELY = {"nsys": (), "nvprof": PHASES, "ncu": ("run",)}
 
 
@@ -70,7 +71,8 @@ class _MarkedPass(Pass):
 
     def _timed(self, phase: str, work: Callable[[], Any]) -> None:
         device = self._device
-        if phase == "run":  # it starts from the state that a timed sample starts from
+        if phase == "run":
+            # Start from the same state as a timed sample: outputs poisoned and the cache flushed.
             with device.marked("poison and flush (not part of the pass)"):
                 self.poison()
                 device.flush_cache()

@@ -1,4 +1,4 @@
-"""The sampling protocols, which decide how many runs are timed, and the median's interval."""
+"""The protocols that decide how many runs are timed, and the median's confidence interval."""
 
 import math
 import statistics

@@ -60,7 +60,8 @@ def measure(
     verdict = sampled.run_checked()
     if verdict.faults:
         return outcome_from_verdict(verdict)
-    gc.freeze()  # a full collection over the libraries' objects would land in some sample
+    # Without this, a full garbage collection of the libraries' objects would slow some sample.
+    gc.freeze()
     device.choose_clock(sampled.backend.run, sampled.prepare_sample)
     before = device.conditions()
     samples = sampling.PROTOCOLS[protocol["name"]](_subject(sampled, device), protocol["budget_s"])
@@ -80,7 +81,8 @@ def measure(
         _passes(backend, problem, device, 0, empty_pools=False)  # fills the pools
         warm, _ = _passes(backend, problem, device, protocol["budget_s"] / 4, empty_pools=False)
         warm_total_s = statistics.median(one.total_s for one in warm)
-        # Not from the samples, where a run that synchronises also waits for the timer's spin.
+        # Take the enqueue time from the passes. In a sample, a run that synchronises would also
+        # wait for the spin kernel that keeps the GPU busy before the timer starts.
         enqueue_s = statistics.median(one.enqueue_s for one in warm)
     timing = Timing(
         kernel_s=statistics.median(samples.seconds),
@@ -163,7 +165,8 @@ def _passes(
         passes.append(pass_class(backend, problem, device))
         passes[-1].run_through()
         if pass_class is Pass:  # asking for the free memory could synchronise
-            peak_bytes = max(peak_bytes, available - device.available_bytes())  # pools keep it
+            # Memory pools keep what a run has freed, so the memory in use now is the peak.
+            peak_bytes = max(peak_bytes, available - device.available_bytes())
         passes[-1].free(empty_pools)
     return passes, peak_bytes
 

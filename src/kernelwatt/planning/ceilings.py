@@ -13,14 +13,19 @@ MAX_BYTES = 4 * 10**9
 CACHE_MULTIPLE, MIN_CACHE_BYTES = 8, 2**25
 GPU_REGISTERS = 2**26
 REGISTERS_PER_CORE = 384 * 1024
-"""The CPU kernel works on groups whose size divides 384, whatever its vector width."""
+"""The size of the FMA ceiling's problem for each CPU core.
+
+It is a multiple of 384, because the CPU kernel works on groups of values whose size divides 384,
+whatever its vector width.
+"""
 
 
 def ceilings_of(device: Device) -> Iterator[Cell]:
     """Yield the cells for a device's write and copy bandwidth and its f32 and f64 FMA rate."""
     if device.kind == "gpu":
         size, registers = MAX_BYTES, GPU_REGISTERS
-    else:  # the host takes far longer to fill its memory
+    else:
+        # The host takes far longer to fill its memory, so use only a multiple of its cache size.
         cache_bytes = MAX_BYTES if device.pool else max(cpu.cache_bytes(), MIN_CACHE_BYTES)
         size = min(CACHE_MULTIPLE * cache_bytes, MAX_BYTES)
         registers = REGISTERS_PER_CORE * device.cores

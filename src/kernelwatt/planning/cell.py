@@ -53,7 +53,7 @@ class Cell:
 
     @property
     def candidate_gpus(self) -> list[str]:
-        """The GPUs of which it may take any that is free. Empty if it needs the whole machine.
+        """The cell may run on any of these GPUs. The list is empty if it needs the whole machine.
 
         Only timings spread over GPUs. Two GPUs of one model draw different power, so all energy is
         measured on the first.

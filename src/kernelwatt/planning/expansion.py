@@ -22,9 +22,10 @@ Select = Callable[[str, Collection[Platform]], list[Device]]
 
 
 def expand(study: Study, select: Select = devices.select) -> list[Cell]:
-    """Return the study's cells with their energy, profiles and repeats, after the ceilings.
+    """Return all that a study measures: ceilings, then cells, energy and profiles, then repeats.
 
-    `select` turns a word of the study's `devices` into devices. By default they are local ones.
+    `select` turns an item of the study's `devices`, such as "gpu", into devices. By default they
+    are this machine's.
     """
     platforms = {backend.platform for e in study.experiments for backend in e.backends}
     chosen = list(dict.fromkeys(d for wanted in study.devices for d in select(wanted, platforms)))
@@ -50,7 +51,11 @@ def expand(study: Study, select: Select = devices.select) -> list[Cell]:
 def _backends_on_devices(
     experiment: Experiment, chosen: list[Device]
 ) -> Iterator[tuple[BackendEntry, Device]]:
-    """Pair each backend with the devices that suit it. A named backend is at least skipped."""
+    """Pair each backend with the devices that suit it.
+
+    If none suits a backend that the study names, it gets an absent device. Its cells are then
+    reported as skipped instead of being left out.
+    """
     for backend in experiment.backends:
         suited = [device for device in chosen if device.kind in backend.device_kinds]
         if not suited and experiment.named_backends:
@@ -82,7 +87,10 @@ def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]]) -> Iterator[
 
 
 def _energy_and_profiles(cell: Cell, e: Experiment, listed_n: int) -> Iterator[Cell]:
-    """`listed_n` is the study's size, which an input file may have overridden in the problem."""
+    """Yield the energy and profile measurements that the experiment asks for at a cell's size.
+
+    `listed_n` is the size in the study. An input file may have given the problem another n.
+    """
     if listed_n in e.energy:
         yield replace(cell, kind=ENERGY, protocol="sustained", budget_s=WINDOW_S)
         if e.polling:
@@ -95,5 +103,8 @@ def _energy_and_profiles(cell: Cell, e: Experiment, listed_n: int) -> Iterator[C
 
 
 def _thoroughness(cell: Cell) -> tuple[bool, float, float | None]:
-    """If two experiments list one cell, the one that runs it with the larger budget wins."""
+    """Rank the duplicates of a cell that several experiments list. The highest is kept.
+
+    A cell that is not skipped comes first, then the larger budget, then the longer timeout.
+    """
     return not cell.skip_reason, cell.budget_s, cell.timeout_s

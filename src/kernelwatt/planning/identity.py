@@ -21,7 +21,7 @@ def fingerprint(*parts: object) -> str:
 
 
 def blank_record(cell: Cell) -> Record:
-    """Return the record that stands for the cell until it is measured."""
+    """Return a record that describes the cell but holds no measurement yet."""
     problem = cell.problem
     protocol = Protocol(name=cell.protocol, version=harness.VERSION, budget_s=cell.budget_s)
     if cell.interval_s:
@@ -65,7 +65,7 @@ def name_of(record: Record) -> str:
 
 
 def has_current_source(record: Record, backend: BackendEntry) -> bool:
-    """Return whether the record was measured with today's code and today's harness."""
+    """Return whether the record was measured with the current code and harness version."""
     protocol = {**record["protocol"], "version": harness.VERSION}
     return record["source_hash"] == fingerprint(_code_hash(backend), protocol)
 

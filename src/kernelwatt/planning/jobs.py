@@ -85,7 +85,7 @@ def _provenance(cell: Cell, build: Build | None) -> Provenance:
 
 @cache
 def _file_digests(backend: BackendEntry) -> Provenance:
-    """Return enough of each file's digests to tell later which file has changed."""
+    """Return the first 8 digits of each source file's hashes, to tell later which file changed."""
     code = source_hash.code_digests(backend)
     return Provenance(
         sources={name: backend.sources.digests[name][:8] for name in code},

@@ -119,14 +119,20 @@ def make_plan(
 
 
 def _task_name(cell: Cell, blank: Record, name: str) -> str:
-    """Cells that get the same name share a task: a device's ceilings, and on Slurm all sizes."""
+    """Return the name of the task that measures a cell. Cells with one name share a task.
+
+    A device's ceilings share one. On Slurm, so do the cells that differ only in size.
+    """
     if cell.kind == CEILING:
         return identity.fingerprint(cell.device.name)
     return identity.name_of({**blank, "n": 0}).replace("-0-", "-") if cell.device.pool else name
 
 
 def _merged(stale: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
-    """Let cells that differ in their parameters share a task too, rather than flood a queue."""
+    """If there are too many Slurm jobs, merge those of one backend so as not to flood the queue.
+
+    The cells of a merged task may differ in parameters, precision and protocol.
+    """
     if len(stale) <= MAX_SLURM_JOBS:
         return stale
     merged: dict[str, list[Cell]] = {}

@@ -41,7 +41,7 @@ def of_remote(remote: Remote) -> Provenance:
 
 
 def publishable(reason: str, plugins: Iterable[Path] = ()) -> str:
-    """Return the reason as one short line, without this user's folders or name."""
+    """Shorten a message to one line for a record, and remove this user's folders and name."""
     folders = {plugin: plugin.name for plugin in plugins}
     folders |= {shipped.PACKAGE: "kernelwatt", Path(sys.prefix): "<python>", Path.cwd(): "."}
     with suppress(RuntimeError):

@@ -48,7 +48,7 @@ def save(study: str, records: list[Record], is_cut_short: bool = False) -> Path 
 
 
 def save_as_shown(study: str, records: list[Record]) -> None:
-    """Save the records of a report that is about to be replaced, as the latest one shown."""
+    """Save the records of a report that is about to be replaced, and list them last in `_ORDER`."""
     if (path := save(study, records)) and (names := _shown(study))[-1:] != [path.name]:
         lines = [name for name in names if name != path.name] + [path.name, ""]
         write_atomically(ROOT / study / _ORDER, "\n".join(lines).encode())

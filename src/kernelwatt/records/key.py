@@ -13,7 +13,7 @@ K = TypeVar("K", bound=Hashable)
 
 
 class Axes(NamedTuple):
-    """The settings under which one backend can solve one problem in several ways.
+    """The choices of how one backend solves a problem, such as the number of MPI ranks.
 
     Each is a field of the record. A record from before an axis existed counts as having the
     default.

@@ -1,4 +1,4 @@
-"""The kinds of record. Code elsewhere asks a kind for its properties, and spells out no name."""
+"""The kinds of record. Other modules use these objects instead of comparing `kind` strings."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -34,7 +34,7 @@ class RecordKind(NamedTuple):
 
 CELL = RecordKind("cell", "cells", 1, "timing", ("adaptive", "fixed", "batch"), "measure", 2)
 CEILING = RecordKind("ceiling", "ceilings", 1, "timing", ("adaptive",), "ceilings", 3)
-# Metering leaves the GPU hot, so it comes after all timing.
+# Measuring energy leaves the GPU hot, so it comes after all timing.
 ENERGY = RecordKind("energy", "energies", 2, "energy", ("sustained", "polling"), "energy", 1)
 # A GPU can draw more power for minutes after a profiler has used it, so profiles come last.
 PROFILE = RecordKind("profile", "profiles", 2, "profile", ("nsys", "nvprof", "ncu"), "profile", 0)

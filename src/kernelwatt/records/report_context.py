@@ -21,7 +21,7 @@ from kernelwatt.records.schema import Record
 
 
 class ReportContext(Protocol):
-    """What the report lends to a workload's `report.py`."""
+    """The helper methods that the report passes to a workload's `report.py`."""
 
     def label(self, cell: Record, /) -> str:
         """Return the cell's backend and any axis that is not at its default: "mpi (4 ranks)"."""
@@ -36,7 +36,7 @@ class ReportContext(Protocol):
         """Return the newest cell for each key."""
 
     def intervals_overlap(self, faster: Record, slower: Record, /) -> bool:
-        """Return whether two kernel times are tied."""
+        """Return whether two kernel times are tied, because their confidence intervals overlap."""
 
     def ncu_profile(self, cell: Record, /) -> Record | None:
         """Return the record of the cell's Nsight Compute profile, if there is one."""

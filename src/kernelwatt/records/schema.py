@@ -63,7 +63,10 @@ class Mpi(TypedDict):
 
 
 class Picture(TypedDict):
-    """A rectangle of a grid answer, as a PNG in base64 with `scale` × `scale` cells a pixel."""
+    """A rectangular part of an answer that is a grid, such as Life's, as a PNG in base64.
+
+    Each pixel stands for `scale` × `scale` grid cells.
+    """
 
     left: int
     top: int

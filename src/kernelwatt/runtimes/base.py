@@ -27,7 +27,7 @@ class TimedRuntime(Runtime):
     by_host_clock = False
     """Whether a GPU's runs are timed by the host's clock, because they use other streams."""
     compiles_for_each_size = False
-    """Whether a small problem is no warm-up, because a framework compiles for each shape."""
+    """Whether a framework compiles for each array shape, so a small run cannot do it in advance."""
 
     @abstractmethod
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:

@@ -5,7 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-_HIDDEN_FLAGS = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")  # they would bypass the record
+# nvcc would add flags from these variables that the record does not list, so they are unset.
+_HIDDEN_FLAGS = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 
 
 class NoCompiler(Exception):

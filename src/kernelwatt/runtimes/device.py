@@ -19,7 +19,7 @@ class Device:
     absent: str = ""
     """If the device is not there, the reason. Its cells are then skipped."""
     platform: str = ""
-    """The platform that found it, such as "cuda". That one meters it and measures its ceilings."""
+    """The platform, such as "cuda", that found the device and measures its energy and ceilings."""
     cores: int = 0
     uuid: str = ""
     other_uuids: tuple[str, ...] = ()
@@ -43,5 +43,5 @@ class Device:
 
     @property
     def is_remote(self) -> bool:
-        """Whether its cells run where the planner cannot look: on a node, or under conda."""
+        """Whether its cells run on a Slurm node or under conda, out of the planner's sight."""
         return bool(self.pool or self.conda)

@@ -8,7 +8,7 @@ _HARMLESS = ("--mail-", "--reservation", "--nice", "--begin", "--exclude")
 
 @dataclass(frozen=True)
 class NodePool:
-    """The nodes that have one device, as the site file and `sinfo` describe them."""
+    """The nodes that have one model of CPU or GPU, as the site file and `sinfo` describe them."""
 
     cluster: str = ""
     partition: str = ""
@@ -30,7 +30,7 @@ class NodePool:
     threads: int = 1
     """How many Slurm CPUs make one physical core."""
     memory_mb: int = 0
-    """The memory of a node, or 0 if it is unknown."""
+    """The most memory that a job may request on a node, or 0 if that is unknown."""
     max_minutes: int = 0
     max_nodes: int = 1
 

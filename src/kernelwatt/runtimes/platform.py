@@ -71,7 +71,7 @@ class Platform:
     builds_for_plugins = True
     """Whether such a file is also built for a plugin's backend."""
     compiler_packages: tuple[str, ...] = ()
-    """Python distributions that hold its compiler. They identify it where the job is remote."""
+    """Python distributions that hold its compiler. Their versions identify it for a Slurm job."""
 
     visible_devices_variable = ""
     """The environment variable that restricts a process to the GPU with a given UUID."""

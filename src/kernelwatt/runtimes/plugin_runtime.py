@@ -18,7 +18,10 @@ from kernelwatt.runtimes.base import TimedRuntime
 FRAMEWORKS = ("torch", "triton", "jax")
 CLOCK_TRIALS, CLOCK_TRIALS_S = 5, 0.2
 SLACK, SLACK_S = 0.03, 30e-6
-"""How far the host's time may exceed the GPU's, as a share and in seconds, without suspicion."""
+"""How far the host's time may exceed the GPU's, as a fraction plus seconds.
+
+Beyond that, the GPU's events are taken to have missed some work, and the host's clock is used.
+"""
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Patch snakemake-executor-plugin-slurm 2.8 and its job-step plugin where they break our runs."""
+"""Patch snakemake-executor-plugin-slurm 2.8 and its job-step plugin where they break a run."""
 
 import json
 import os
@@ -24,7 +24,7 @@ class _SqueueStates(dict[str, str]):
 
 
 def patch_on_login_node() -> None:
-    """Stop the plugin from waiting for ever on a job that was pre-empted or that ended unseen."""
+    """Stop the plugin from waiting for ever on a job that was pre-empted or that squeue forgot."""
     import snakemake_executor_plugin_slurm as plugin
 
     query = plugin.query_job_status

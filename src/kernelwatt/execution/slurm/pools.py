@@ -87,7 +87,7 @@ def _gpu_count(entry: Nodes, node: Node) -> int:
 
 
 def _limits(entry: Nodes, nodes: list[Node]) -> dict[str, Any]:
-    """Return the fields of a NodePool that ask for no more than each of these nodes can give."""
+    """Return the fields of a NodePool, with limits low enough for a job to fit on any node."""
     cores = min(node.cores for node in nodes)
     gpus = min(_gpu_count(entry, node) for node in nodes)
     memory_mb = min(node.memory_mb for node in nodes)

@@ -19,16 +19,21 @@ Request = dict[str, str | int | None]
 
 
 def request(cells: list[Cell]) -> Request:
-    """Return the resources for cells that run one after another on one pool, with equal ranks."""
+    """Return the Slurm resources for a job that measures these cells one after another.
+
+    The cells must have the same node pool and the same number of ranks.
+    """
     ranks, pool = cells[0].ranks, cells[0].device.pool
     assert pool
     nodes = pool.nodes_for(ranks)
     per_node = -(-ranks // nodes)
     options = [*pool.options, *["--exclusive"] * pool.is_exclusive(nodes)]
-    if ranks > 1:  # the plugin's own resource for this refuses 1
+    if ranks > 1:
+        # Pass this as an option, because the plugin's resource for tasks per node refuses 1.
         options.append(f"--ntasks-per-node={per_node}")
     gpus = ":".join(filter(None, [pool.type, str(per_node)])) if pool.cards else ""
-    if "-" in gpus:  # which the plugin refuses in a gres
+    if "-" in gpus:
+        # The plugin refuses a hyphen in `gres`, so such a GPU type needs another option.
         options.append(f"--gpus-per-node={gpus}")
     needs_all_cores = pool.cards or any(cell.backend.is_threaded for cell in cells)
     memory_mb = math.ceil(max(_host_bytes(cell, per_node) for cell in cells) / 2**20)

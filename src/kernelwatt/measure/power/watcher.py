@@ -46,7 +46,8 @@ class Watcher:
         self._counter.wait_for_a_step()
         _, start = self._counter.burst()
         states = self._states(start.at_s, length_s, settings.STATE_INTERVAL_S)
-        # The next value read is that of the step nearest to the wanted end.
+        # Sleep half a step past the wanted end, so that the next read returns the value of the
+        # counter's step that is nearest to that end.
         self._sleep_until(start.at_s + length_s + self._counter.step_s / 2)
         end, _ = self._counter.burst()
         if end.joules <= start.joules:

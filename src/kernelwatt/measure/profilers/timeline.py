@@ -9,7 +9,7 @@ from kernelwatt.records.profile import Phase, Span
 from kernelwatt.records.schema import PHASES
 
 MAX_SPANS = 100
-"""The limit for each lane of a timeline. It keeps a record small enough to publish.
+"""The most bars in each row of a timeline. The limit keeps a record small enough to publish.
 
 The native report still has every event.
 """

@@ -16,7 +16,10 @@ from kernelwatt.records.schema import Protocol, Record
 PROCESS_S = 0.45
 """The time to start Python and to check a small answer."""
 MAX_PROCESS_S = 1.2
-"""Any untimed part of a job beyond this is assumed to be the check, which grows with the answer."""
+"""The most that starting a process is assumed to take.
+
+The rest of a job's untimed part is attributed to the check, which grows with the answer.
+"""
 CHECK_S_PER_BYTE = {"cpu": 3e-9, "gpu": 1e-9}
 MIN_SCALABLE_BYTES = 10**7
 """The check of a smaller answer is too quick to extrapolate from."""

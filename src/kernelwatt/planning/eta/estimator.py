@@ -18,12 +18,13 @@ Basis = Literal["here", "elsewhere", "guess"]
 
 MAX_SCALE_UP = 100
 """An estimate that scales a record's work up by more than this factor counts as a guess."""
-# What each difference adds to a record's distance from a job. A record with less work than the job
-# is also as far away as the natural logarithm of the ratio.
+# The estimate uses the record with the smallest distance from the job. These are the penalties that
+# each kind of difference adds. A record with less work than the job also adds ln(job's work /
+# record's work).
 OTHER_PARAMS, OTHER_PRECISION, OTHER_DEVICE, NO_WALL_TIME, SHIPPED = 1.0, 0.7, 1.0, 0.5, 3.0
 OTHER_AXIS_VALUE = 1.0
 SCALED_DOWN = 0.4
-"""The weight of that logarithm for a record with more work than the job."""
+"""For a record with more work than the job, the weight of ln(record's work / job's work)."""
 
 
 class PlannedJob(NamedTuple):
@@ -171,8 +172,9 @@ def _past_job(record: Record, is_own: bool) -> _PastJob:
 def _with_shared_start(series: list[_PastJob]) -> list[_PastJob]:
     """Give all records of a series the same time for importing and compiling.
 
-    Any one cell of a backend compiles for all the others. In the working folder that has already
-    happened, so the shortest time applies. For shipped records, the mean does.
+    A series is the records of one backend on one device. The first of its cells compiles the code,
+    and the others find it in the cache. In the working folder the cache is already filled, so the
+    shortest time applies. For shipped records, the mean does.
     """
     starts = [one.spent.start_s for one in series if one.spent]
     start_s = (min if series[0].is_own else statistics.fmean)(starts or [0])

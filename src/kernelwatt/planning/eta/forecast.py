@@ -15,7 +15,7 @@ from kernelwatt.records.schema import Record
 from kernelwatt.runtimes import devices
 
 _NOTABLE_SHARE = 0.2
-"""The forecast mentions a weak basis if more than this share of the time rests on it."""
+"""The forecast says if over this share of its time rests on guesses or on another machine."""
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,10 @@ class Share(NamedTuple):
 
 
 def shares(plan: Plan) -> list[Share]:
-    """Return a share for each of `plan.jobs`, or none if the forecast fails. The run goes on."""
+    """Return the time that each of `plan.jobs` adds to the run.
+
+    If the forecast fails, return an empty list, because that must not stop the run.
+    """
     try:
         return [
             Share((seconds + timing_history.JOB_OVERHEAD_S) / _parallelism(job), basis)

@@ -17,12 +17,13 @@ from kernelwatt.runtimes.opencl import probe
 from kernelwatt.runtimes.opencl.timer import Timer
 from kernelwatt.runtimes.platform import Target
 
-# The cache that OpenCL reports need not be the last level: an H100 gives 4 MB, and its L2 is 50.
+# The size of the buffer that is written to flush the cache. It is fixed because the cache that
+# OpenCL reports need not be the last level: an H100 reports 4 MB, but its L2 has 50 MB.
 CACHE_FILLER_BYTES = 2**28
 
 
 class OpenClRuntime(TimedRuntime):
-    """The device whose OpenCL listing is the target's address. All libraries share one queue."""
+    """The OpenCL device that `target["address"]` describes. All libraries share one queue."""
 
     def __init__(self, target: Target, library: Path | None = None) -> None:
         listing = target["address"]
