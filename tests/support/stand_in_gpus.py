@@ -20,8 +20,8 @@ class CudaRuntime(HostRuntime):
         self.since = time.time()
         time.sleep(float(os.environ.get("STAND_IN_DELAY_S", 0)))
         line = [os.uname().nodename, uuid[:6], self.since, time.time()]
-        with open("diary", "a") as diary:
-            print(json.dumps(line), file=diary)
+        with open("gpu-uses", "a") as log:
+            print(json.dumps(line), file=log)
 
     def describe(self):
         return {"name": self.gpu["name"]}
@@ -31,15 +31,15 @@ RUNTIME = CudaRuntime
 
 
 def install(checkout, gpus):
-    """Adds the backends `card` to rng and `cards` to slab, and drops the ceilings."""
+    """Add the backends `on_gpu` to rng and `on_gpus` to slab, and drop the ceilings."""
     checkout.env["LD_LIBRARY_PATH"] = driver.install(checkout.root.parent / "driver", gpus)
     checkout.drop_ceilings()
     (checkout.package / "runtimes/cuda/runtime.py").write_text(_RUNTIME)
     rng, slab = (checkout.package / "workloads" / name for name in ("rng", "slab"))
-    (rng / "card.py").write_text((rng / "numpy.py").read_text() + '\n    runtime = "cuda"\n')
-    (slab / "cards.py").write_text((slab / "mpi.py").read_text().replace('"mpi"', '"mpi_cuda"'))
+    (rng / "on_gpu.py").write_text((rng / "numpy.py").read_text() + '\n    runtime = "cuda"\n')
+    (slab / "on_gpus.py").write_text((slab / "mpi.py").read_text().replace('"mpi"', '"mpi_cuda"'))
 
 
-def diary(checkout):
-    """Each process's host, the start of its card's UUID, and two times at which it had the card."""
-    return [json.loads(line) for line in (checkout.root / "diary").read_text().splitlines()]
+def uses(checkout):
+    """Return for each process its host, the start of its GPU's UUID, and when it used the GPU."""
+    return [json.loads(line) for line in (checkout.root / "gpu-uses").read_text().splitlines()]

@@ -65,7 +65,7 @@ def test_each_gpu_gets_the_environment_with_its_cuda(checkout, conda):
     for cuda in (12, 13):  # the real ones take gigabytes, and a stand-in GPU needs none of it
         (checkout.root / f"envs/cuda{cuda}.yaml").write_bytes((ROOT / "envs/cpu.yaml").read_bytes())
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.V100])
-    checkout.study("card")
+    checkout.study("on_gpu")
     checkout.run(*conda)
     assert [(cell["device"], cell["provenance"]["conda"]) for cell in checkout.bundle("cell")] == [
         (stand_in_gpus.A100[0], "envs/cuda13.yaml"),

@@ -159,23 +159,23 @@ def test_gpu_jobs_get_the_type_that_they_asked_for(slurm, checkout, exclusive):
     checkout.skip_page()
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
     write_site(checkout, f"exclusive: {exclusive}\n{GPUS}")
-    checkout.study("card", "1000, 2000")
+    checkout.study("on_gpu", "1000, 2000")
     checkout.run(*SLURM)
     sharing = {"no": "OK", "yes": "NO"}[exclusive]
     assert requested(slurm.new_jobs(), "TresPerNode", "OverSubscribe") == [
-        ("card", "gres:gpu:a100:1", sharing),
-        ("card", "gres:gpu:v100:1", sharing),
+        ("on_gpu", "gres:gpu:a100:1", sharing),
+        ("on_gpu", "gres:gpu:v100:1", sharing),
     ]
     assert [(row["device"], row["status"]) for row in checkout.rows()] == [
         (name, "ok") for name, _ in [stand_in_gpus.A100, stand_in_gpus.V100] * 2
     ]
-    assert [uuid for _, uuid, *_ in stand_in_gpus.diary(checkout)].count("GPU-03") == 2
+    assert [uuid for _, uuid, *_ in stand_in_gpus.uses(checkout)].count("GPU-03") == 2
 
 
 def test_what_only_the_node_can_tell_is_a_skip_with_its_reason(slurm, checkout):
     stand_in_gpus.install(checkout, [stand_in_gpus.A100] * 3)
     write_site(checkout, "gpus: {model: A100, type: a100}")
-    checkout.study("card", profilers="{nvprof: 1000}")
+    checkout.study("on_gpu", profilers="{nvprof: 1000}")
     checkout.run(*SLURM)
     [profile] = checkout.bundle("profile")
     assert (profile["status"], profile["device"]) == ("skipped", stand_in_gpus.A100[0])
@@ -186,15 +186,15 @@ def test_a_job_on_another_model_fails_and_keeps_what_was_measured(slurm, checkou
     checkout.skip_page()
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
     write_site(checkout, "gpus: {model: A100, type: a100}")
-    checkout.study("card", "1000")
+    checkout.study("on_gpu", "1000")
     checkout.run(*SLURM)
     stand_in_gpus.install(checkout, [stand_in_gpus.V100] * 3)  # Slurm still calls them a100
-    checkout.study("card", "1000, 2000")
-    assert checkout.measured_by("-F", *SLURM, expect=1) == [("card", 2000)]
+    checkout.study("on_gpu", "1000, 2000")
+    assert checkout.measured_by("-F", *SLURM, expect=1) == [("on_gpu", 2000)]
     kept, failed = checkout.rows()
     assert (kept["status"], failed["status"], failed["kernel_s"]) == ("ok", "failed", "")
     assert "asked for A100, but landed on a node with Tesla V100" in failed["reason"]
-    assert len(stand_in_gpus.diary(checkout)) == 1
+    assert len(stand_in_gpus.uses(checkout)) == 1
 
 
 @pytest.mark.parametrize("launcher", ["", "srun --mpi=pmi2"])
@@ -204,14 +204,14 @@ def test_each_rank_gets_a_gpu_of_its_own_on_one_node_or_two(slurm, checkout, lau
     needs.modules("mpi4py")
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
     write_site(checkout, f"launcher: {launcher}\ngpus: {{model: A100, type: a100}}")
-    checkout.study("cards", "1e4", "slab", ranks="[2, 4]")
+    checkout.study("on_gpus", "1e4", "slab", ranks="[2, 4]")
     checkout.run(*SLURM)
     assert requested(slurm.new_jobs(), "NumNodes", "NumTasks", "TresPerNode", "OverSubscribe") == [
-        ("cards", "1", "2", "gres:gpu:a100:2", "OK"),
-        ("cards", "2", "4", "gres:gpu:a100:2", "NO"),
+        ("on_gpus", "1", "2", "gres:gpu:a100:2", "OK"),
+        ("on_gpus", "2", "4", "gres:gpu:a100:2", "NO"),
     ]
     assert [record["mpi"]["hosts"] for record in checkout.bundle("cell")] == [1, 2]
-    places = Counter((host, uuid) for host, uuid, *_ in stand_in_gpus.diary(checkout))
+    places = Counter((host, uuid) for host, uuid, *_ in stand_in_gpus.uses(checkout))
     assert sorted(places.values()) == [1, 1, 2, 2]
 
 
@@ -269,7 +269,7 @@ def test_modules_are_loaded_on_the_node_and_are_part_of_a_cell_s_name(slurm, che
 
 def test_doctor_drafts_a_site_that_an_installed_command_runs_on(slurm, checkout, tmp_path):
     stand_in_gpus.install(checkout, [stand_in_gpus.A100, stand_in_gpus.A100, stand_in_gpus.V100])
-    checkout.study("card")
+    checkout.study("on_gpu")
     (folder := tmp_path / "else $where").mkdir()
     (tmp_path / "a venv").symlink_to(sys.prefix)
     checkout.under = slurm.under(folder)
