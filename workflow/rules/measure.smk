@@ -24,9 +24,9 @@ for kind in KINDS.values():
         input:
             driver.build_flag_files,
         output:
-            flag="results/runs/{run}/{cell}." + kind.rule,
+            flag=f"results/runs/{{run}}/{{cell}}.{kind.rule}",
         log:
-            "results/runs/{run}/{cell}." + kind.rule + ".log",
+            f"results/runs/{{run}}/{{cell}}.{kind.rule}.log",
         priority: driver.priority
         conda:
             driver.conda_file
