@@ -177,6 +177,12 @@ def test_a_file_that_is_cut_anywhere_gives_no_wrong_value(read, name, share):
     assert numbers_in(cut) in (None, *map(numbers_in, whole_lines))
 
 
+def test_an_api_call_whose_name_is_cut_is_not_taken_for_a_kernel(read):
+    summary = read(NVPROF_OLD[: NVPROF_OLD.index("cudaFree") + len("cuda")])
+    assert [entry["calls"] for entry in summary["kernels"]] == [2000]
+    assert [entry["calls"] for entry in summary["api"]] == [1]
+
+
 def test_a_cut_row_is_not_split_at_the_spaces_that_group_its_digits(read):
     text = TEXTS["nsys-stats-fr.txt"]
     end = text.index("cudaFree")

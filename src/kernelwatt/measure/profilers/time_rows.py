@@ -91,7 +91,8 @@ def _group_of(table: TimeTable) -> str:
     if "calls" not in columns:
         return ""
     if table.layout.from_nvprof:
-        return "API calls" if _API_NAME.fullmatch(names[0]) else _GPU
+        is_api = "== API calls:" in table.title or _API_NAME.fullmatch(names[0])
+        return "API calls" if is_api else _GPU
     return "API calls" if any(map(_API_NAME.fullmatch, names)) else ""
 
 

@@ -29,6 +29,8 @@ class TimeTable:
 
     layout: Layout
     header: Line
+    title: str
+    """The line above the header, such as an old nvprof's "==77== API calls:"."""
     rows: list[tuple[Line, dict[str, str]]] = field(default_factory=list)
     percents: list[list[float]] = field(default_factory=lambda: [[]])
     """Each row's percentage of the total time.
@@ -55,7 +57,7 @@ def find(lines: list[Line]) -> list[TimeTable]:
             in_nvtx_section = title[1] == "NVTX"
         follows_row = index == last_table_line + 1
         if not in_nvtx_section and (layout := layout_of(line)):
-            tables.append(table := TimeTable(layout, line))
+            tables.append(table := TimeTable(layout, line, lines[index - 1].text if index else ""))
             last_table_line = index
         elif in_nvtx_section or _is_another_header(line):
             table = None
