@@ -94,7 +94,7 @@ class Checkout:
         with self.start(*options, module=module) as process:
             output = process.communicate(timeout=900)[0]
         assert process.returncode == expect, output
-        if expect in (0, 1) and not self.under and "--sdm" not in options:
+        if expect in (0, 1) and not self.under:
             shared.save_ceilings(self.root)
         return output
 

@@ -88,7 +88,7 @@ class Home:
         """Returns the cells that it measured."""
         before = self.cells() if (self.root / "reports/t/records.jsonl").exists() else []
         self.output = self.command("run", "t.yaml", *self.options, *options, expect=expect)
-        if not self.under and "--sdm" not in options:
+        if not self.under:
             shared.save_ceilings(self.root)
         return [cell for cell in self.cells() if cell not in before and "measured_at" in cell]
 

@@ -33,11 +33,14 @@ def compiled_source():
 
 
 def save_ceilings(root):
-    """Keep the CPU's ceilings from the first run that measures each of them."""
+    """Keep the CPU's ceilings from the first run that measures each of them.
+
+    Those of a conda environment have other names, and would lie unused in the next test's folder.
+    """
     with folder("ceilings") as saved:
         for path in root.glob("results/records/*-host_*.json"):
             saved.mkdir(exist_ok=True)
-            if not (saved / path.name).exists():
+            if not (saved / path.name).exists() and b'"conda":"envs/' not in path.read_bytes():
                 shutil.copy(path, saved)
 
 
