@@ -56,7 +56,7 @@ class PluginArrays(Runtime):
         return super().malloc(tuple(map(operator.index, np.atleast_1d(shape))), dtype)
 
     def copy(self, target: Any, source: Any) -> None:
-        """Copy after checking shape, type and layout, because a GPU copies bytes blindly."""
+        """Copy after checking the shape and type, and on a GPU that both arrays are contiguous."""
         if isinstance(source, np.ndarray):
             source = np.asarray(source, order="C")
         if (target.shape, target.dtype) != (source.shape, source.dtype):

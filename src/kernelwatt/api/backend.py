@@ -16,8 +16,8 @@ class Backend(ABC, Generic[P]):
 
     An instance lives for one pass, in which kernelwatt calls `allocate`, `seed`, `upload`, `run`,
     `download` and `free` in that order. To take more samples of the kernel time, it repeats
-    `restore` and `run`. Only `outputs` and `run` are required. Memory is freed by dropping the
-    instance.
+    `restore`, `poison` and `run`. Only `outputs` and `run` are required. Memory is freed by
+    dropping the instance.
 
     Write `workload`, `runtime` and `note` as string literals, because the planner reads them from
     the source without importing it.

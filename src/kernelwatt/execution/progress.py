@@ -17,7 +17,7 @@ That ratio corrects the estimate of the time left, and this keeps one odd cell f
 """
 
 
-class Event(NamedTuple):
+class CellEvent(NamedTuple):
     """The start or the end of one cell."""
 
     name: str
@@ -29,7 +29,7 @@ class Event(NamedTuple):
     """How long the cell's process ran, or None if there was none."""
 
 
-def append(run: Path, event: Event) -> None:
+def append(run: Path, event: CellEvent) -> None:
     """Add an event to the progress file in a run's folder."""
     with suppress(OSError), (run / FILE_NAME).open("a") as file:
         file.write(json.dumps(event) + "\n")
@@ -41,7 +41,7 @@ class Reader:
     def __init__(self, run: Path) -> None:
         self._path, self._offset = run / FILE_NAME, 0
 
-    def new_events(self) -> list[Event]:
+    def new_events(self) -> list[CellEvent]:
         """Return the events that were added since the last call."""
         lines: list[bytes] = []
         with suppress(OSError), self._path.open("rb") as file:  # NFS refreshes a file on opening
@@ -51,7 +51,7 @@ class Reader:
         events = []
         for line in lines:
             with suppress(ValueError, TypeError):
-                events.append(Event(*json.loads(line)))
+                events.append(CellEvent(*json.loads(line)))
         return events
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from kernelwatt.execution.progress import Countdown, Event, Reader
+from kernelwatt.execution.progress import CellEvent, Countdown, Reader
 from kernelwatt.planning.eta.forecast import roughly
 from kernelwatt.planning.plan import Plan
 from kernelwatt.records.schema import FAULTS, Record
@@ -60,7 +60,7 @@ class ProgressDisplay:
                 if event.name in self._records:
                     self._handle(event)
 
-    def _handle(self, event: Event) -> None:
+    def _handle(self, event: CellEvent) -> None:
         countdown, title = self._countdown, self._title(self._records[event.name])
         if event.status:
             countdown.finish(event.name, event.took_s, time.monotonic())

@@ -51,7 +51,7 @@ def _measure(job: Job, run: Path, log: IO[str]) -> Record:
             # A job that outlived a killed run stored this record, or this job did before Slurm
             # requeued it.
             return earlier
-        progress.append(run, progress.Event(job["name"]))
+        progress.append(run, progress.CellEvent(job["name"]))
         record = supervisor.supervise(_on_gpu(gpu, job), log)
     if earlier and record["status"] == "skipped":  # memory is short just now
         logger.warning("%s is skipped this time: keeping its earlier record", job["name"])
@@ -74,7 +74,7 @@ def _report(job: Job, record: Record, run: Path) -> None:
     elif "profile" in record:
         detail = record["profile"]["native_report"]
     progress.append(
-        run, progress.Event(job["name"], record["status"], detail, record.get("wall_s"))
+        run, progress.CellEvent(job["name"], record["status"], detail, record.get("wall_s"))
     )
 
 

@@ -5,21 +5,24 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kernelwatt.execution import progress
-from kernelwatt.execution.progress import Countdown, Event, Reader
+from kernelwatt.execution.progress import CellEvent, Countdown, Reader
 
 
 def test_each_event_is_read_once_and_in_order(tmp_path):
-    reader, events = Reader(tmp_path), [Event("a"), Event("a", "failed", "two\nlines, 5 µs", 1.5)]
+    reader, events = (
+        Reader(tmp_path),
+        [CellEvent("a"), CellEvent("a", "failed", "two\nlines, 5 µs", 1.5)],
+    )
     for event in events:
         progress.append(tmp_path, event)
     assert reader.new_events() == events
     assert reader.new_events() == []
-    progress.append(tmp_path, Event("b"))
-    assert reader.new_events() == [Event("b")]
+    progress.append(tmp_path, CellEvent("b"))
+    assert reader.new_events() == [CellEvent("b")]
 
 
 def test_jobs_that_end_together_are_all_reported(tmp_path):
-    events = [Event(str(k), "ok", "", 1) for k in range(40)]
+    events = [CellEvent(str(k), "ok", "", 1) for k in range(40)]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda event: progress.append(tmp_path, event), events))
     assert sorted(Reader(tmp_path).new_events()) == sorted(events)
@@ -30,23 +33,23 @@ def test_a_half_written_line_is_read_once_it_is_complete(tmp_path):
     path.write_bytes(b'["a", "o')
     assert reader.new_events() == []
     path.write_bytes(b'["a", "ok", "", 2]\n')
-    assert reader.new_events() == [Event("a", "ok", "", 2)]
+    assert reader.new_events() == [CellEvent("a", "ok", "", 2)]
 
 
 @pytest.mark.parametrize("line", [b"", b'["a", "o', b"\0\0\0", b"\xff", b"null", b"7", b"[]"])
 def test_a_garbled_line_costs_only_itself(tmp_path, line):
     (tmp_path / progress.FILE_NAME).write_bytes(line + b"\n")
-    progress.append(tmp_path, Event("b"))
-    assert Reader(tmp_path).new_events() == [Event("b")]
+    progress.append(tmp_path, CellEvent("b"))
+    assert Reader(tmp_path).new_events() == [CellEvent("b")]
 
 
 def test_a_missing_or_truncated_file_gives_no_events(tmp_path):
     reader = Reader(run := tmp_path / "run")
-    progress.append(run, Event("a"))  # into a folder that does not exist
+    progress.append(run, CellEvent("a"))  # into a folder that does not exist
     assert reader.new_events() == []
     run.mkdir()
-    progress.append(run, Event("b"))
-    assert reader.new_events() == [Event("b")]
+    progress.append(run, CellEvent("b"))
+    assert reader.new_events() == [CellEvent("b")]
     (run / progress.FILE_NAME).write_bytes(b"cut")
     assert reader.new_events() == []
 
