@@ -18,6 +18,7 @@ def conda():
 
 
 def test_a_plugin_runs_in_an_environment(home, conda):
+    home.skip_page()
     home.squares()
     [cell] = home.run(*conda)
     assert (cell["status"], cell["provenance"]["conda"]) == ("ok", "envs/cpu.yaml")
