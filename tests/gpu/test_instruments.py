@@ -12,13 +12,14 @@ from kernelwatt.measure import energy
 from kernelwatt.measure.power.meter import Meter
 from kernelwatt.measure.profilers import executables, reader
 from kernelwatt.runtimes import devices
-from kernelwatt.runtimes.cuda import nvml
 from kernelwatt.workloads.slab.problem import Slab
 
 pytestmark = pytest.mark.gpu
 
 
 def test_restoring_is_subtracted_and_another_process_is_seen(builds):
+    from kernelwatt.runtimes.cuda import nvml
+
     backend_class, device = opened("slab", "cuda_tuned", "f32", builds)
 
     class WithInput(backend_class):
