@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+from support.paths import importing_from
+
 from kernelwatt.shipped import ROOT
 
 OPTIONAL = ["cupy", "jax", "mpi4py", "playwright", "pynvml", "pyopencl", "torch", "triton"]
@@ -15,7 +17,7 @@ def test_no_test_file_imports_an_optional_package_when_it_loads(tmp_path):
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "--all", "--collect-only", "-qq"],
         cwd=ROOT,
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        env=os.environ | importing_from(tmp_path),
         capture_output=True,
         text=True,
     )
