@@ -11,6 +11,6 @@ RECORDED = TESTS / "recorded"
 
 
 def importing_from(source=PACKAGE.parent):
-    """The variable to add to its environment."""
+    """PYTHONPATH with `source` first, as a dict to merge into a child process's environment."""
     paths = [str(source), *filter(None, [os.environ.get("PYTHONPATH")])]
     return {"PYTHONPATH": os.pathsep.join(paths)}
