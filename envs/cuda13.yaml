@@ -12,11 +12,13 @@ dependencies:
   - ocl-icd-system  # shows it the system's OpenCL drivers
   - annotated-types >=0.6
   - charset-normalizer >=3.3.2
+  - ml_dtypes >=0.5
   - pillow >=10
   - psutil >=6
   - pydantic >=2.10
   - pyyaml >=6
   - scipy >=1.14
+  - threadpoolctl >=3.5
   - typing-extensions >=4.12
   - cuda-version 13.0.*
   - cuda-nvcc

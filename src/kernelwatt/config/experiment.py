@@ -30,6 +30,11 @@ def read_backends(value: Value, info: ValidationInfo) -> list[str]:
     return value.parse_each(partial(parsers.choice, what=what, known=workload.backends))
 
 
+def takes_threads(backend: BackendEntry) -> bool:
+    """Return whether the `threads` axis applies to a backend."""
+    return backend.device_kinds == ("cpu",)
+
+
 def _workload(value: Value, info: ValidationInfo) -> WorkloadEntry:
     assert info.context
     workloads: dict[str, WorkloadEntry] = info.context
@@ -72,6 +77,10 @@ def _params(value: Value, info: ValidationInfo) -> dict[str, list[Any]]:
 
 def _ranks(value: Value, _: ValidationInfo) -> list[int | None]:
     return list(dict.fromkeys(r for item in value.items() for r in item.parse(parsers.ranks)))
+
+
+def _threads(value: Value, _: ValidationInfo) -> list[int]:
+    return list(dict.fromkeys(t for item in value.items() for t in item.parse(parsers.threads)))
 
 
 def _max_n(value: Value, info: ValidationInfo) -> dict[str, int]:
@@ -127,6 +136,8 @@ class Experiment(Model):
     """Values for the workload's parameters. Each value in a list is measured."""
     ranks: Ranks = [1]
     """Numbers of ranks for the MPI backends: counts, ranges, or n for as many as the size."""
+    threads: Annotated[list[int | None], read_with(_threads, Scalars)] = [None]
+    """Numbers of threads for the CPU backends, which are pinned to as many cores."""
     max_n: Annotated[dict[str, int], read_with(_max_n, dict[str, Scalar])] = {}
     """The largest n for a backend, or for cpu or gpu. Larger cells are skipped."""
     protocols: Annotated[list[str], one_or_list(parse_protocol)] = Field(
@@ -185,4 +196,5 @@ class Experiment(Model):
         """
         values = {name: getattr(self, name) for name in Axes._fields}
         values["ranks"] = [count or n for count in self.ranks] if backend.has_ranks else [1]
+        values["threads"] = self.threads if takes_threads(backend) else [None]
         return [Axes._make(combination) for combination in product(*values.values())]

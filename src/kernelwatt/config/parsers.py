@@ -105,7 +105,16 @@ def ranks(text: str) -> list[int | None]:
     """Parse a number of MPI ranks, or a range. "n" gives [None]: as many ranks as the size."""
     if canonical(text) == "n":
         return [None]
-    fix = f"write a number from 1 to {MAX_RANKS:,}, a range such as 1..16 x2, or n"
+    return list(_counts(text, "ranks", ", or n"))
+
+
+def threads(text: str) -> list[int]:
+    """Parse a number of CPU threads, or a range such as 1..16 x2."""
+    return _counts(text, "threads")
+
+
+def _counts(text: str, what: str, other_forms: str = "") -> list[int]:
+    fix = f"write a number from 1 to {MAX_RANKS:,}, or a range such as 1..16 x2{other_forms}"
     try:
         counts = sizes(text)
     except BadInput:
@@ -113,8 +122,8 @@ def ranks(text: str) -> list[int | None]:
             raise
         counts = []
     if not counts or counts[-1] > MAX_RANKS:
-        raise BadInput(f"{quote(text)} is not a number of ranks: {fix}")
-    return list(counts)
+        raise BadInput(f"{quote(text)} is not a number of {what}: {fix}")
+    return counts
 
 
 def seconds(text: str) -> float:

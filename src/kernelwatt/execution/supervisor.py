@@ -9,7 +9,8 @@ from kernelwatt.catalog import sources
 from kernelwatt.execution import builder, cell_process, source_guard
 from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.planning import provenance
-from kernelwatt.records.schema import UNRANKED_FORMAT, Outcome, Record
+from kernelwatt.records import formats
+from kernelwatt.records.schema import Outcome, Record
 
 
 def supervise(job: Job, log: IO[str]) -> Record:
@@ -46,5 +47,4 @@ def record_of(job: Job, outcome: Outcome) -> Record:
     record["measured_at"] = datetime.now(UTC).isoformat(timespec="milliseconds")
     if unranked := outcome.get("unranked"):
         record["unranked"] = [provenance.publishable(text, folders) for text in unranked]
-        record["format"] = max(record["format"], UNRANKED_FORMAT)
-    return record
+    return formats.stamped(record)

@@ -1,9 +1,10 @@
 """The job: the JSON in which the planner describes one cell to the process that measures it."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from kernelwatt.catalog.plugin import Plugin, plugins_at
 from kernelwatt.catalog.third_party import Editable
+from kernelwatt.measure.programs.spec import ProgramSpec
 from kernelwatt.records.schema import Record
 from kernelwatt.runtimes.platform import Target
 
@@ -66,6 +67,8 @@ class Job(TypedDict):
     problem_module: str
     backend_module: str
     plugin: PluginInfo | None
+    program: NotRequired[ProgramSpec]
+    """What to run and how to check it, if the backend is a whole program."""
     inputs: dict[str, str]
     """The path of each input file, by parameter."""
     sources: dict[str, str]

@@ -10,6 +10,7 @@ from kernelwatt.catalog.entries import BackendEntry
 from kernelwatt.catalog.environment import environment, flags
 from kernelwatt.measure import harness
 from kernelwatt.planning.cell import Cell
+from kernelwatt.records import formats
 from kernelwatt.records.key import CellKey
 from kernelwatt.records.schema import Protocol, Record
 from kernelwatt.runtimes.device import Device
@@ -27,7 +28,6 @@ def blank_record(cell: Cell) -> Record:
     if cell.interval_s:
         protocol["interval_s"] = cell.interval_s
     fields: Any = {
-        "format": cell.kind.format,
         "kind": cell.kind.name,
         "device": cell.device.name,
         "device_kind": cell.device.kind,
@@ -36,7 +36,7 @@ def blank_record(cell: Cell) -> Record:
         "precision": problem.precision,
         "n": problem.n,
         "params": params.recorded(problem),
-        **cell.axes._asdict(),
+        **{name: value for name, value in cell.axes._asdict().items() if value is not None},
         "repeat": cell.repeat,
         "status": "skipped" if cell.skip_reason else "failed",
         "reason": cell.skip_reason or "the run ended before this cell was measured",
@@ -48,8 +48,7 @@ def blank_record(cell: Cell) -> Record:
         "output_bytes": int(problem.output_bytes),
         "note": cell.backend.note,
     }
-    record: Record = fields
-    return record
+    return formats.stamped(fields)
 
 
 def name_of(record: Record) -> str:

@@ -1,6 +1,6 @@
 """The one definition of a cell's key: the fields that say what was measured.
 
-To add an axis such as `threads`, add a field to `Axes` here and a field of the same name to the
+To add an axis such as `lanes`, add a field to `Axes` here and a field of the same name to the
 study's `Experiment` model. Record names, tables, labels and comparisons then follow.
 """
 
@@ -20,6 +20,8 @@ class Axes(NamedTuple):
     """
 
     ranks: int = 1
+    threads: int | None = None
+    """The CPU threads that each process was given, or None if the study left that open."""
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> "Axes":

@@ -10,12 +10,11 @@ from typing_extensions import TypedDict
 
 from kernelwatt.records.energy import Energy
 from kernelwatt.records.profile import Profile
+from kernelwatt.records.program import Program
 from kernelwatt.records.ranges import Amount
 
-FORMAT = 3
-"""The newest record format. Each record states the oldest format that can hold it."""
-UNRANKED_FORMAT = 3
-"""The format of a record that has `unranked`. A reader of older formats would rank its time."""
+FORMAT = 4
+"""The newest record format. Each record states the oldest one that can hold it: see `formats`."""
 
 PLUGIN_PREFIX = "plugin:"
 """The prefix of a plugin's files in a record's `provenance.sources`."""
@@ -45,6 +44,8 @@ class Timing(TypedDict):
     stopped: str
     timer_overhead_s: NotRequired[float]
     clock: NotRequired[str]
+    """What timed the samples, unless the device's usual timer did: "host" for the host's clock on
+    a GPU, "program" for a program's own timer, and "process" for a program's whole process."""
     enqueue_s: float | None
     total_s: float
     total_samples_s: list[float]
@@ -96,7 +97,7 @@ class Usage(TypedDict):
     threads_per_block: int | None
     cpu_threads: int
     peak_device_bytes: int | None
-    peak_host_bytes: int
+    peak_host_bytes: int | None
     f64_instructions: NotRequired[int]
 
 
@@ -155,6 +156,9 @@ class Provenance(TypedDict, total=False):
     conda: str
     modules: str
     slurm: str
+    program: Program
+    shared_process: bool
+    """True if the cell was measured in its caller's process, and not in a fresh one."""
 
 
 class Outcome(TypedDict):
@@ -166,6 +170,8 @@ class Outcome(TypedDict):
     status: Status
     reason: str
     answer: NotRequired[dict[str, Any]]
+    unchecked: NotRequired[bool]
+    """True for a program of which only the exit status was checked."""
     picture: NotRequired[Picture]
     curves: NotRequired[list[Curve]]
     timing: NotRequired[Timing]
@@ -197,6 +203,7 @@ class Record(Outcome):
     n: int
     params: dict[str, Any]
     ranks: int
+    threads: NotRequired[int]
     repeat: int
     device: str
     device_kind: str

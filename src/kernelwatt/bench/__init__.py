@@ -1,0 +1,1 @@
+"""Measure Python functions in the process of their caller."""

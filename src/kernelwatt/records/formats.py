@@ -1,0 +1,19 @@
+"""Give a record the oldest format whose readers would understand it correctly."""
+
+from kernelwatt.records.kinds import KINDS
+from kernelwatt.records.schema import Record
+
+
+def stamped(record: Record) -> Record:
+    """Return the record with its `format` set. Call this whenever a record is made or completed."""
+    provenance = record.get("provenance", {})
+    needs_format_4 = (
+        "threads" in record  # an older reader would take cells with other threads for the same
+        or "unchecked" in record  # it would say that the answer was checked
+        or "program" in provenance  # it would describe the timer and the phases of a pass
+        or "shared_process" in provenance  # it would say that the process was a fresh one
+        or ("energy" in record and record["device_kind"] == "cpu")  # it would show a GPU's energy
+    )
+    needs_format_3 = "unranked" in record  # an older reader would rank its time
+    version = 4 if needs_format_4 else 3 if needs_format_3 else KINDS[record["kind"]].format
+    return {**record, "format": version}
