@@ -20,7 +20,7 @@ class Placement(NamedTuple):
     platform: Platform
     device: Device
     uses_mpi: bool
-    uses_several_gpus: bool
+    uses_several_nodes: bool
 
 
 class Measurement(Protocol):

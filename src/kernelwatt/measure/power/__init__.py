@@ -1,1 +1,1 @@
-"""Read a GPU's energy counter and power sensor."""
+"""Read a GPU's energy counter and power sensor, and the host's energy counters."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NotRequired, TypedDict
 
 from kernelwatt.measure.power.settings import AVERAGING_S
-from kernelwatt.records.energy import Loop
+from kernelwatt.records.energy import Consumption, Host, Loop
 
 PARTS = 3
 """The window is divided into this many parts to estimate how much the energy per run varies."""
@@ -24,7 +24,7 @@ Two pairs with the same number of runs enclose a pause.
 
 
 class Window(TypedDict):
-    """The energy that the GPU used between two times."""
+    """The energy that a GPU or the host used between two times."""
 
     start_s: float
     end_s: float
@@ -35,10 +35,21 @@ class Window(TypedDict):
     """The GPU's power, utilisation, clocks and other conditions, sampled at even intervals."""
     readings_w: NotRequired[list[float]]
     """The power sensor's readings at even intervals, if the joules are from the energy counter."""
+    gpus: NotRequired[int]
+    host: NotRequired[Host]
+    host_window: NotRequired["Window"]
+    """For a GPU's window, the host's energy between the same times."""
+    host_reason: NotRequired[str]
+    """Why a GPU's window has no `host_window`."""
 
 
 def summarise_loop(
-    window: Window, progress: Progress, work: int, idle_power_w: float, unpaused_run_s: float = 0
+    window: Window,
+    progress: Progress,
+    work: int,
+    idle_power_w: float,
+    unpaused_run_s: float = 0,
+    parts: int = PARTS,
 ) -> Loop:
     """Return the energy, power and GPU conditions of a loop whose runs each do `work` units.
 
@@ -47,7 +58,7 @@ def summarise_loop(
     from a run into the pause before it. An allocation that follows a large free is an example.
 
     The uncertainty combines the error in the window's length, a run that lies only partly inside
-    the window, the variation between the parts of the window, and the energy of the pauses.
+    the window, the variation between the `parts` of the window, and the energy of the pauses.
     """
     window_s, states = window["end_s"] - window["start_s"], window["states"]
     runs = _runs_by(window["end_s"], progress) - _runs_by(window["start_s"], progress)
@@ -60,7 +71,7 @@ def summarise_loop(
     relative_error = math.hypot(
         window["error_s"] / math.sqrt(3) / window_s,
         partial_run_s / math.sqrt(3) * (power_w - idle_power_w) / joules,
-        _spread(window, progress),
+        _spread(window, progress, parts) if parts > 1 else 0,
         PAUSE_POWER_ERROR / math.sqrt(3) * pause_j / joules,
     )
     joules_per_unit = joules / runs / work
@@ -84,7 +95,37 @@ def summarise_loop(
         sampled_j = statistics.fmean(readings_w) * window_s - pause_j
         loop["sampled_power_w"] = max(sampled_j, 0) / working_s
         loop["sampled_power_uncertainty_w"] = _sampling_uncertainty_w(readings_w, window_s)
+    if host_window := window.get("host_window"):
+        host_idle_w = window["host"]["idle_power_w"]
+        host = summarise_loop(host_window, progress, work, host_idle_w, unpaused_run_s, parts)
+        loop["host"] = Consumption(
+            joules_per_unit=host["joules_per_unit"],
+            uncertainty_j=host["uncertainty_j"],
+            power_w=host["power_w"],
+        )
     return loop
+
+
+def sum_of_gpus(windows: list[Window]) -> Window:
+    """Return the first GPU's window, with the energy and the power of all the GPUs.
+
+    Each GPU's counter steps at its own times, so the windows differ by up to a step. The others'
+    mean power is therefore taken to last as long as the first window.
+    """
+    first = windows[0]
+    length_s = first["end_s"] - first["start_s"]
+    power_w = sum(own["joules"] / (own["end_s"] - own["start_s"]) for own in windows)
+    # The GPUs are sampled at the same intervals, but one may have an extra sample at the end.
+    states = zip(*(own["states"] for own in windows), strict=False)
+    readings_w = zip(*(own.get("readings_w", []) for own in windows), strict=False)
+    return {
+        **first,
+        "gpus": len(windows),
+        "joules": power_w * length_s,
+        "error_s": max(own["error_s"] for own in windows),
+        "states": [_state_of_all(list(own)) for own in states],
+        "readings_w": [sum(own) for own in readings_w],
+    }
 
 
 def median_run_s(window: Window, progress: Progress) -> float:
@@ -114,11 +155,35 @@ def subtract_restore(restore_and_run: Loop, restore_only: Loop) -> Loop | None:
 
     Return None if the difference is no larger than its uncertainty.
     """
-    joules = restore_and_run["joules_per_unit"] - restore_only["joules_per_unit"]
-    uncertainty = math.hypot(restore_and_run["uncertainty_j"], restore_only["uncertainty_j"])
+    if not (difference := _difference(restore_and_run, restore_only)):
+        return None
+    kernel = restore_and_run.copy()
+    kernel.update(difference)
+    both, alone = kernel.pop("host", None), restore_only.get("host")
+    if both and alone and (host := _difference(both, alone)):
+        kernel["host"] = host
+    return kernel
+
+
+def _difference(whole: Consumption, part: Consumption) -> Consumption | None:
+    joules = whole["joules_per_unit"] - part["joules_per_unit"]
+    uncertainty = math.hypot(whole["uncertainty_j"], part["uncertainty_j"])
     if joules <= uncertainty:
         return None
-    return {**restore_and_run, "joules_per_unit": joules, "uncertainty_j": uncertainty}
+    return Consumption(joules_per_unit=joules, uncertainty_j=uncertainty, power_w=whole["power_w"])
+
+
+def _state_of_all(states: list[dict[str, Any]]) -> dict[str, Any]:
+    """Combine the simultaneous states of several GPUs."""
+    powers_w, throttles = _known(states, "power_w"), _known(states, "throttle_reasons")
+    means = ("utilisation", "sm_clock_mhz", "memory_clock_mhz")
+    maxima = ("temperature_c", "other_processes")
+    return {
+        "power_w": sum(powers_w) if len(powers_w) == len(states) else None,
+        "throttle_reasons": sorted(set().union(*throttles)) if throttles else None,
+        **{key: _mean(states, key) for key in means},
+        **{key: max(_known(states, key), default=None) for key in maxima},
+    }
 
 
 def _runs_by(moment_s: float, progress: Progress) -> float:
@@ -148,10 +213,10 @@ def _sampling_uncertainty_w(readings_w: list[float], window_s: float) -> float:
     return max(sampling_w, lag_w)
 
 
-def _spread(window: Window, progress: Progress) -> float:
+def _spread(window: Window, progress: Progress, parts: int) -> float:
     """Return the relative standard error of the energy per run over the parts of the window."""
     states = window["states"]
-    parts = min(PARTS, len(states))
+    parts = min(parts, len(states))
     part_s = (window["end_s"] - window["start_s"]) / parts
     costs = []
     for part in range(parts):
@@ -163,7 +228,7 @@ def _spread(window: Window, progress: Progress) -> float:
 
 
 def _known(states: list[dict[str, Any]], key: str) -> list[Any]:
-    return [state[key] for state in states if state[key] is not None]
+    return [state[key] for state in states if state.get(key) is not None]
 
 
 def _mean(states: list[dict[str, Any]], key: str) -> float | None:

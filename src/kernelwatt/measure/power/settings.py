@@ -14,6 +14,10 @@ STATE_INTERVAL_S = 0.2
 """The time between samples of the GPU's clocks, temperature and utilisation in a window."""
 POWER_INTERVAL_S = 0.05
 """The time between samples of the power, on a GPU without an energy counter."""
+HOST_INTERVAL_S = 0.02
+"""The time between readings of the host's energy counters in a window."""
+HOST_SETTLE_S = 0.2
+"""The wait before the host's idle power is measured. OpenMP's threads may spin this long."""
 RUN_BATCH_S, PASS_BATCH_S = 0.05, 0.005
 """Roughly how often a loop synchronises with the GPU and counts its finished runs.
 
