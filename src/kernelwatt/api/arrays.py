@@ -1,14 +1,17 @@
 """Array handling for runtimes: NumPy's arrays on the host, and those of PyTorch and JAX.
 
-Neither framework is imported here. A PyTorch tensor is recognised by its `detach` method, and a
+Only `to_torch` imports a framework. A PyTorch tensor is recognised by its `detach` method, and a
 JAX array by `block_until_ready`.
 """
 
 import operator
+import sys
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from kernelwatt.api.precisions import is_bfloat16, scalar_type
 from kernelwatt.api.runtime import Runtime, is_writable
 
 
@@ -38,17 +41,17 @@ class PluginArrays(Runtime):
 
     def view(self, array: Any) -> Any:
         if hasattr(array, "detach"):
-            array = array.detach()
-            return self._base.view(array) if array.is_cuda else array.numpy()
+            return self._view(array.detach()) if array.is_cuda else from_torch(array)
         if hasattr(array, "block_until_ready"):
             array.block_until_ready()
-            return self._base.view(array) if self.has_own_memory else np.asarray(array)
+            return self._view(array) if self.has_own_memory else np.asarray(array)
         is_array = isinstance(array, np.ndarray) or is_writable(array)
-        return self._base.view(array) if is_array else array
+        return self._view(array) if is_array else array
 
     def fetch(self, array: Any) -> Any:
-        is_cpu_tensor = hasattr(array, "detach") and not array.is_cuda
-        if is_cpu_tensor or isinstance(array, np.ndarray):
+        if hasattr(array, "detach") and not array.is_cuda:
+            return from_torch(array)
+        if isinstance(array, np.ndarray):
             return np.asarray(array)
         return super().fetch(array)
 
@@ -78,10 +81,45 @@ class PluginArrays(Runtime):
         else:
             self._base.poison(viewed)
 
+    def _view(self, array: Any) -> Any:
+        """View an array. The CUDA array interface has no bfloat16, so that passes as integers."""
+        if not is_bfloat16(array):
+            return self._base.view(array)
+        return self._base.view(_as_integers(array)).view(scalar_type("bf16"))
+
     @property
     def _base(self) -> Any:
         """The runtime that this class is mixed into. mypy refuses `super()` on abstract methods."""
         return super()
+
+
+def to_torch(array: Any) -> Any:
+    """Return a CPU tensor that shares the memory of a NumPy array, which may hold bfloat16."""
+    import torch
+
+    if is_bfloat16(array):
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
+def from_torch(tensor: Any) -> Any:
+    """Return a tensor as a NumPy array of the same type. A CPU tensor's memory is shared."""
+    if is_bfloat16(tensor):
+        return _as_integers(tensor.detach()).cpu().numpy().view(scalar_type("bf16"))
+    return tensor.numpy(force=True)
+
+
+def _as_integers(array: Any) -> Any:
+    """Return the memory of a bfloat16 array of any library as 16-bit integers."""
+    if hasattr(array, "detach"):
+        return array.view(sys.modules["torch"].int16)
+    if hasattr(array, "block_until_ready"):  # JAX's own `view` would compile a kernel, and copy
+        if all(device.platform == "cpu" for device in array.devices()):
+            return np.asarray(array).view(np.int16)
+        data = array.unsafe_buffer_pointer(), False
+        interface = {"shape": array.shape, "typestr": "<i2", "data": data, "version": 2}
+        return SimpleNamespace(__cuda_array_interface__=interface, owner=array)
+    return array.view(np.int16)
 
 
 def _poison_value(tensor: Any) -> float:

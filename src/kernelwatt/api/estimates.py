@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from kernelwatt.api import reference as references
+from kernelwatt.api.precisions import HALF_EPSILON
 from kernelwatt.api.problem import MonteCarlo, Verdict
 from kernelwatt.api.reference import Reference, on_host
 from kernelwatt.api.statistical_checks import STANDARD_ERRORS
@@ -16,6 +17,11 @@ Such a large error would let almost any value pass.
 """
 DEFAULT_TARGET = 1e-3
 """The default `target_error`, as a fraction of the reference's value."""
+HALF_ROUNDING = 2
+"""In f16 and bf16, two values may also differ by this many epsilons, as a share of their size.
+
+Rounding does not average out, so at a large n it exceeds the standard error.
+"""
 _OTHER_SEED = 0x2545F491
 """XORed with the problem's seed to give the reference's. A 32-bit seed stays within 32 bits."""
 
@@ -43,8 +49,9 @@ def agrees_with(
 ) -> Any:
     """Return a check that a backend's `Estimate` agrees statistically with a reference's.
 
-    The two values must lie within five joint standard errors of each other. The reference runs with
-    another seed, so the problem must be a `MonteCarlo` whose n counts the samples.
+    The two values must lie within five joint standard errors of each other, plus 0.2% in f16 and
+    1.6% in bf16 for rounding. The reference runs with another seed, so the problem must be a
+    `MonteCarlo` whose n counts the samples.
 
     The check also fails if the backend's standard error is 0, or over ten times the reference's at
     the same size. From n = 1,600, the standard error at n / 16 must be at least 1.5 times as large.
@@ -100,7 +107,8 @@ def agrees_with(
             "target_error": target_error or DEFAULT_TARGET * (abs(expected.value) or 1),
         }
         at_this_size = expected.standard_error * math.sqrt(size / problem.n)
-        faults = [fault] if (fault := _fault(found, expected, at_this_size)) else []
+        rounding = HALF_ROUNDING * HALF_EPSILON.get(problem.precision, 0) * abs(expected.value)
+        faults = [fault] if (fault := _fault(found, expected, at_this_size, rounding)) else []
         return Verdict(answer | references.described(reference), faults)
 
     return references.as_method(check, reference, needs_seed=True)
@@ -131,10 +139,11 @@ def read_estimate(result: Any) -> Estimate | None:
     return Estimate(value, error) if math.isfinite(value) and 0 <= error < math.inf else None
 
 
-def _fault(found: Estimate, expected: Estimate, usual_error: float) -> str:
+def _fault(found: Estimate, expected: Estimate, usual_error: float, rounding: float) -> str:
     """Return what is wrong with an estimate, or "".
 
-    `usual_error` is the reference's standard error, scaled to the cell's size.
+    `usual_error` is the reference's standard error, scaled to the cell's size. The two values may
+    differ by `rounding` beyond their standard errors.
     """
     if not found.standard_error:
         return "its standard error is 0: take a larger n"
@@ -142,7 +151,8 @@ def _fault(found: Estimate, expected: Estimate, usual_error: float) -> str:
         times = f"{found.standard_error / usual_error:.3g} times the reference's at this size"
         return f"its standard error is {times}, which is too large for a useful check"
     error = math.hypot(found.standard_error, expected.standard_error)
-    if (distance := abs(found.value - expected.value) / error) <= STANDARD_ERRORS:
+    distance = abs(found.value - expected.value) / error
+    if distance <= STANDARD_ERRORS + rounding / error:
         return ""
     ours, theirs = (f"{value:.7g} ± {error:.2g}" for value, error in (found, expected))
     return f"{ours} lies {distance:.1f} standard errors from the reference's {theirs}"

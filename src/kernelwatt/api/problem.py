@@ -9,13 +9,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from kernelwatt.api.errors import unknown
+from kernelwatt.api.precisions import scalar_type
 from kernelwatt.api.runtime import Runtime
 
 Array = Any
 """A NumPy, CuPy or Numba array."""
-
-_SCALARS = {"f32": np.float32, "f64": np.float64, "u32": np.uint32, "bit": np.uint8}
-PRECISIONS = tuple(_SCALARS)
 
 
 class Parameter(NamedTuple):
@@ -192,7 +190,7 @@ class Problem(ABC):
     unit: ClassVar[str]
     """The name of one unit of work, in the singular, such as "particle"."""
     precisions: ClassVar[tuple[str, ...]] = ("f32", "f64")
-    """The precisions that a study may ask for, out of "f32", "f64", "u32" and "bit"."""
+    """The precisions that a study may ask for, out of "f16", "bf16", "f32", "f64", "u32", "bit"."""
     also_unsynchronised: ClassVar[bool] = False
     """Whether GPU passes are also timed without synchronising, as a naive timer would do."""
 
@@ -222,8 +220,8 @@ class Problem(ABC):
 
     @property
     def dtype(self) -> Any:
-        """The NumPy scalar type of the precision, such as `np.float32`."""
-        return _SCALARS[self.precision]
+        """The NumPy scalar type of the precision, such as `np.float32` or `ml_dtypes.bfloat16`."""
+        return scalar_type(self.precision)
 
     @property
     def real_bytes(self) -> int:

@@ -12,8 +12,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from kernelwatt.api.arrays import NumpyArrays, PluginArrays
+from kernelwatt.api.arrays import NumpyArrays, PluginArrays, from_torch
 from kernelwatt.api.backend import Backend
+from kernelwatt.api.precisions import is_bfloat16
 from kernelwatt.api.problem import Problem, Verdict
 from kernelwatt.api.runtime import is_writable
 from kernelwatt.names import identifier
@@ -83,16 +84,20 @@ def fresh_copy(problem: P) -> P:
 
 
 def on_host(array: Any) -> Any:
-    """Copy a number, or an array of any supported library, into a new NumPy array."""
+    """Copy a number, or an array of any supported library, into a new NumPy array.
+
+    bfloat16 becomes float32, which holds the same values, and which NumPy counts as a number.
+    """
     if hasattr(array, "detach"):
-        array = array.detach().cpu()
+        array = from_torch(array)
     elif hasattr(array, "copy_to_host"):
         array = array.copy_to_host()
     elif is_writable(array) and hasattr(array, "get"):
         array = array.get()
     elif hasattr(array, "toarray"):
         array = array.toarray()
-    return np.array(array)
+    copied = np.array(array)
+    return copied.astype(np.float32) if is_bfloat16(copied) else copied
 
 
 def _solve(problem: Problem, backend_name: str) -> Any:

@@ -3,18 +3,40 @@
 import math
 from collections.abc import Iterator, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kernelwatt.api import reference as references
+from kernelwatt.api.precisions import HALF_EPSILON
 from kernelwatt.api.problem import Problem, Verdict
 from kernelwatt.api.reference import Reference, on_host
 
 Tolerance = float | Mapping[str, float]
-DEFAULT_RTOL = {"f32": 1e-5, "f64": 1e-12}
+DEFAULT_RTOL = {
+    "f32": 1e-5,
+    "f64": 1e-12,
+    "f16": 8 * HALF_EPSILON["f16"],
+    "bf16": 4 * HALF_EPSILON["bf16"],
+}
+"""One rounding is at most half an epsilon. Any more for bf16 would pass an error of 5%."""
+F16_MAX, F16_STEP = 65504, 2**-24
+"""The largest f16 number, and the gap between those nearest to 0."""
+CANCELLED_SHARE, MIN_CANCELLED_SIZE = 0.25, 32
+"""In f16 and bf16, this share of an array with at least this many elements may have cancelled."""
+_F16_OVERFLOWS = f"f16 holds nothing above {F16_MAX}: scale the input down, or use bf16"
 CHUNK = 2**22
 """Arrays are compared this many elements at a time, to limit the memory for temporaries."""
+
+
+class _Limits(NamedTuple):
+    """How far a number may lie from the expected one."""
+
+    rtol: float
+    atol: float
+    precision: str
+    is_half_default: bool
+    """Whether `rtol` is the default of f16 or bf16, which also allows for cancellation."""
 
 
 def exactly(reference: Reference) -> Any:
@@ -46,11 +68,16 @@ def close_to(reference: Reference, *, rtol: Tolerance = DEFAULT_RTOL, atol: Tole
     check also fails if the reference's answer is empty or not finite, or if `atol` is so large that
     an array of zeros would pass.
 
+    In f16 and bf16, a result near 0 is often the difference of two rounded terms, and has their
+    error. So with the default `rtol`, up to a quarter of an array's numbers may instead lie within
+    `rtol` of its typical size (the upper quartile of those that are not 0). Integers must be equal.
+
     Args:
         reference: The name of a backend that runs on the CPU, or a function that takes the problem
             and returns the right answer. It runs once in each cell's process, and is not timed.
         rtol: The relative tolerance: a number, or a dictionary by precision in which a missing
-            precision means 0. The default is 1e-5 for f32 and 1e-12 for f64.
+            precision means 0. The default is 1e-5 for f32, 1e-12 for f64, 2^-7 (0.8%) for f16
+            and 2^-5 (3%) for bf16.
         atol: The absolute tolerance, in the same form.
 
     Returns:
@@ -83,9 +110,9 @@ def close_to(reference: Reference, *, rtol: Tolerance = DEFAULT_RTOL, atol: Tole
             return Verdict({}, [f"the backend gave {parts}"])
         if not any(part.size for part in expected.values()):
             return Verdict({}, ["the reference's answer is empty, so it checks nothing"])
-        comparisons = [
-            _compare(name, found[name], expected[name], relative, absolute) for name in found
-        ]
+        is_half_default = rtol is DEFAULT_RTOL and problem.precision in HALF_EPSILON
+        limits = _Limits(relative, absolute, problem.precision, is_half_default)
+        comparisons = [_compare(name, found[name], expected[name], limits) for name in found]
         if faults := [fault for _, fault in comparisons if fault]:
             return Verdict({}, faults)
         largest = max(difference for difference, _ in comparisons)
@@ -110,7 +137,7 @@ def _parts(result: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, result
 
 
-def _compare(name: str, found: Any, expected: Any, rtol: float, atol: float) -> tuple[float, str]:
+def _compare(name: str, found: Any, expected: Any, limits: _Limits) -> tuple[float, str]:
     """Compare two arrays. Return their largest difference and "", or else 0 and a fault."""
     for whose, array in (("", found), ("the reference's part of ", expected)):
         if array.dtype.kind not in "biufc":
@@ -118,25 +145,67 @@ def _compare(name: str, found: Any, expected: Any, rtol: float, atol: float) -> 
             return 0, f"{whose}{name} is {what}"
     if found.shape != expected.shape:
         return 0, f"{name} has the shape {found.shape}, and the reference's {expected.shape}"
+    rtol, atol = limits.rtol, limits.atol
+    if limits.is_half_default and {found.dtype.kind, expected.dtype.kind} <= set("biu"):
+        rtol = 0  # counts and indices are not rounded
+    elif limits.is_half_default and limits.precision == "f16":
+        atol += F16_STEP
     shape, found, expected = found.shape, found.reshape(-1), expected.reshape(-1)
-    wrong, first, largest, scale = 0, 0, 0.0, 0.0
-    for start in range(0, found.size, CHUNK):
-        ours, theirs = found[start : start + CHUNK], expected[start : start + CHUNK]
-        if not np.isfinite(theirs).all():
-            return 0, f"the reference left {name} partly unwritten, or not finite"
-        exact = theirs.astype(np.result_type(theirs, ours, float))
-        difference, size = abs(ours - exact), abs(exact)
-        # Without a tolerance, compare directly: integers above 2^53 can round to the same float.
-        is_right = difference <= atol + rtol * size if atol or rtol else ours == theirs
-        if not wrong and not is_right.all():
-            first = start + int(is_right.argmin())
-        wrong += int((~is_right).sum())
-        largest, scale = max(largest, float(difference.max())), max(scale, float(size.max()))
+    if not all(np.isfinite(expected[k : k + CHUNK]).all() for k in range(0, found.size, CHUNK)):
+        return 0, _not_finite(name, expected, limits.precision)
+    wrong, first, largest, scale = _differences(found, expected, rtol, atol)
+    if limits.is_half_default and rtol and 0 < wrong <= CANCELLED_SHARE * found.size:
+        wrong, first, _, _ = _differences(found, expected, rtol, atol, _typical_size(expected))
     if wrong:
         index = list(map(int, np.unravel_index(first, shape)))
         values = f"is {found[first]!s}, and the reference's {expected[first]!s}"
         count = f"{wrong} of {found.size} numbers differ: " if found.size > 1 else ""
-        return 0, f"{count}{name}{index or ''} {values}"
+        cause = f". {_F16_OVERFLOWS}" * bool(limits.precision == "f16" and np.isinf(found[first]))
+        return 0, f"{count}{name}{index or ''} {values}{cause}"
+    if 0 < scale <= limits.atol:
+        return 0, f"atol = {limits.atol:g} would pass zeros for all of {name}: take a smaller one"
     if 0 < scale <= atol:
-        return 0, f"atol = {atol:g} would pass zeros for all of {name}: take a smaller one"
+        return 0, f"all of {name} is too close to 0 for {limits.precision}: scale the input up"
     return largest, ""
+
+
+def _differences(
+    found: Any, expected: Any, rtol: float, atol: float, least_size: float = 0
+) -> tuple[int, int, float, float]:
+    """Compare two flat arrays. `rtol` applies to each expected magnitude, or `least_size` if more.
+
+    Returns:
+        How many numbers are wrong, the index of the first, the largest difference, and the largest
+        expected magnitude.
+    """
+    wrong, first, largest, scale = 0, 0, 0.0, 0.0
+    for start in range(0, found.size, CHUNK):
+        ours, theirs = found[start : start + CHUNK], expected[start : start + CHUNK]
+        exact = theirs.astype(np.result_type(theirs, ours, float))
+        difference, size = abs(ours - exact), abs(exact)
+        allowed = atol + rtol * (np.maximum(size, least_size) if least_size else size)
+        # Without a tolerance, compare directly: integers above 2^53 can round to the same float.
+        is_right = difference <= allowed if atol or rtol else ours == theirs
+        if not wrong and not is_right.all():
+            first = start + int(is_right.argmin())
+        wrong += int((~is_right).sum())
+        largest, scale = max(largest, float(difference.max())), max(scale, float(size.max()))
+    return wrong, first, largest, scale
+
+
+def _typical_size(values: Any) -> float:
+    """Return the upper quartile of the magnitudes that are not 0, or 0 if there are too few."""
+    # A fixed stride could meet only one column of a matrix.
+    picks = np.random.default_rng(0).integers(len(values), size=min(len(values), 2**16))
+    sample = values if len(picks) == len(values) else values[picks]
+    sizes = abs(sample[sample != 0].astype(complex))
+    return float(np.quantile(sizes, 0.75)) if len(sizes) >= MIN_CANCELLED_SIZE else 0
+
+
+def _not_finite(name: str, expected: Any, precision: str) -> str:
+    """Return the fault for a reference's answer that holds NaN or infinity."""
+    if precision == "f16" and np.isinf(expected).any():
+        return f"the reference overflows to infinity in {name}. {_F16_OVERFLOWS}"
+    if np.isinf(expected).any():
+        return f"the reference is not finite in {name}: it overflows, or divides by 0"
+    return f"the reference left {name} partly unwritten, or not finite"

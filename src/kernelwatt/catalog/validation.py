@@ -10,7 +10,8 @@ from typing import Any
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput, describe_plugin_error
-from kernelwatt.api.problem import PRECISIONS, Parameter, Problem
+from kernelwatt.api.precisions import PRECISIONS
+from kernelwatt.api.problem import Parameter, Problem
 
 _NO_CHECK = (
     "has no check, and no time is taken without one: define check(self, result), or write"

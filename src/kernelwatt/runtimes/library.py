@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from kernelwatt.api.precisions import is_float_scalar
+
 
 class Library:
     """The shared library that was built from a backend's .cu or .cpp file.
@@ -38,7 +40,7 @@ class Library:
     def _to_c(self, argument: Any) -> Any:
         if isinstance(argument, int | np.integer | np.bool):
             return ctypes.c_int64(int(argument))
-        if isinstance(argument, float | np.floating):
+        if is_float_scalar(argument):
             return ctypes.c_double(float(argument))
         if isinstance(argument, np.ndarray):
             return ctypes.c_void_p(argument.ctypes.data)
