@@ -65,6 +65,12 @@ class Backend(ABC, Generic[P]):
     List files, folders or globs as string literals, relative to the backend's file. An edit to one
     makes its cells stale. An item that starts with `!` excludes files, such as those it writes.
     """
+    nvcc_flags: Any
+    """More flags for its .cu file, as in `nvcc_flags = ["-DTILE=16", "-Iinclude", "-lcublas"]`.
+
+    Write them as string literals. Paths are relative to the backend's file. The headers and
+    libraries that they lead to count as its sources.
+    """
     own_streams: ClassVar[bool | None] = None
     """Whether a plugin's run uses CUDA streams other than the default one.
 
@@ -81,7 +87,8 @@ class Backend(ABC, Generic[P]):
     cpu_threads: int = 1
     """The number of CPU threads that the backend uses, for the record.
 
-    For a plugin, the default is the number of cores that its process keeps busy.
+    For a plugin, the default is the number of threads that work during a run. If the study sets
+    `threads`, the record has that number instead.
     """
 
     def __init__(self, problem: P, device: Runtime) -> None:

@@ -19,7 +19,10 @@ _RESERVED_NAMES = ("all", "cpu", "gpu")
 
 
 class Attribute(NamedTuple):
-    """A class attribute whose value is a string literal, and its file and line."""
+    """A class attribute's text, and its file and line.
+
+    For one of `LITERAL_ATTRIBUTES` the text is its value, and for `nvcc_flags` its source code.
+    """
 
     text: str
     place: str
@@ -189,6 +192,8 @@ def _attributes(node: ast.ClassDef, path: Path) -> Iterator[tuple[str, Attribute
         match item:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 place = f"{path}:{item.lineno}"
+                if name == "nvcc_flags" and value:
+                    yield name, Attribute(ast.unparse(value), place)
                 if name not in LITERAL_ATTRIBUTES or value is None:
                     continue
                 if not (isinstance(value, ast.Constant) and isinstance(value.value, str)):

@@ -1,14 +1,16 @@
 """What the planner knows about a workload and about each of its backends."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from kernelwatt.api.errors import BadInput, unknown
 from kernelwatt.api.problem import MonteCarlo, Problem
-from kernelwatt.catalog import contents, declarations, sources, validation
+from kernelwatt.catalog import contents, declarations, nvcc_flags, sources, validation
 from kernelwatt.catalog.declarations import Declaration
+from kernelwatt.catalog.nvcc_flags import NvccFlags
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.catalog.sources import File, Sources
 from kernelwatt.names import identifier
@@ -89,6 +91,19 @@ class BackendEntry:
             return None
         return path if (path := self.path.with_suffix(suffix)).is_file() else None
 
+    @cached_property
+    def nvcc_flags(self) -> NvccFlags:
+        """The flags that it declares for its .cu file. Raises BadInput if they are invalid."""
+        stated = self.declaration.attributes.get("nvcc_flags")
+        if stated and self.built_file and self.built_file.suffix == ".cu":
+            return nvcc_flags.read(stated, self.path.parent)
+        return NvccFlags()
+
+    @cached_property
+    def built_sources(self) -> Sources:
+        """The files from which its native source is built."""
+        return self._follow(self.main_files[1:])
+
     @property
     def main_files(self) -> list[File]:
         """Its Python file, and then its native source if it has one."""
@@ -103,12 +118,12 @@ class BackendEntry:
     def sources(self) -> Sources:
         """Every source file that the backend, its check and its runtime depend on."""
         runtime = PACKAGE.parent.joinpath(*self.platform.runtime_module.split("."))
-        return sources.follow([*self.roots, runtime.with_suffix(".py")])
+        return self._follow([*self.roots, runtime.with_suffix(".py")])
 
     @cached_property
     def makes_streams(self) -> bool:
         """Whether a plugin's source seems to create CUDA streams."""
-        names = (n for n in sources.follow(self.main_files).digests if n.startswith(PLUGIN_PREFIX))
+        names = (n for n in self._follow(self.main_files).digests if n.startswith(PLUGIN_PREFIX))
         paths = (sources.locate(name, self.plugins) for name in names)
         code = (path for path in paths if path.suffix in (".py", ".cu", ".cuh", ".h", ".hpp"))
         return any(_STREAMS.search(contents.read(path)) for path in code)
@@ -122,6 +137,12 @@ class BackendEntry:
     def file(self, path: Path) -> File:
         """Pair one of the backend's own paths with the plugin that owns it."""
         return path, next(iter(self.plugins), None)
+
+    def _follow(self, roots: Sequence[Path | File]) -> Sources:
+        flags = self.nvcc_flags
+        named = map(self.file, (*flags.pre_included, *flags.own_libraries))
+        folders = list(map(self.file, flags.include_folders))
+        return sources.follow([*roots, *named], include_folders=folders)
 
 
 @dataclass(frozen=True)

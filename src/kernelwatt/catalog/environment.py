@@ -45,17 +45,23 @@ def environment(backend: BackendEntry, device: Device) -> Environment:
     if backend.built_file is None or device.is_remote:
         return Environment(versions)
     try:
-        toolchain = backend.platform.toolchain(device, backend.sources.imports)
+        toolchain = toolchain_of(backend, device)
     except NoCompiler as error:
         return Environment({}, skip_reason=str(error))
     return Environment(versions | toolchain.versions, toolchain)
+
+
+def toolchain_of(backend: BackendEntry, device: Device) -> Toolchain:
+    """Find the compiler and the libraries for the backend's native source, or raise NoCompiler."""
+    libraries = backend.nvcc_flags.installed_libraries
+    return backend.platform.toolchain(device, backend.sources.imports, libraries)
 
 
 def flags(backend: BackendEntry, device: Device, precision: str) -> list[str]:
     """Return the compiler flags for the backend's native source, if the planner can know them."""
     if backend.built_file is None or device.is_remote:
         return []
-    return backend.platform.flags(device, precision)
+    return backend.platform.flags(device, precision, backend.nvcc_flags.words(backend.path.parent))
 
 
 def _package_versions(backend: BackendEntry, device: Device) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import ast
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -54,12 +54,17 @@ class _Dependencies(NamedTuple):
     imports: set[str]
     required: set[str]
     plugin_files: PluginFiles | None = None
+    headers: tuple[str, ...] = ()
+    """What a C file includes, as it is written between the quotes or the angle brackets."""
 
 
-def follow(roots: Iterable[Path | File], only_plugins: bool = False) -> Sources:
+def follow(
+    roots: Iterable[Path | File], only_plugins: bool = False, include_folders: Sequence[File] = ()
+) -> Sources:
     """Return `roots` with every file that they use from this package and from their plugins.
 
-    `only_plugins` leaves out the files of this package.
+    `only_plugins` leaves out the files of this package. Headers are also looked for in
+    `include_folders`.
     """
     found: dict[str, tuple[File, str]] = {}
     imports, required, plugin_imports = set[str](), set[str](), set[str]()
@@ -82,6 +87,9 @@ def follow(roots: Iterable[Path | File], only_plugins: bool = False) -> Sources:
         found[name] = (path, plugin), digest
         direct = _dependencies(path, plugin, digest)
         waiting += direct.files
+        waiting += [
+            (f / header, owner) for header in direct.headers for f, owner in include_folders
+        ]
         imports |= direct.imports
         plugin_imports |= direct.imports if plugin and path.suffix == ".py" else set()
         required |= direct.required if is_certain else set()
@@ -160,7 +168,8 @@ def _read_dependencies(path: Path, plugin: Plugin | None, content_digest: str) -
         return _Dependencies([], set(), set(), own)
     if path.suffix != ".py":
         libraries = {name.decode() for name in _LIBRARY_INCLUDE.findall(content)}
-        return _Dependencies(_included(content, path, plugin), libraries, libraries)
+        headers = *libraries, *map(os.fsdecode, _INCLUDE.findall(content))
+        return _Dependencies(_included(content, path, plugin), libraries, libraries, None, headers)
     try:
         tree = ast.parse(content)
     except (SyntaxError, ValueError):

@@ -3,6 +3,7 @@
 # ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from typing import Annotated, Any, Self
@@ -28,11 +29,6 @@ def read_backends(value: Value, info: ValidationInfo) -> list[str]:
     workload = info.data["workload"]
     what = f"{workload.name} backend"
     return value.parse_each(partial(parsers.choice, what=what, known=workload.backends))
-
-
-def takes_threads(backend: BackendEntry) -> bool:
-    """Return whether the `threads` axis applies to a backend."""
-    return backend.device_kinds == ("cpu",)
 
 
 def _workload(value: Value, info: ValidationInfo) -> WorkloadEntry:
@@ -65,14 +61,17 @@ def _sizes(value: Value, _: ValidationInfo) -> frozenset[int]:
     return frozenset(sizes)
 
 
-def _params(value: Value, info: ValidationInfo) -> dict[str, list[Any]]:
+def _params(value: Value, info: ValidationInfo) -> list[dict[str, list[Any]]]:
     declared = info.data["workload"].problem.parameters()
-    return {
-        name: given.parse_each(
-            partial(read_value, declared=declared[name], folder=given.file.parent)
-        )
-        for name, given in value.mapping(declared, "parameter").items()
-    }
+    return [
+        {
+            name: given.parse_each(
+                partial(read_value, declared=declared[name], folder=given.file.parent)
+            )
+            for name, given in item.mapping(declared, "parameter").items()
+        }
+        for item in value.items()
+    ]
 
 
 def _ranks(value: Value, _: ValidationInfo) -> list[int | None]:
@@ -132,8 +131,12 @@ class Experiment(Model):
     """Precisions such as f32 and f64. By default, the workload's first."""
     listed_sizes: Sizes = Field(alias="sizes", examples=["1e4..1e6"])
     """Values of n, such as 1e6, 2^20 or 10_000, and ranges such as 1e4..1e8."""
-    params: Annotated[dict[str, list[Any]], read_with(_params, dict[str, Scalars])] = {}
-    """Values for the workload's parameters. Each value in a list is measured."""
+    params: Annotated[
+        list[dict[str, list[Any]]],
+        read_with(_params, dict[str, Scalars] | list[dict[str, Scalars]]),
+    ] = [{}]
+    """Values for the workload's parameters, each of which may be a list. Every combination is
+    measured. To keep values together, give a list of mappings: [{m: 1, k: 8}, {m: 8, k: 1}]."""
     ranks: Ranks = [1]
     """Numbers of ranks for the MPI backends: counts, ranges, or n for as many as the size."""
     threads: Annotated[list[int | None], read_with(_threads, Scalars)] = [None]
@@ -163,6 +166,10 @@ class Experiment(Model):
             raise self.error(
                 "ranks", "none of these backends uses MPI: add one, or leave 'ranks' out"
             )
+        runs_on_cpu = any("cpu" in backend.device_kinds for backend in self.backends)
+        if "threads" in self.model_fields_set and not runs_on_cpu:
+            advice = "add one, or leave 'threads' out"
+            raise self.error("threads", f"none of these backends runs on the CPU: {advice}")
         if self.polling and not self.energy:
             raise self.error("energy_polling", "it needs sizes: add a line such as 'energy: [1e9]'")
         return self
@@ -180,21 +187,21 @@ class Experiment(Model):
 
     @property
     def cells_per_backend(self) -> int:
-        """The number of cells for one backend on one device, counting one number of MPI ranks."""
-        lists: list[list[Any]] = [
-            self.precisions,
-            self.sizes,
-            self.protocols,
-            *self.params.values(),
-        ]
-        return math.prod(map(len, lists))
+        """The number of cells for one backend on one device, counting one value of each axis."""
+        settings = sum(math.prod(map(len, grid.values())) for grid in self.params)
+        return settings * len(self.precisions) * len(self.sizes) * len(self.protocols)
 
-    def axes(self, backend: BackendEntry, n: int) -> list[Axes]:
+    def param_combinations(self) -> Iterator[dict[str, Any]]:
+        """Yield each set of parameter values to measure, by name."""
+        for grid in self.params:
+            yield from (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+
+    def axes(self, backend: BackendEntry, device_kind: str, n: int) -> list[Axes]:
         """Return every combination of the fields that `Axes` names, for one backend and size.
 
         The list's length does not depend on n. It may hold duplicates: `ranks: [8, n]` at n = 8.
         """
         values = {name: getattr(self, name) for name in Axes._fields}
         values["ranks"] = [count or n for count in self.ranks] if backend.has_ranks else [1]
-        values["threads"] = self.threads if takes_threads(backend) else [None]
+        values["threads"] = self.threads if device_kind == "cpu" else [None]
         return [Axes._make(combination) for combination in product(*values.values())]

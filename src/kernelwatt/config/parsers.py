@@ -25,6 +25,8 @@ _POWER = re.compile(r"(?:([\d.]+)[*x×])?(\d+)\^(-?\d{1,2})([-+]\d+)?", re.ASCII
 _RANGE = re.compile(r"(.+?)\s*\.\.\s*(.+?)(?:\s+([x*×+])\s*(\S+))?", re.IGNORECASE)
 _DEVICE_SYNONYMS = {"all": "auto", "host": "cpu", "cuda": "gpu"}
 _PRECISIONS = {
+    "f16": ("float16", "fp16", "half"),
+    "bf16": ("bfloat16",),
     "f32": ("float32", "fp32", "single"),
     "f64": ("float64", "fp64", "double"),
     "u32": ("uint32",),

@@ -41,7 +41,7 @@ def build(spec: Build) -> str:
 
 
 def _compile_shipped(spec: Build, files: dict[str, bytes]) -> bytes:
-    return compiling.build(spec["compiler"], spec["flags"], spec["main"], files)
+    return compiling.build(spec["compiler"], spec["flags"], spec["main"], files, spec["libraries"])
 
 
 def _compile_plugin(spec: Build, files: dict[str, bytes]) -> bytes:
@@ -58,8 +58,9 @@ def _compile_plugin(spec: Build, files: dict[str, bytes]) -> bytes:
     copies = {os.path.normpath(home + name): content for name, content in own.items()}
     if header := files.get(sources.HEADER_SOURCE):
         copies[f"include/{sources.HEADER}"] = header
-    options = [*spec["flags"], f"-I{home}", "-Iinclude"]
-    return compiling.build(spec["compiler"], options, home + spec["main"].partition("/")[2], copies)
+    flags = (re.sub("^(-I|-include=)", rf"\1{home}", flag) for flag in spec["flags"])
+    options, main = [*flags, f"-I{home}", "-Iinclude"], home + spec["main"].partition("/")[2]
+    return compiling.build(spec["compiler"], options, main, copies, spec["libraries"])
 
 
 def build_if_missing(spec: Build) -> str:
@@ -69,10 +70,4 @@ def build_if_missing(spec: Build) -> str:
 
 def failure(spec: Build) -> str:
     """Return why the library is missing, or "" if it is there."""
-    library = Path(spec["library"])
-    if library.exists():
-        return ""
-    log = library.with_suffix(".log")
-    lines = log.read_text().splitlines() if log.exists() else []
-    errors = [line for line in lines if "error" in line or "fatal" in line]
-    return f"the build failed: {(errors or lines or ['it left no library'])[0]}"
+    return compiling.failure(Path(spec["library"]))

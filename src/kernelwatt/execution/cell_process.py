@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +17,7 @@ from kernelwatt.measure.job import Job
 from kernelwatt.records.files import errors_named
 from kernelwatt.records.schema import Outcome
 from kernelwatt.runtimes import registry
+from kernelwatt.runtimes.host import threads
 
 # Debugging and tuning variables, which would change a measurement without changing its record's
 # name. Those that only say where a file is are kept. Each platform adds its own.
@@ -41,7 +42,8 @@ def run(job: Job, log: IO[str], environment: dict[str, str], under: Sequence[str
         command = [*under, *job["launcher"], *python, str(job_file), str(outcome_file)]
         grace_s = LAUNCHER_GRACE_S if job["launcher"] else 0
         try:
-            status = process_tree.run(command, log, environment, job["timeout_s"], grace_s)
+            with _pinned(job):
+                status = process_tree.run(command, log, environment, job["timeout_s"], grace_s)
         except subprocess.TimeoutExpired:
             status = None
         with suppress(OSError, ValueError):
@@ -49,9 +51,19 @@ def run(job: Job, log: IO[str], environment: dict[str, str], under: Sequence[str
             # A wrong answer or a time stands even if the process then hung or crashed.
             has_exited = status is not None and status >= 0
             if has_exited or outcome["status"] == "wrong" or "timing" in outcome:
+                if "usage" in outcome and (given := job["record"].get("threads")):
+                    outcome["usage"]["cpu_threads"] = given * job["record"]["ranks"]
                 return outcome
         disk.check()  # while a half-written outcome still fills it
     return _failure(job, status)
+
+
+def _pinned(job: Job) -> AbstractContextManager[None]:
+    """Return a context that pins the job's processes on this node, if its cell has `threads`."""
+    record, nodes = job["record"], job["remote"]["nodes"] if job["remote"] else 1
+    if "threads" not in record:
+        return nullcontext()
+    return threads.children_pinned(record["threads"] * -(-record["ranks"] // nodes))
 
 
 def _failure(job: Job, status: int | None) -> Outcome:
@@ -93,7 +105,7 @@ def environment_for(job: Job) -> dict[str, str]:
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "MKL_NUM_THREADS": str(job["cores"]),
         }
-    return kept | {
+    kept |= {
         "NUMBA_CACHE_DIR": str(Path(job["compile_cache"]).absolute()),
         "NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS": "0",
         # Snakemake sets these from --cores, but that option must not limit a cell's threads.
@@ -101,3 +113,6 @@ def environment_for(job: Job) -> dict[str, str]:
         "OMP_NUM_THREADS": str(job["cores"]),
         "OPENBLAS_NUM_THREADS": str(job["cores"] if plugin else 1),
     }
+    if "threads" in job["record"]:
+        kept |= dict.fromkeys(threads.VARIABLES, str(job["cores"]))
+    return kept

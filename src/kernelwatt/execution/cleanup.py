@@ -16,8 +16,8 @@ from kernelwatt.execution.destination import Destination
 from kernelwatt.execution.profiling import REPORTS
 from kernelwatt.execution.usage import FilesInUse, Note
 from kernelwatt.planning import identity
+from kernelwatt.planning.builds import BUILDS
 from kernelwatt.planning.expansion import expand
-from kernelwatt.planning.jobs import BUILDS
 from kernelwatt.records import bundle, history, store
 from kernelwatt.records.files import write_atomically
 

@@ -46,7 +46,7 @@ def save_earlier_records(report: Path, plan: Plan, is_forced: bool) -> None:
 def write_jobs(plan: Plan, run: Path) -> None:
     """Write the manifest and, in the folder `run`, a JSON file for each task and each build."""
     write_atomically(manifest.PATH, json.dumps(plan.manifest).encode())
-    if not plan.tasks:
+    if not (plan.tasks or plan.builds):
         return
     for earlier in manifest.RUNS.iterdir():
         if earlier.is_dir():

@@ -8,6 +8,7 @@ from typing import TypedDict
 from kernelwatt import shipped
 from kernelwatt.execution.destination import Destination
 from kernelwatt.planning import identity, jobs
+from kernelwatt.planning.builds import build_for, compile_check
 from kernelwatt.planning.cell import Cell
 from kernelwatt.records.files import write_atomically
 from kernelwatt.runtimes import devices
@@ -40,12 +41,12 @@ class Note(TypedDict):
 
 def files_of(cells: list[Cell], names: list[str | None]) -> FilesInUse:
     """Return the files that these cells use. `names` has each one's record name, or None."""
-    builds = set()
+    builds = {check["name"] for cell in cells if (check := compile_check(cell))}
     for cell in (cell for cell, name in zip(cells, names, strict=True) if name):
         if cell.device.is_remote:
             builds.add(f"{cell.workload.name}-{cell.backend.name}-")
         else:
-            build = jobs.build_for(cell)
+            build = build_for(cell)
             builds.update([jobs.cache_name(cell), *([build["name"]] if build else [])])
     return FilesInUse(records=list(filter(None, names)), builds=sorted(builds))
 

@@ -20,6 +20,8 @@ class Build(TypedDict):
     sources: dict[str, str]
     """The exact SHA-256 of `main` and of each file that it includes, by name."""
     plugins: list[str]
+    libraries: list[str]
+    """The paths of the libraries that its `-l` flags stand for."""
 
 
 class PluginInfo(TypedDict):

@@ -81,6 +81,7 @@ class Cell:
             or environment(self.backend, self.device).skip_reason
             or self._size_skip_reason()
             or self._mpi_skip_reason()
+            or self._threads_skip_reason()
             or measurement_for(self.kind).skip_reason(self._placement())
         )
 
@@ -100,6 +101,14 @@ class Cell:
             sizes = f"need about {needed / 1e9:.3g} GB, the host has {present / 1e9:.3g} GB"
             return f"too large for memory: {self.ranks} ranks {sizes}"
         return f"more than {MAX_RANKS:,} ranks" if self.ranks > MAX_RANKS else ""
+
+    def _threads_skip_reason(self) -> str:
+        threads, ranks = self.axes.threads or 0, -(-self.ranks // self.nodes)
+        if ranks * threads <= self.device.cores:
+            return ""
+        each = f"{ranks} ranks of " * (ranks > 1)
+        needs = f"{each}{threads} thread{'s' * (threads > 1)} need {ranks * threads} cores"
+        return f"{needs}, and there are {self.device.cores}"
 
     def _placement(self) -> Placement:
         gpus = self.ranks if self.device.pool or self.nodes > 1 else len(self.rank_gpus)

@@ -32,7 +32,7 @@ def expand(study: Study, select: Select = devices.select) -> list[Cell]:
     paired = [(e, list(_backends_on_devices(e, chosen))) for e in study.experiments]
     count = 0
     for experiment, pairs in paired:
-        variants = sum(len(experiment.axes(backend, 1)) for backend, _ in pairs)
+        variants = sum(len(experiment.axes(backend, device.kind, 1)) for backend, device in pairs)
         count += experiment.cells_per_backend * variants
         if count * study.repeats > MAX_CELLS:
             raise too_many_cells(experiment.place)
@@ -65,8 +65,7 @@ def _backends_on_devices(
 
 
 def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]]) -> Iterator[Cell]:
-    for precision, values, n in product(e.precisions, product(*e.params.values()), e.sizes):
-        given = dict(zip(e.params, values, strict=True))
+    for precision, given, n in product(e.precisions, e.param_combinations(), e.sizes):
         try:
             problem = make_problem(e.workload.problem, n, precision, given)
         except BadInput as error:
@@ -77,8 +76,8 @@ def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]]) -> Iterator[
         for protocol, (backend, device) in product(e.protocols, pairs):
             max_n = e.max_n.get(backend.name, e.max_n.get(device.kind))
             limits = e.budget_s, e.timeout_s, max_n
-            for axes in e.axes(backend, problem.n):
-                nodes = device.pool.nodes_for(axes.ranks) if device.pool else 1
+            for axes in e.axes(backend, device.kind, problem.n):
+                nodes = device.pool.nodes_for(axes.ranks, axes.threads or 1) if device.pool else 1
                 cell = Cell(
                     e.workload, backend, problem, device, protocol, *limits, axes=axes, nodes=nodes
                 )

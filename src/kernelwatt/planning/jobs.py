@@ -1,22 +1,20 @@
 """Describe a cell as a job, with the build that it needs."""
 
 import os
-import platform
 from functools import cache
 from pathlib import Path
 
 from kernelwatt.catalog import contents, params, source_hash, sources, third_party
 from kernelwatt.catalog.entries import BackendEntry
-from kernelwatt.catalog.environment import environment, flags
+from kernelwatt.catalog.environment import environment
 from kernelwatt.measure.job import Build, Job, PluginInfo, Remote
 from kernelwatt.planning import identity, provenance
+from kernelwatt.planning.builds import BUILDS, build_for
 from kernelwatt.planning.cell import Cell
 from kernelwatt.records.schema import Provenance
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.node_pool import NodePool
 from kernelwatt.runtimes.platform import Target
-
-BUILDS = Path("results", "builds")
 
 
 def job_for(cell: Cell, builds: Path = BUILDS, *, timed: bool = True, forced: bool = False) -> Job:
@@ -44,7 +42,7 @@ def job_for(cell: Cell, builds: Path = BUILDS, *, timed: bool = True, forced: bo
         ),
         rank_gpus=cell.rank_gpus,
         candidate_gpus=cell.candidate_gpus,
-        cores=1 if backend.has_ranks else device.cores or 1,
+        cores=cell.axes.threads or (1 if backend.has_ranks else device.cores or 1),
         remote=_remote(cell),
         launcher=cell.launcher.command(cell.ranks) if cell.launcher else [],
         timeout_s=cell.timeout_s,
@@ -52,11 +50,6 @@ def job_for(cell: Cell, builds: Path = BUILDS, *, timed: bool = True, forced: bo
         timed=timed,
         forced=forced,
     )
-
-
-def build_for(cell: Cell, builds: Path = BUILDS) -> Build | None:
-    """Return the build of the backend's native source, or None if there is none to do here."""
-    return _build(cell.workload.name, cell.backend, cell.device, cell.problem.precision, builds)
 
 
 def cache_name(cell: Cell) -> str:
@@ -75,7 +68,7 @@ def _provenance(cell: Cell, build: Build | None) -> Provenance:
     found: Provenance = {
         **provenance.common(),
         "versions": {} if cell.device.is_remote else versions | identity.profiler_version(cell),
-        "flags": build["flags"] if build else [],
+        "flags": list(map(provenance.publishable, build["flags"])) if build else [],
         **_file_digests(cell.backend),
     }
     if cell.backend.plugins and (commit := provenance.commit_in(cell.backend.plugins[0].folder)):
@@ -140,26 +133,4 @@ def _remote(cell: Cell) -> Remote | None:
         nodes=cell.nodes,
         cores=cell.device.cores if cell.device.pool and not cell.backend.has_ranks else 0,
         conda=cell.device.conda,
-    )
-
-
-@cache
-def _build(
-    workload: str, backend: BackendEntry, device: Device, precision: str, builds: Path
-) -> Build | None:
-    toolchain = environment(backend, device).toolchain
-    if backend.built_file is None or toolchain is None:
-        return None
-    options, main = flags(backend, device, precision), backend.file(backend.built_file)
-    digests = sources.follow([main]).digests
-    state = identity.fingerprint(digests, options, toolchain.versions, platform.machine())
-    name = f"{workload}-{backend.name}-{precision}-{state}"
-    return Build(
-        name=name,
-        library=str(builds / f"{name}.so"),
-        compiler=toolchain.compiler,
-        flags=options,
-        main=sources.name_of(*main),
-        sources=digests,
-        plugins=[str(plugin.folder) for plugin in backend.plugins],
     )

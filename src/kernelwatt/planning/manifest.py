@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import TypedDict
 
+from kernelwatt.measure.job import Build
+from kernelwatt.planning import provenance
 from kernelwatt.records import store
 from kernelwatt.records.claim import Claim
 from kernelwatt.records.listing import Listings
 from kernelwatt.records.schema import Record
+from kernelwatt.runtimes import compiling
 
 RUNS = Path("results", "runs")
 PATH = RUNS / "manifest.json"
@@ -23,6 +26,8 @@ class Manifest(TypedDict):
     A blank record describes the cell but holds no measurement. It stands in for the cell if no
     record is stored under that name.
     """
+    compile_checks: list[tuple[int, Build]]
+    """For each cell whose source is only compiled, for lack of a GPU: its index and the build."""
     included: list[Record]
     claims: list[Claim]
     listings: Listings
@@ -33,7 +38,14 @@ def gather(manifest: Manifest) -> list[Record]:
     store.refresh()
     cells = manifest["cells"]
     pairs = [(store.load_if_valid(name) if name else None, blank) for name, blank in cells]
-    return stored_or_blank(pairs) + manifest["included"]
+    records = stored_or_blank(pairs)
+    for index, build in manifest["compile_checks"]:
+        output = Path(build["library"])
+        if output.with_suffix(".log").exists() and (why := compiling.failure(output)):
+            why += " (compiled without a GPU, only to check it)"
+            reason = provenance.publishable(why, map(Path, build["plugins"]))
+            records[index] = {**records[index], "status": "failed", "reason": reason}
+    return records + manifest["included"]
 
 
 def stored_or_blank(pairs: list[tuple[Record | None, Record]]) -> list[Record]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from kernelwatt.config.study import Study
 from kernelwatt.measure.job import Build, Job
 from kernelwatt.planning import identity
+from kernelwatt.planning.builds import compile_check
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.jobs import job_for
 from kernelwatt.planning.listings import listings
@@ -112,9 +113,16 @@ def make_plan(
         for job in task.jobs
         if (build := job["build"]) and (job["forced"] or not Path(build["library"]).exists())
     }
+    checks = {index: own for index, cell in enumerate(cells) if (own := compile_check(cell))}
+    builds |= {f"{b['name']}.build": b for b in checks.values() if not Path(b["library"]).exists()}
     code = listings([*(blank for name, blank in named if name), *included], study)
     manifest = Manifest(
-        title=study.name, cells=named, included=included, claims=study.claims, listings=code
+        title=study.name,
+        cells=named,
+        compile_checks=list(checks.items()),
+        included=included,
+        claims=study.claims,
+        listings=code,
     )
     path = study.folder / "records.jsonl"
     is_current = (

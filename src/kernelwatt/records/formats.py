@@ -13,6 +13,7 @@ def stamped(record: Record) -> Record:
         or "program" in provenance  # it would describe the timer and the phases of a pass
         or "shared_process" in provenance  # it would say that the process was a fresh one
         or ("energy" in record and record["device_kind"] == "cpu")  # it would show a GPU's energy
+        or "gpus" in record.get("energy", {})  # it would take their summed power for one GPU's
     )
     needs_format_3 = "unranked" in record  # an older reader would rank its time
     version = 4 if needs_format_4 else 3 if needs_format_3 else KINDS[record["kind"]].format

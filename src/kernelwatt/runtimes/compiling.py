@@ -1,8 +1,10 @@
 """Build a backend's .cu or .cpp file into a shared library."""
 
 import os
+import re
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 # nvcc would add flags from these variables that the record does not list, so they are unset.
@@ -13,11 +15,17 @@ class NoCompiler(Exception):
     """A compiler or a header is not installed. The message says which."""
 
 
-def build(compiler: str, options: list[str], main: str, files: dict[str, bytes]) -> bytes:
+def build(
+    compiler: str,
+    options: list[str],
+    main: str,
+    files: dict[str, bytes],
+    libraries: Sequence[str] = (),
+) -> bytes:
     """Compile `main`, one of `files`, and return the library, or raise CalledProcessError.
 
     The files are copied to a temporary folder and named by relative paths, because nvcc passes
-    paths through a shell.
+    paths through a shell. `libraries` are the files that the `-l` options stand for.
     """
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -26,10 +34,13 @@ def build(compiler: str, options: list[str], main: str, files: dict[str, bytes])
             (folder / name).write_bytes(content)
         if main.endswith(".cu"):  # a wheel's nvcc looks in lib64, but its libraries lie in lib
             (folder / "lib").symlink_to(Path(compiler).resolve().parents[1] / "lib")
+        variables = {k: v for k, v in os.environ.items() if k not in _HIDDEN_FLAGS}
+        if libraries:
+            variables |= _link_to(list(map(Path, libraries)), folder / "linked")
         subprocess.run(
-            [compiler, main, *options, "-Llib", "-o", "library.so"],
+            [compiler, main, *options, "-Llinked", "-Llib", "-o", "library.so"],
             cwd=folder,
-            env={k: v for k, v in os.environ.items() if k not in _HIDDEN_FLAGS},
+            env=variables,
             check=True,
             text=True,
             errors="replace",
@@ -37,3 +48,30 @@ def build(compiler: str, options: list[str], main: str, files: dict[str, bytes])
             stderr=subprocess.STDOUT,
         )
         return (folder / "library.so").read_bytes()
+
+
+def _link_to(libraries: list[Path], folder: Path) -> dict[str, str]:
+    """Put a link to each library into `folder`, under the name that `-l` looks for.
+
+    Return the variables by which the compiler finds the headers beside the libraries, and by which
+    the result finds the libraries when it is loaded.
+    """
+    folder.mkdir()
+    for path in dict.fromkeys(libraries):
+        (folder / re.sub(r"\.so\..*", ".so", path.name)).symlink_to(path)
+    wheels = [path.parents[1] / "include" for path in libraries if "nvidia" in path.parts[-4:-2]]
+    found = {"LD_RUN_PATH": [path.parent for path in libraries], "CPATH": wheels}
+    return {
+        name: os.pathsep.join(filter(None, [*map(str, paths), os.environ.get(name)]))
+        for name, paths in found.items()
+    }
+
+
+def failure(library: Path) -> str:
+    """Return why a library is missing, from the log beside it, or "" if the library is there."""
+    if library.exists():
+        return ""
+    log = library.with_suffix(".log")
+    lines = log.read_text().splitlines() if log.exists() else []
+    errors = [line for line in lines if re.search("error|fatal|cannot find|undefined ref", line)]
+    return f"the build failed: {(errors or lines or ['it left no library'])[0]}"

@@ -41,9 +41,9 @@ class NodePool:
         options = [word for word in self.options if not word.startswith(_HARMLESS)]
         return *where, self.exclusive, self.modules, self.cores, options
 
-    def nodes_for(self, ranks: int) -> int:
-        """Return how many nodes give each rank its own GPU or, on CPU nodes, a physical core."""
-        return -(-ranks // (self.cards or max(self.cores // self.threads, 1)))
+    def nodes_for(self, ranks: int, cores_each: int = 1) -> int:
+        """Return how many nodes give each rank its own GPU or, on CPU nodes, its physical cores."""
+        return -(-ranks // (self.cards or max(self.cores // self.threads // cores_each, 1)))
 
     def is_exclusive(self, nodes: int) -> bool:
         """Return whether a job on this many nodes must have them to itself.

@@ -8,7 +8,7 @@ A platform is a folder in this package with two modules:
   and the path of the backend's compiled library. Only a measuring process imports it.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypedDict
 
@@ -34,6 +34,8 @@ class Toolchain(NamedTuple):
     """The versions of the compilers, and of the libraries whose headers are included."""
     built_on: str = ""
     """What those headers call in another library, such as the CUB algorithms behind Thrust."""
+    libraries: tuple[str, ...] = ()
+    """The paths of the shared libraries to link with."""
 
 
 class Target(TypedDict):
@@ -70,6 +72,8 @@ class Platform:
     """The suffix of the native source file that is built with a backend, such as ".cu"."""
     builds_for_plugins = True
     """Whether such a file is also built for a plugin's backend."""
+    typical_gpu: Device | None = None
+    """What a plugin's source is compiled for, to find its errors, on a machine without a GPU."""
     compiler_packages: tuple[str, ...] = ()
     """Python distributions that hold its compiler. Their versions identify it for a Slurm job."""
 
@@ -109,10 +113,12 @@ class Platform:
         """Return JSON by which its runtime finds the device, if the UUID is not enough."""
         return {}
 
-    def toolchain(self, device: Device, headers: Collection[str]) -> Toolchain:
-        """Find the compiler for a file that includes these headers, or raise NoCompiler."""
+    def toolchain(
+        self, device: Device, headers: Collection[str], libraries: Sequence[str]
+    ) -> Toolchain:
+        """Find the compiler for a file with these headers and libraries, or raise NoCompiler."""
         raise NotImplementedError
 
-    def flags(self, device: Device, precision: str) -> list[str]:
-        """Return the compiler flags that build a shared library for this device and precision."""
+    def flags(self, device: Device, precision: str, own: Sequence[str]) -> list[str]:
+        """Return the flags that build a shared library, ending with the backend's `own`."""
         raise NotImplementedError

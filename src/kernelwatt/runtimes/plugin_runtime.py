@@ -14,9 +14,12 @@ from typing import Any
 
 from kernelwatt.api.arrays import PluginArrays
 from kernelwatt.runtimes.base import TimedRuntime
+from kernelwatt.runtimes.host import threads
 
 FRAMEWORKS = ("torch", "triton", "jax")
 CLOCK_TRIALS, CLOCK_TRIALS_S = 5, 0.2
+COUNT_INTERVAL_S = 0.05
+"""The least time between samples whose threads are counted. Counting disturbs a short run."""
 SLACK, SLACK_S = 0.03, 30e-6
 """How far the host's time may exceed the GPU's, as a fraction plus seconds.
 
@@ -33,7 +36,8 @@ def for_plugins(runtime: type[TimedRuntime]) -> Any:
 class _PluginRuntime(PluginArrays, TimedRuntime):
     """A mix-in, which comes before the runtime among a class's bases."""
 
-    _cpu_time_s = _wall_time_s = 0.0
+    _cpu_time_s = _wall_time_s = _next_count_s = 0.0
+    _counts: tuple[int, ...] = ()
 
     @property
     def compiles_for_each_size(self) -> bool:  # type: ignore[override]
@@ -58,13 +62,21 @@ class _PluginRuntime(PluginArrays, TimedRuntime):
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:
         if self.has_own_memory and not self.by_host_clock:
             return float(self._base.time(work, enqueue_s))
+        if self.has_own_memory:
+            return self._time_on_host(work)[0]
+        is_counted = enqueue_s > 0 and perf_counter() >= self._next_count_s
+        before = threads.cpu_times_s() if is_counted else {}
         start, cpu_start = perf_counter(), process_time()
         seconds = self._time_on_host(work)[0]
         self._cpu_time_s += process_time() - cpu_start
         self._wall_time_s += perf_counter() - start
-        if not self.has_own_memory:  # count the busy cores, allowing 0.3 for a helper thread
-            busy = math.ceil(self._cpu_time_s / self._wall_time_s - 0.3)
-            self.cpu_threads = max(min(busy, self.resident_threads), 1)
+        if is_counted:
+            self._counts = *self._counts, threads.count_working(before)
+            self._next_count_s = perf_counter() + COUNT_INTERVAL_S
+        # Threads that end with the run show only as busy cores. Allow 0.3 for a helper thread.
+        busy = math.ceil(self._cpu_time_s / self._wall_time_s - 0.3)
+        working = statistics.median_low(self._counts or [1])
+        self.cpu_threads = min(max(busy, working, 1), self.resident_threads)
         return seconds
 
     def choose_clock(self, run: Callable[[], None], prepare: Callable[[], None]) -> None:

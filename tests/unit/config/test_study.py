@@ -223,5 +223,23 @@ def test_axes_apply_ranks_only_to_mpi_backends(load):
         "name: t\nexperiments: {workload: nbody, backends: [numpy, mpi], sizes: 5, ranks: [2, n]}"
     )
     [found] = load(text).experiments
-    axes = [found.axes(backend, 5) for backend in found.backends]
+    axes = [found.axes(backend, "cpu", 5) for backend in found.backends]
     assert axes == [[Axes(ranks=1)], [Axes(ranks=2), Axes(ranks=5)]]
+
+
+def test_params_in_a_list_of_mappings_stay_together(load):
+    text = CLEAN.replace("{layers: [5, 10]}", "[{layers: 5, seed: [1, 2]}, {layers: 7, seed: 3}]")
+    found = {(cell.problem.layers, cell.problem.seed) for cell in cells_of(load(text))}
+    assert found == {(5, 1), (5, 2), (7, 3)}
+    with pytest.raises(BadInput, match=r"8:27: experiments\[0\].params\[1\]: expected 'key: v"):
+        load(CLEAN.replace("{layers: [5, 10]}", "[{layers: 5}, 7]"))
+
+
+def test_threads_apply_only_to_cells_on_the_cpu(load):
+    text = CLEAN.replace("numba_cpu", "cupy") + "    threads: [1..4 x2, 2]\n"
+    found = {(cell.backend.name, cell.axes.threads) for cell in cells_of(load(text))}
+    assert found == {("numpy", 1), ("numpy", 2), ("numpy", 4), ("cupy", None)}
+    with pytest.raises(BadInput, match="threads: none of these backends runs on the CPU"):
+        load(text.replace("numpy, ", ""))
+    with pytest.raises(BadInput, match="'0' is not a number of threads"):
+        load(CLEAN + "    threads: 0\n")

@@ -90,3 +90,10 @@ def test_a_cpu_cell_asks_for_its_memory_and_its_threads(workload):
         assert got["mem_mb"] * 2**20 > needed + 10**9
         is_threaded = backend.name == "numba_cpu" or backend.runtime == "opencl"
         assert got["cpus_per_task"] == (48 if is_threaded else 1)
+
+
+def test_each_thread_of_a_rank_gets_a_physical_core():
+    experiment = "{workload: slab, backends: mpi, sizes: 9, ranks: 100, threads: %d}"
+    one, four = (requested("constraint: milan", experiment % count) for count in (1, 4))
+    assert (one["nodes"], one["cpus_per_task"]) == (2, 2)
+    assert (four["nodes"], four["cpus_per_task"]) == (7, 8)

@@ -21,11 +21,12 @@ Request = dict[str, str | int | None]
 def request(cells: list[Cell]) -> Request:
     """Return the Slurm resources for a job that measures these cells one after another.
 
-    The cells must have the same node pool and the same number of ranks.
+    The cells must have the same node pool and the same axes.
     """
     ranks, pool = cells[0].ranks, cells[0].device.pool
     assert pool
-    nodes = pool.nodes_for(ranks)
+    threads = cells[0].axes.threads or 1
+    nodes = pool.nodes_for(ranks, threads)
     per_node = -(-ranks // nodes)
     options = [*pool.options, *["--exclusive"] * pool.is_exclusive(nodes)]
     if ranks > 1:
@@ -47,7 +48,7 @@ def request(cells: list[Cell]) -> Request:
         "gres": (gres := f"gpu:{gpus}" if gpus and "-" not in gpus else None),
         "nodes": nodes,
         "tasks": None if gres else nodes * per_node,  # with a gres, it would mean tasks per GPU
-        "cpus_per_task": pool.cores if needs_all_cores else min(pool.threads, pool.cores),
+        "cpus_per_task": pool.cores if needs_all_cores else min(threads * pool.threads, pool.cores),
         "mem_mb": min(memory_mb, pool.memory_mb or memory_mb),
         "runtime": min(minutes, pool.max_minutes or minutes),
     }

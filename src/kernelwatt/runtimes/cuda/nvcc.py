@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,9 @@ from kernelwatt.runtimes.compiling import NoCompiler
 from kernelwatt.runtimes.tools import output_of
 
 _REAL = {"f32": "float", "f64": "double", "u32": "unsigned", "bit": "bool"}
+_REAL |= {"f16": "__half", "bf16": "__nv_bfloat16"}
+_HEADERS = {"f16": "cuda_fp16.h", "bf16": "cuda_bf16.h"}
+"""The header that declares a precision's type."""
 
 
 class Compiler(NamedTuple):
@@ -51,19 +54,31 @@ def find(architecture: int, newest_cuda: int) -> Compiler:
     raise NoCompiler(f"found no nvcc of CUDA {newest_cuda} or older for sm_{architecture}")
 
 
-def flags(architecture: int, precision: str) -> list[str]:
+def flags(architecture: int, precision: str, own: Sequence[str] = ()) -> list[str]:
     """Return the flags that build a shared library for one GPU architecture and precision.
 
-    The library holds machine code and no PTX, which a driver older than nvcc could not read.
+    The library holds machine code and no PTX, which a driver older than nvcc could not read. The
+    backend's `own` flags come last, and may replace the optimisation, standard and architecture.
     """
+    replaceable = {
+        "-O3": r"-O\d?$|--optimize",
+        "-std=c++17": r"--?std",
+        f"-gencode=arch=compute_{architecture},code=sm_{architecture}": (
+            r"-arch\b|-gencode|--gpu-architecture|--generate-code"
+        ),
+    }
     return [
-        "-O3",
-        "-std=c++17",
-        f"-gencode=arch=compute_{architecture},code=sm_{architecture}",
+        *(
+            flag
+            for flag, others in replaceable.items()
+            if not any(re.match(others, w) for w in own)
+        ),
         f"-DREAL={_REAL[precision]}",
+        *([f"--pre-include={_HEADERS[precision]}"] if precision in _HEADERS else []),
         "--shared",
         "-Xcompiler=-fPIC",
         *(["-Wno-deprecated-gpu-targets"] if architecture < 75 else []),
+        *own,
     ]
 
 

@@ -3,11 +3,12 @@
 import json
 import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 
 from kernelwatt.runtimes.cuda import cccl, nvcc, probe
+from kernelwatt.runtimes.cuda.libraries import find_library
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.platform import Package, Platform, Toolchain
 
@@ -34,6 +35,7 @@ class Cuda(Platform):
     search_order = 0
     is_always_searched = True
     source_suffix = ".cu"
+    typical_gpu = Device("gpu", "sm_90", architecture=90, cuda=13)
     compiler_packages = ("nvidia-cuda-nvcc", "nvidia-cuda-cccl")
     visible_devices_variable = "CUDA_VISIBLE_DEVICES"
     cleared_variables = ("CUDA_FORCE_PTX_JIT", "CUDA_LAUNCH_BLOCKING", "NVIDIA_TF32_OVERRIDE")
@@ -43,13 +45,18 @@ class Cuda(Platform):
     def find_gpus(self, known: list[Device]) -> list[Device]:
         return gpu_models()
 
-    def toolchain(self, device: Device, headers: Collection[str]) -> Toolchain:
-        path, version, host_version = nvcc.find(device.architecture, device.cuda)
+    def toolchain(
+        self, device: Device, headers: Collection[str], libraries: Sequence[str]
+    ) -> Toolchain:
+        path, version, host_version = compiler = nvcc.find(device.architecture, device.cuda)
         versions = {"nvcc": version, "g++": host_version, **cccl.versions(path, headers)}
-        return Toolchain(path, versions, cccl.cub_algorithms(path, headers))
+        found = {name: own for name in libraries if (own := find_library(name, compiler))}
+        versions |= {f"lib{name}": own.version for name, own in found.items()}
+        paths = tuple(str(own.path) for own in found.values())
+        return Toolchain(path, versions, cccl.cub_algorithms(path, headers), paths)
 
-    def flags(self, device: Device, precision: str) -> list[str]:
-        return nvcc.flags(device.architecture, precision)
+    def flags(self, device: Device, precision: str, own: Sequence[str]) -> list[str]:
+        return nvcc.flags(device.architecture, precision, own)
 
 
 @cache

@@ -1,6 +1,6 @@
 """OpenCL, as the planner sees it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from kernelwatt.runtimes.device import Device
@@ -54,11 +54,13 @@ class OpenCl(Platform):
         listing = discovery.listing_for(device)
         return listing._asdict() if listing else {}
 
-    def toolchain(self, device: Device, headers: Collection[str]) -> Toolchain:
+    def toolchain(
+        self, device: Device, headers: Collection[str], libraries: Sequence[str]
+    ) -> Toolchain:
         return Toolchain(*boost.find())
 
-    def flags(self, device: Device, precision: str) -> list[str]:
-        return boost.FLAGS
+    def flags(self, device: Device, precision: str, own: Sequence[str]) -> list[str]:
+        return [*boost.FLAGS, *own]
 
 
 PLATFORM = OpenCl()
