@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from kernelwatt import __version__, logs
-from kernelwatt.api.errors import exit_on_bad_input
+from kernelwatt.api.errors import BadInput, exit_on_bad_input
 
 app = typer.Typer(
     help="Checked benchmarks of NumPy, Numba, CuPy, CUDA C, OpenCL and MPI on your own GPU.",
@@ -59,6 +59,32 @@ def run(context: typer.Context) -> None:
     from kernelwatt.cli.run import run_study
 
     run_study(context.args)
+
+
+@app.command()
+def time(
+    commands: Annotated[list[str], typer.Argument(metavar="'COMMAND' ['COMMAND' ...]")],
+    budget: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            help="The longest time to sample each command for. The default is 3, or more for a"
+            " slow command.",
+        ),
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Stop a run that takes longer.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure the time, peak memory and energy of whole commands.
+
+    Quote each command, as in: kernelwatt time 'gzip -c data' 'xz -c data'. No shell reads it. The
+    commands run in turns, and no answer is checked. The exit status is 1 if one of them fails.
+    """
+    from kernelwatt.cli.time import time_commands
+
+    raise typer.Exit(time_commands(commands, budget, timeout, as_json))
 
 
 @app.command()
@@ -192,14 +218,23 @@ def new(
         list[str] | None,
         typer.Option("--with", metavar="FRAMEWORK", help="Add a backend: torch, triton or jax."),
     ] = None,
+    program: Annotated[
+        bool,
+        typer.Option("--program", help="Create whole programs in C, Fortran and CUDA instead."),
+    ] = False,
 ) -> None:
     """Create a plugin as a starting point for your own.
 
     The new folder NAME holds a small workload, its backends and a study.
     """
-    from kernelwatt.cli.new import write_plugin
+    from kernelwatt.cli import new
 
-    write_plugin(Path(name), frameworks or [])
+    if program and frameworks:
+        raise BadInput("--with adds a backend to a plugin, so it cannot be used with --program")
+    if program:
+        new.write_program(Path(name))
+    else:
+        new.write_plugin(Path(name), frameworks or [])
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typing import IO, Any
 from kernelwatt.api.errors import BadInput
 from kernelwatt.execution import cell_process, kept_records
 from kernelwatt.measure.job import Job
-from kernelwatt.measure.profilers import commands, nsys_database, reader, timeline
+from kernelwatt.measure.profilers import commands, nsys_database, reader, timeline, whole_run
 from kernelwatt.records.files import write_atomically
 from kernelwatt.records.schema import Outcome
 
@@ -32,7 +32,11 @@ def run(job: Job, log: IO[str]) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         report, output = Path(folder, f"report{commands.SUFFIXES[name]}"), Path(folder, "log")
         with output.open("w") as stream:
-            under = commands.command_prefix(name, job["profiler"], report)
+            under = commands.command_prefix(name, job["profiler"], report, "program" in job)
+            if (
+                "program" in job
+            ):  # the profiler runs the program, and not the process that checks it
+                job, under = {**job, "program": {**job["program"], "under": under}}, []
             outcome = cell_process.run(job, stream, needed | {"LC_ALL": "C"}, under)
         log.write(printed := output.read_text(errors="replace"))
 
@@ -50,7 +54,7 @@ def run(job: Job, log: IO[str]) -> Outcome:
         if not (has_ok_record := bool(kept_records.ok_record(job["name"]))):
             write_atomically(kept, native_report)
         try:
-            summary = _summary(name, job["profiler"], report)
+            summary = _summary(name, job["profiler"], report, "program" in job)
         except BadInput as error:
             reason = str(error) if has_ok_record else f"{kept}: {error}"
             return _skip(skip_reason) if skip_reason else Outcome(status="failed", reason=reason)
@@ -62,11 +66,12 @@ def run(job: Job, log: IO[str]) -> Outcome:
     return {**outcome, "profile": profile}
 
 
-def _summary(name: str, path: str, report: Path) -> Any:
+def _summary(name: str, path: str, report: Path, is_program: bool) -> Any:
     exported = report.with_name("export.sqlite" if name == "nsys" else "export.csv")
     commands.export(name, path, report, exported)
     if name == "nsys":
-        return timeline.split_by_phase(nsys_database.read(exported))
+        capture = nsys_database.read(exported)
+        return whole_run.break_down(capture) if is_program else timeline.split_by_phase(capture)
     return reader.read(exported)[0]
 
 

@@ -2,11 +2,10 @@
 
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from time import perf_counter
-from typing import NamedTuple
-
-from kernelwatt.runtimes.base import TimedRuntime
+from typing import NamedTuple, Protocol
 
 WARM_UP_S = 0.15
 TARGET_PRECISION = 0.01
@@ -24,10 +23,20 @@ EMPTY_SAMPLES = 10
 """How many times the timer is run on no work, to measure its overhead."""
 
 
+class Clock(Protocol):
+    """The methods of a `TimedRuntime` that the protocols use."""
+
+    def time(self, work: Callable[[], None], enqueue_s: float) -> float:
+        """Call `work`, and return how many seconds the device took to do it."""
+
+    def synchronize(self) -> None:
+        """Wait until all queued work is done."""
+
+
 class Subject(NamedTuple):
     """The run that a protocol times, with the device that it runs on."""
 
-    device: TimedRuntime
+    device: Clock
     run: Callable[[], None]
     prepare: Callable[[], None]
     """Restores the input and poisons the output before a sample. It is not timed."""
@@ -72,20 +81,52 @@ def adaptive(subject: Subject, budget_s: float) -> Samples:
 
     The limits are `budget_s` seconds and `MAX_SAMPLES` samples.
     """
-    timer = _Timer(subject)
-    if subject.first_run_s < max(budget_s, WARM_UP_S):  # a slower first run was warm-up enough
-        timer.warm_up()
-    samples: list[float] = []
-    deadline = perf_counter() + budget_s
-    while True:
-        samples.append(timer.sample())
+    return interleaved([subject], [budget_s])[0]
+
+
+def interleaved(
+    subjects: Sequence[Subject],
+    budgets_s: Sequence[float],
+    drop_on: tuple[type[Exception], ...] = (),
+) -> dict[int, Samples]:
+    """Sample several subjects in turns, by the adaptive protocol, so that drift affects all alike.
+
+    Each round starts with the next subject. One whose budget is spent leaves the rounds, and the
+    others go on until all of them have converged.
+
+    Returns:
+        The samples by the subject's index. A subject that raised one of `drop_on` is left out.
+    """
+    timers: dict[int, _Timer] = {}
+    for index, (subject, budget_s) in enumerate(zip(subjects, budgets_s, strict=True)):
+        with suppress(*drop_on):
+            timer = _Timer(subject)
+            if subject.first_run_s < max(budget_s, WARM_UP_S):  # a slower one was warm-up enough
+                timer.warm_up()
+            timers[index] = timer
+    taken: dict[int, list[float]] = {index: [] for index in timers}
+    left_s = list(budgets_s)
+    finished: dict[int, Samples] = {}
+    rounds, last_s = 0, perf_counter()
+    while active := list(taken):
+        first = rounds % len(active)
+        for index in active[first:] + active[:first]:
+            try:
+                taken[index].append(timers[index].sample())
+            except drop_on:
+                del taken[index]
+            now_s = perf_counter()
+            left_s[index] -= now_s - last_s
+            last_s = now_s
+        rounds += 1
         # Testing after every sample would stop at the first lucky streak.
-        if len(samples) % MIN_SAMPLES == 0 and _is_precise(samples):
-            return Samples(samples, "converged", timer.overhead_s)
-        if perf_counter() >= deadline:
-            return Samples(samples, "budget", timer.overhead_s)
-        if len(samples) == MAX_SAMPLES:
-            return Samples(samples, "sample limit", timer.overhead_s)
+        has_converged = rounds % MIN_SAMPLES == 0 and all(map(_is_precise, taken.values()))
+        for index in list(taken):
+            if has_converged or left_s[index] <= 0 or rounds == MAX_SAMPLES:
+                limit = "budget" if left_s[index] <= 0 else "sample limit"
+                stopped = "converged" if has_converged else limit
+                finished[index] = Samples(taken.pop(index), stopped, timers[index].overhead_s)
+    return finished
 
 
 def fixed(subject: Subject, budget_s: float) -> Samples:

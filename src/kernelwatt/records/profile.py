@@ -46,9 +46,25 @@ class Phase(TypedDict):
     launches: int
 
 
+class Breakdown(TypedDict):
+    """The parts of one run of a whole program. They do not overlap, and add up to the run."""
+
+    start_up_s: Amount
+    """The time before the first kernel or copy."""
+    kernels_s: Amount
+    """The time in which at least one kernel ran."""
+    copies_s: Amount
+    """The time in which a copy or a memset ran, but no kernel."""
+    rest_s: Amount
+
+
 class Profile(Summary):
-    """A profiler's summary of one pass. Only nsys gives `phases` and `timeline`."""
+    """A profiler's summary of one pass, or of one run of a program.
+
+    Only nsys gives a `timeline`, with `phases` for a pass and a `breakdown` for a program.
+    """
 
     native_report: str
     phases: NotRequired[dict[str, Phase]]
+    breakdown: NotRequired[Breakdown]
     timeline: NotRequired[dict[str, list[Span]]]

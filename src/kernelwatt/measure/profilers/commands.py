@@ -10,19 +10,33 @@ from kernelwatt.measure.profilers.ncu_csv import METRICS
 
 SUFFIXES = {"nsys": ".nsys-rep", "nvprof": ".nvvp", "ncu": ".ncu-rep"}
 """The file extension of each profiler's native report."""
-OPTIONS = {
-    "nsys": [
-        *("profile", "--trace=cuda,nvtx", "--sample=none", "--cpuctxsw=none"),
-        *("--capture-range=cudaProfilerApi", "--capture-range-end=stop", "--output"),
-    ],
-    "nvprof": ["--profile-from-start", "off", "--export-profile"],
+MAX_PROGRAM_KERNELS = 50
+_OPTIONS = {
+    "nsys": ["profile", "--trace=cuda,nvtx", "--sample=none", "--cpuctxsw=none"],
+    "nvprof": [],
     "ncu": [
-        *("--profile-from-start", "off", "--clock-control", "none"),
+        *("--clock-control", "none"),
         *("--section", "SpeedOfLight", "--section", "Occupancy", "--section", "LaunchStats"),
-        *("--metrics", ",".join(names[0] for names in METRICS.values()), "--export"),
+        *("--metrics", ",".join(names[0] for names in METRICS.values())),
     ],
 }
-"""The options that make each profiler record a program. The last one takes the report's path."""
+_FOR_A_PASS = {
+    "nsys": ["--capture-range=cudaProfilerApi", "--capture-range-end=stop"],
+    "nvprof": ["--profile-from-start", "off"],
+    "ncu": ["--profile-from-start", "off"],
+}
+"""The options that record only what lies in a pass's capture range."""
+_FOR_A_PROGRAM = {
+    "nsys": ["--cuda-graph-trace=node", "--wait=primary"],
+    "nvprof": [],
+    "ncu": [
+        *("--target-processes", "all"),
+        *("--kernel-id", ":::1", "--launch-count", str(MAX_PROGRAM_KERNELS)),
+    ],
+}
+"""The options for a whole program. ncu replays each launch that it records several times, so it
+takes only the first launch of each kernel."""
+_REPORT_OPTION = {"nsys": "--output", "nvprof": "--export-profile", "ncu": "--export"}
 # For each pattern in a profiler's output, the cause and the fix.
 _SKIP_REASONS = {
     "ERR_NVGPUCTRPERM": (
@@ -44,13 +58,14 @@ _SKIP_REASONS = {
 }
 
 
-def command_prefix(name: str, path: str, report: Path) -> list[str]:
+def command_prefix(name: str, path: str, report: Path, is_program: bool = False) -> list[str]:
     """Return the words to put before a command so that the profiler records it into `report`.
 
     `name` is "nsys", "nvprof" or "ncu", and `path` is its executable. The profilers expand `%` in a
     file name, so it is escaped.
     """
-    return [path, *OPTIONS[name], str(report).replace("%", "%%")]
+    scope = (_FOR_A_PROGRAM if is_program else _FOR_A_PASS)[name]
+    return [path, *_OPTIONS[name], *scope, _REPORT_OPTION[name], str(report).replace("%", "%%")]
 
 
 def skip_reason_in(name: str, output: str) -> str:

@@ -54,6 +54,8 @@ class Capture(NamedTuple):
     """The start and the end, in nanoseconds, of the last NVTX range of each name."""
     has_graphs: bool
     """Whether CUDA graphs were traced as a whole, which hides the kernels inside them."""
+    duration_ns: int = 0
+    """How long nsys recorded, or 0 if the export does not say."""
 
 
 def read(path: Path) -> Capture:
@@ -73,9 +75,15 @@ def read(path: Path) -> Capture:
                 [event for name in _TABLES if name in tables for event in _events(database, name)],
                 {text: (start, end) for text, start, end in ranges},
                 "CUPTI_ACTIVITY_KIND_GRAPH_TRACE" in tables,
+                _duration_ns(database) if "ANALYSIS_DETAILS" in tables else 0,
             )
     except sqlite3.Error as error:
         raise BadInput(f"this SQLite database is damaged or cut off ({error})") from None
+
+
+def _duration_ns(database: sqlite3.Connection) -> int:
+    [(duration,)] = database.execute("SELECT max(duration) FROM ANALYSIS_DETAILS")
+    return duration if isinstance(duration, int) else 0
 
 
 def _events(database: sqlite3.Connection, table: str) -> Iterator[Event]:

@@ -36,13 +36,13 @@ def split_by_phase(capture: Capture) -> dict[str, Any]:
         shift = elapsed_ns - start  # closes the gaps between the phases
         lanes["phases"].append((phase, elapsed_ns / 1e9, (end + shift) / 1e9))
         for e in inside[phase]:
-            span = _short_name(e.name), (e.start_ns + shift) / 1e9, (e.end_ns + shift) / 1e9
+            span = short_name(e.name), (e.start_ns + shift) / 1e9, (e.end_ns + shift) / 1e9
             lanes[e.category].append(span)
         elapsed_ns = end + shift
     return {
         **summarise(event.row for events in inside.values() for event in events),
         "phases": phases,
-        "timeline": {lane: _merge_spans(spans) for lane, spans in lanes.items()},
+        "timeline": {lane: merge_spans(spans) for lane, spans in lanes.items()},
     }
 
 
@@ -59,13 +59,13 @@ def _phase(events: list[Event], start_ns: int, end_ns: int) -> Phase:
     )
 
 
-def _short_name(name: str) -> str:
+def short_name(name: str) -> str:
     """Return a kernel's name without return type, namespaces, template arguments or parameters."""
     bare = re.split(r"[<(]", without_abi_tags(name).replace("<unnamed>", ""))[0]
     return name if name.startswith("[") else re.split(r"::| ", bare)[-1][:40]
 
 
-def _merge_spans(spans: list[Span]) -> list[Span]:
+def merge_spans(spans: list[Span]) -> list[Span]:
     """Merge the closest spans until at most `MAX_SPANS` are left. A merged span has no name."""
     spans = sorted(spans, key=lambda span: span[1])
     by_gap = sorted(range(1, len(spans)), key=lambda index: spans[index][1] - spans[index - 1][2])

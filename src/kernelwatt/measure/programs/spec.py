@@ -1,6 +1,6 @@
 """The part of a job that describes a whole program. The planner has put in every value."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Timer(TypedDict):
@@ -52,3 +52,5 @@ class ProgramSpec(TypedDict):
     timer: Timer | None
     check: Check | None
     """None if only the exit status is checked."""
+    under: NotRequired[list[str]]
+    """The command line of the profiler that runs the program. The worker adds it."""
