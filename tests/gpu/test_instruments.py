@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import pytest
@@ -12,6 +13,7 @@ from kernelwatt.measure import energy
 from kernelwatt.measure.power.meter import Meter
 from kernelwatt.measure.profilers import executables, reader
 from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.host import rapl
 from kernelwatt.workloads.slab.problem import Slab
 
 pytestmark = pytest.mark.gpu
@@ -45,6 +47,23 @@ def test_restoring_is_subtracted_and_another_process_is_seen(builds):
     assert plain["kernel"]["power_w"] > plain["idle_power_w"] > 0
     assert plain["kernel"]["sampled_power_w"] == pytest.approx(plain["kernel"]["power_w"], rel=0.05)
     assert restored["total"]["other_processes"] == plain["total"]["other_processes"] + 1
+    print("RAPL:", rapl.skip_reason() or plain["host"], plain["kernel"].get("host", ""))
+    assert plain.get("host_reason", "") == rapl.skip_reason() or plain["covers"] == "module"
+
+
+def test_a_gpu_that_is_metered_twice_counts_twice():
+    from kernelwatt.runtimes.cuda import nvml
+
+    def watts(*uuids):
+        with closing(Meter(nvml.__name__, *uuids)) as meter:
+            protocol = {"name": "sustained", "budget_s": 1.0}
+            found = energy.of_program(lambda: time.sleep(0.037), 1, protocol, meter, 0.037)
+        print(found)
+        assert found.get("gpus", 1) == len(uuids)
+        return found["total"]["power_w"]
+
+    uuid = devices.gpus()[0].uuid
+    assert watts(uuid, uuid) == pytest.approx(2 * watts(uuid), rel=0.15)
 
 
 def test_a_study_profiles_one_marked_run(checkout):

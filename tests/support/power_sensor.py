@@ -19,7 +19,7 @@ class SensedGpu(HostRuntime):
         self.now_s, self.windows, self.throttle_reasons = phase_s + 2, 0, []
         self._times, self._joules = [0.0], [0.0]
         self.sensor = Sensor(self, **sensor)
-        self._watcher = Watcher(self.sensor, lambda: self.sensor.now_s, self.sensor.sleep)
+        self.watcher = Watcher(self.sensor, lambda: self.sensor.now_s, self.sensor.sleep)
 
     def queue(self, seconds, watts):
         """Give the GPU some work, without waiting for it."""
@@ -54,7 +54,7 @@ class SensedGpu(HostRuntime):
 
     def answer(self):
         method, arguments = self._call
-        value = getattr(self._watcher, method)(*arguments)
+        value = getattr(self.watcher, method)(*arguments)
         self.now_s = max(self.now_s, self.sensor.now_s)
         return value
 

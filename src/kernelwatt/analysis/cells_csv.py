@@ -11,8 +11,11 @@ from kernelwatt.records import key
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record
 
+FIRST_COLUMNS = ("device", "workload", "backend", "precision", "n", "params", "ranks", "repeat")
+LATER_AXES = tuple(name for name in key.COLUMNS if name not in FIRST_COLUMNS)
+"""The rest of the key. It comes last in a table, so that the older columns keep their places."""
 COLUMNS = (
-    *key.COLUMNS,
+    *FIRST_COLUMNS,
     *("status", "reason", "kernel_s", "total_s", "unit", "rate", "joules_per_unit", "measured_at"),
     *("kernel_low_s", "kernel_high_s", "samples", "stopped", "enqueue_s", "warm_total_s"),
     *("peak_device_bytes", "cpu_threads", "protocol", "device_kind", "origin"),
@@ -21,6 +24,7 @@ COLUMNS = (
     *("timer_overhead_s", "communication_s", "clock"),
     *("repeats", "pooled_kernel_s", "pooled_low_s", "pooled_high_s", "source_changed"),
     *("peak_host_bytes", "ranked", "prepares"),
+    *("host_joules_per_unit", "total_host_joules_per_unit", "host_energy_reason", *LATER_AXES),
 )
 
 
@@ -72,7 +76,6 @@ def _row(cell: Record, ceilings: Ceilings, energy_record: Record | None) -> dict
         return {**base_row(cell), "ranked": False}
     low, high = timing["interval_s"] or (None, None)
     limit_share = ceilings.share_of(cell)
-    joules = {scope: loop["joules_per_unit"] for scope, loop in energy.loops(energy_record).items()}
     return {
         **base_row(cell),
         **timing,
@@ -82,12 +85,29 @@ def _row(cell: Record, ceilings: Ceilings, energy_record: Record | None) -> dict
         "kernel_low_s": low,
         "kernel_high_s": high,
         "samples": len(timing["samples_s"]),
-        "joules_per_unit": joules.get("kernel"),
-        "total_joules_per_unit": joules.get("total"),
-        "energy_reason": energy_record and energy.why_missing(energy_record),
+        **(_energy_columns(cell, energy_record) if energy_record else {}),
         "limit": limit_share.limit,
         "limit_share": limit_share.share,
         "in_cache": limit_share.in_cache,
         "ranked": unranked.is_ranked(cell),
         "communication_s": cell["mpi"]["communication_s"] if "mpi" in cell else None,
     }
+
+
+def _energy_columns(cell: Record, record: Record) -> dict[str, object]:
+    """Return a timed cell's energies. Those of the GPU and of the host never share a column."""
+    scope = energy.kernel_scope(cell)
+    values = {
+        "joules_per_unit": energy.of_gpu(record, scope),
+        "total_joules_per_unit": energy.of_gpu(record, "total"),
+        "host_joules_per_unit": energy.of_host(record, scope),
+        "total_host_joules_per_unit": energy.of_host(record, "total"),
+    }
+    reason = energy.why_missing(record)
+    if energy.is_of_program(cell) and scope == "kernel":
+        reason = reason or "a program's energy is measured only for its whole process, as a total"
+    host_reason = (
+        "" if values["host_joules_per_unit"] else energy.why_host_is_missing(record) or reason
+    )
+    joules = {name: value and value["joules_per_unit"] for name, value in values.items()}
+    return {**joules, "energy_reason": reason, "host_energy_reason": host_reason}

@@ -9,8 +9,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kernelwatt.analysis.ceilings import Ceilings, LimitShare
+from kernelwatt.analysis.energy import is_of_program
 from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, param_text, setting
-from kernelwatt.analysis.measurements import MeasuredValue, Measurements
+from kernelwatt.analysis.measurements import (
+    GPU_ENERGIES,
+    HOST_ENERGIES,
+    MeasuredValue,
+    Measurements,
+)
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
@@ -61,11 +67,14 @@ class Headline(NamedTuple):
     limit_share: LimitShare
     total: Standings
     energy: Standings | None
+    """The GPU's energy or, in a CPU's row, the host's. The two are never ranked together."""
     total_energy: Standings | None
     variant: str
     """The parameters that distinguish this row's problem from the workload's other problems."""
     has_unranked: bool
     """Whether some cells of this workload and device took no part, because they are unranked."""
+    has_unranked_energy: bool
+    """Whether the energy of any of those cells was measured."""
 
 
 def headlines(measurements: Measurements, ceilings: Ceilings) -> list[Headline]:
@@ -78,10 +87,10 @@ def headlines(measurements: Measurements, ceilings: Ceilings) -> list[Headline]:
         return "origin" in cell, cell["device_kind"] != "gpu", cell["workload"], cell["device"]
 
     found, by_workload = [], group_by(measurements.timed, lambda cell: cell["workload"])
-    scopes = "joules_per_unit", "total_joules_per_unit"
     for _, cells in sorted(group_by(measurements.timed, line).items()):
         if not (ranked := list(filter(is_ranked, cells))):
             continue
+        scopes = HOST_ENERGIES if cells[0]["device_kind"] == "cpu" else GPU_ENERGIES
         metered = {setting(c)[1:] for c in ranked if any(measurements.read(c, of) for of in scopes)}
         kernel = _standings(_rankings(cells, "kernel_s", measurements), metered=metered)
         assert kernel
@@ -93,9 +102,14 @@ def headlines(measurements: Measurements, ceilings: Ceilings) -> list[Headline]:
         energy, total_energy = (
             _standings(_rankings(alike, scope, measurements)) for scope in scopes
         )
+        if is_of_program(best):  # only the total is known for those that have their own timer
+            energy = None
         variant = _variant(best, by_workload[best["workload"]])
         share, has_unranked = ceilings.share_of(best), len(ranked) < len(cells)
-        found.append(Headline(kernel, share, total, energy, total_energy, variant, has_unranked))
+        doubted = (cell for cell in cells if not is_ranked(cell))
+        has_unranked_energy = any(measurements.read(c, of) for c in doubted for of in scopes)
+        standings = kernel, share, total, energy, total_energy
+        found.append(Headline(*standings, variant, has_unranked, has_unranked_energy))
     return found
 
 

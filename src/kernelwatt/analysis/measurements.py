@@ -21,11 +21,11 @@ from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record
 
 CONFIDENCE = 0.95
-_BYTES = {"f32": 4, "u32": 4, "f64": 8, "bit": 1}
-_ENERGY_LOOP = {"joules_per_unit": "kernel"} | dict.fromkeys(
-    ("total_joules_per_unit", "power_w", "utilisation"), "total"
-)
-"""The loop of an energy record that each quantity is read from."""
+_BYTES = {"f32": 4, "u32": 4, "f64": 8, "f16": 2, "bf16": 2, "bit": 1}
+GPU_ENERGIES = "joules_per_unit", "total_joules_per_unit"
+HOST_ENERGIES = "host_joules_per_unit", "total_host_joules_per_unit"
+"""The energies of a kernel and of a whole run. A CPU cell has only the host's."""
+_METERED = {*GPU_ENERGIES, *HOST_ENERGIES, "power_w", "utilisation"}
 
 
 class MeasuredValue(NamedTuple):
@@ -86,7 +86,7 @@ class Measurements:
         value, half_width = self._read(cell, quantity)
         if value is None:
             return None
-        if quantity not in _ENERGY_LOOP:
+        if quantity not in _METERED:
             prepared = () if quantity == "total_s" else of_preparation(cell)
             return MeasuredValue(cell, value, half_width, (*prepared, *of_kernel_time(cell)))
         warnings = energy.warnings(self._energy_of(cell))
@@ -96,7 +96,7 @@ class Measurements:
 
     def _read(self, cell: Record, quantity: str) -> tuple[float | None, float | None]:
         timing = cell["timing"]
-        if quantity in _ENERGY_LOOP:
+        if quantity in _METERED:
             return self._metered(cell, quantity)
         match quantity:
             case "kernel_s":
@@ -151,10 +151,16 @@ class Measurements:
         return (self._energies if is_ranked(cell) else self._unscreened_energies).of(cell)
 
     def _metered(self, cell: Record, quantity: str) -> tuple[float | None, float | None]:
-        if not (loop := energy.loops(self._energy_of(cell)).get(_ENERGY_LOOP[quantity])):
-            return None, None
+        is_of_kernel = quantity in (GPU_ENERGIES[0], HOST_ENERGIES[0])
+        record, scope = (
+            self._energy_of(cell),
+            energy.kernel_scope(cell) if is_of_kernel else "total",
+        )
+        of_gpu = energy.of_gpu(record, scope)
         if quantity == "utilisation":
-            return loop["utilisation"], None
+            return of_gpu["utilisation"] if of_gpu else None, None
+        if not (loop := energy.of_host(record, scope) if quantity in HOST_ENERGIES else of_gpu):
+            return None, None
         half_width = _half_width(uncertainty.energy(loop))
         return loop["power_w" if quantity == "power_w" else "joules_per_unit"], half_width
 

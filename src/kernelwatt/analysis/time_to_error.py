@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from kernelwatt.analysis import energy
 from kernelwatt.analysis.groups import RecordsByCell
+from kernelwatt.records.energy import Consumption
 from kernelwatt.records.schema import Record
 
 _KEYS = ("value", "standard_error", "target_error", "reference_standard_error", "reference_n")
@@ -45,7 +46,11 @@ def time_to_error(cells: list[Record], energies: RecordsByCell) -> TimeToError |
     if not own:
         return None
     target = own[0]["answer"]["target_error"]
-    costs = sorted((_cost(cell, target, energies) for cell in own), key=lambda cost: cost.seconds)
+    # A GPU's energy leaves out its host's, so it cannot be ranked against a CPU cell's.
+    has_gpu_energy = any(energy.of_gpu(energies.of(cell), "kernel") for cell in own)
+    read = energy.of_gpu if has_gpu_energy else energy.of_host
+    unsorted = (_cost(cell, target, read(energies.of(cell), "kernel")) for cell in own)
+    costs = sorted(unsorted, key=lambda cost: cost.seconds)
     joules = sorted(cost.joules for cost in costs if cost.joules)
     ranks = [joules.index(cost.joules) + 1 if cost.joules else None for cost in costs]
     return TimeToError(
@@ -53,9 +58,9 @@ def time_to_error(cells: list[Record], energies: RecordsByCell) -> TimeToError |
     )
 
 
-def _cost(cell: Record, target: float, energies: RecordsByCell) -> Cost:
+def _cost(cell: Record, target: float, kernel: Consumption | None) -> Cost:
     ratio = cell["answer"]["standard_error"] / target
-    runs, kernel = ratio * ratio, energy.loops(energies.of(cell)).get("kernel")
+    runs = ratio * ratio
     joules = kernel["joules_per_unit"] * cell["work"] * runs if kernel else None
     return Cost(cell, cell["n"] * runs, cell["timing"]["kernel_s"] * runs, joules)
 

@@ -9,7 +9,7 @@ import math
 import statistics
 from typing import NamedTuple
 
-from kernelwatt.records.energy import Loop
+from kernelwatt.records.energy import Consumption
 from kernelwatt.records.schema import Record, Timing
 
 NORMAL_95 = 1.96
@@ -105,7 +105,7 @@ def total_time(repeats: list[Record]) -> Spread:
     return Spread(mean, statistics.fmean([measured, assumed], weights), sum(weights))
 
 
-def energy(loop: Loop) -> Spread:
+def energy(loop: Consumption) -> Spread:
     """Estimate the energy per unit of work of one loop of an energy record."""
     within = math.log1p(loop["uncertainty_j"] / loop["joules_per_unit"]) / NORMAL_95
     return Spread(math.log(loop["joules_per_unit"]), within**2 + ENERGY_STDEV**2, math.inf)

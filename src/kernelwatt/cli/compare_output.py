@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from tabulate import tabulate
 
-from kernelwatt.analysis import cell_names, units
+from kernelwatt.analysis import cell_names, energy, units
 from kernelwatt.analysis.compare.gate import LARGE_CHANGE, Change, Gate, Result
 from kernelwatt.analysis.compare.metrics import ENERGY, KERNEL_TIME, METRICS, Measured, Metric
 from kernelwatt.records.schema import Record
@@ -27,7 +27,9 @@ def table(gate: Gate, paths: list[str]) -> str:
         parts += [f"{caption}:"] * bool(caption) + [tabulate(safe, HEADINGS, disable_numparse=True)]
     for title, lines in _lists(gate):
         parts.append("\n".join([f"{title}:", *(f"  {printable(line)}" for line in lines)]))
-    return "\n\n".join([*parts, *_footnote(gate), "\n".join(_conclusion(gate))])
+    return "\n\n".join(
+        [*parts, *_footnote(gate), *_energy_notes(gate), "\n".join(_conclusion(gate))]
+    )
 
 
 def markdown(gate: Gate, paths: list[str]) -> str:
@@ -40,7 +42,11 @@ def markdown(gate: Gate, paths: list[str]) -> str:
     for title, lines in _lists(gate):
         parts += [f"**{title}**", "\n".join(f"- {_escaped(line)}" for line in lines)]
     return "\n\n".join(
-        parts + [text.replace("*", r"\*") for text in (*_footnote(gate), *_conclusion(gate))]
+        parts
+        + [
+            text.replace("*", r"\*")
+            for text in (*_footnote(gate), *_energy_notes(gate), *_conclusion(gate))
+        ]
     )
 
 
@@ -134,6 +140,19 @@ def _footnote(gate: Gate) -> list[str]:
     if set(assumed) <= {ENERGY}:
         return [_ASSUMED] * bool(assumed)
     return [f"{_ASSUMED} `repeats: 3` measures it{', except for energy' * (ENERGY in assumed)}."]
+
+
+def _energy_notes(gate: Gate) -> list[str]:
+    """Return what the energies that are shown cover, unless that is a kernel on a GPU."""
+    result = gate.results[ENERGY.name]
+    cells = [
+        change.new.repeats[0] for change in result.changes if result.is_gated or change.is_large
+    ]
+    is_host = any(cell["device_kind"] == "cpu" for cell in cells)
+    notes = ["A CPU cell's energy is that of its host."] * is_host
+    return notes + ["A program's energy is that of its whole process."] * any(
+        map(energy.is_of_program, cells)
+    )
 
 
 def _conclusion(gate: Gate) -> list[str]:

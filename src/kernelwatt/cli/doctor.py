@@ -19,9 +19,11 @@ from kernelwatt.execution.slurm.draft import draft
 from kernelwatt.measure.profilers import executables as profilers
 from kernelwatt.records.files import write_atomically
 from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.base import NoReading
 from kernelwatt.runtimes.compiling import NoCompiler
 from kernelwatt.runtimes.cuda import nvcc
 from kernelwatt.runtimes.device import Device
+from kernelwatt.runtimes.host import rapl
 from kernelwatt.runtimes.mpi import launcher
 from kernelwatt.runtimes.opencl import boost
 from kernelwatt.runtimes.opencl import discovery as opencl
@@ -31,6 +33,20 @@ _DEFAULT_GPU = Device("gpu", "gpu", architecture=80, cuda=13, extra="cuda13")
 _DRIVER_FIX = "on a machine with an NVIDIA GPU: sudo apt install nvidia-driver (see nvidia-smi)"
 _OPENCL_FIX = "your GPU vendor's OpenCL driver, or for the CPU: sudo apt install pocl-opencl-icd"
 _CUDA_12_FIX = "conda install -c conda-forge 'cuda-nvcc=12' 'libcurand-dev<10.4'"
+_RAPL_FIXES = {
+    rapl.ABSENT: (
+        "on an Intel or AMD machine that is not virtual: sudo modprobe intel_rapl_msr\n"
+        "  (a container also needs the host's /sys/devices/virtual/powercap)"
+    ),
+    rapl.FORBIDDEN: (
+        "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj\n"
+        "  This lasts until the next boot. Linux keeps these files for root, because power\n"
+        "  readings can leak other users' secrets. To allow only one group, such as 'power',\n"
+        "  and after every boot, put this line in /etc/udev/rules.d/90-rapl.rules:\n"
+        '  ACTION=="add", SUBSYSTEM=="powercap", TEST=="energy_uj", '
+        'RUN+="/bin/chgrp power /sys%p/energy_uj", RUN+="/bin/chmod g+r /sys%p/energy_uj"'
+    ),
+}
 
 
 logger = logging.getLogger(__name__)
@@ -83,6 +99,7 @@ def diagnoses() -> Iterator[Diagnosis]:
     yield Diagnosis(
         "CPU", True, f"{host.name}, {host.cores} cores, {host.memory_bytes / 1e9:.0f} GB"
     )
+    yield _rapl()
     for gpu in gpus:
         if gpu.absent:
             yield Diagnosis("GPU", False, gpu.absent, _DRIVER_FIX)
@@ -109,6 +126,15 @@ def diagnoses() -> Iterator[Diagnosis]:
     if shutil.which("sinfo") or site.path().exists():
         yield from _cluster()
     yield from _backends()
+
+
+def _rapl() -> Diagnosis:
+    try:
+        zones = rapl.Counters(rapl.POWERCAP).zones
+    except NoReading as error:
+        detail = f"{error}, so the host's energy is not measured"
+        return Diagnosis("RAPL", False, detail, _RAPL_FIXES.get(str(error), ""))
+    return Diagnosis("RAPL", True, f"the host's energy covers {', '.join(zones)}")
 
 
 def _nvcc(gpu: Device, fix: str) -> Diagnosis:
@@ -159,6 +185,9 @@ def _cluster() -> Iterator[Diagnosis]:
             yield Diagnosis("Slurm", False, f"{where}: {reason}", packages.install_command(extra))
         else:
             yield Diagnosis("Slurm", True, f"{where}, {each} a node")
+    if any(device.kind == "cpu" and device.pool and not device.pool.rapl for device in declared):
+        fix = f"if `srun kernelwatt doctor` finds RAPL on a node, add `rapl: true` to {site.path()}"
+        yield Diagnosis("RAPL on nodes", False, "needed only for the energy of CPU cells", fix)
     if not site.path().exists():
         yield Diagnosis("site", False, f"no {site.path()}", "kernelwatt doctor --draft-site")
 

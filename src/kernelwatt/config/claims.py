@@ -47,6 +47,10 @@ def _precision(value: Value, info: ValidationInfo) -> str:
     return value.parse(partial(parsers.precision, known=info.data["workload"].problem.precisions))
 
 
+def _threads(value: Value, _: ValidationInfo) -> list[int]:
+    return [count for item in value.items() for count in item.parse(parsers.threads)]
+
+
 def _unread(accepts: Any) -> Any:
     """Annotate a field that stays a YAML value, because other keys decide how to read it."""
     return read_with(lambda value, _: value, accepts)
@@ -69,6 +73,8 @@ class OperandModel(Model):
     """One size, or the smallest and the largest, as in 1e4..1e8. By default, any."""
     ranks: Ranks = [1]
     """A number of MPI ranks. If you list several, the claim uses the best one at each size."""
+    threads: Annotated[list[int | None], read_with(_threads, Scalars)] = [None]
+    """A number of threads, for CPU cells. If you list several, the claim uses the best one."""
     protocol: Annotated[str, one(parse_protocol)] = CELL.protocols[0]
     """How the times were sampled: adaptive, fixed or batch."""
     device: Annotated[str, one(parsers.device)] = "auto"
@@ -173,6 +179,7 @@ def _operand(
             [keys["params"] for keys in (inherited, own) if "params" in keys], model.workload
         ),
         ranks=model.ranks if uses_mpi else [],
+        threads=model.threads,
         protocol=model.protocol,
         device=model.device,
         sizes=model.n,

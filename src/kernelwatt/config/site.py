@@ -56,6 +56,8 @@ class _JobSettings(Model):
     """Further options for sbatch, such as --reservation=NAME."""
     exclusive: Annotated[bool, one(site_parsers.boolean, bool | Scalar)] = False
     """Keep other jobs off the node, so that they cannot disturb the measurements."""
+    rapl: Annotated[bool, one(site_parsers.boolean, bool | Scalar)] = False
+    """Whether jobs may read the nodes' RAPL counters. If not, CPU cells get no energy."""
     modules: Annotated[tuple[str, ...], _words(site_parsers.modules)] = ()
     """Environment modules to load on the node, for compilers, MPI and profilers."""
     launcher: Annotated[str, one(site_parsers.launcher)] = ""

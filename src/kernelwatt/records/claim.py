@@ -18,6 +18,8 @@ QUANTITIES = {
     "rate": ("rate", "/s"),
     "joules_per_unit": ("kernel energy", "J"),
     "total_joules_per_unit": ("whole run's energy", "J"),
+    "host_joules_per_unit": ("host's kernel energy", "J"),
+    "total_host_joules_per_unit": ("host's energy for a whole run", "J"),
     "power_w": ("whole run's power", "W"),
     "utilisation": ("whole run's utilisation", "%"),
     "accesses": ("most memory accesses", ""),
@@ -29,7 +31,7 @@ QUANTITIES = {
 class Operand(TypedDict):
     """One term of a claim, such as a ratio's numerator: which cells to use, and which quantity.
 
-    If it lists several backends or numbers of ranks, the best one at each size is used.
+    If it lists several backends or numbers of ranks or threads, the best one at each size is used.
     """
 
     workload: str
@@ -39,6 +41,8 @@ class Operand(TypedDict):
     """Every parameter of the workload that has a value. An input file is given by its SHA-256."""
     ranks: list[int | None]
     """None means as many ranks as the size n. The list is empty unless a backend uses MPI."""
+    threads: list[int | None]
+    """The thread counts of its CPU cells. None selects cells whose study set no count."""
     protocol: str
     device: str
     """One of auto, cpu and gpu, or words of a model's name, such as H100."""

@@ -33,6 +33,8 @@ class NodePool:
     """The most memory that a job may request on a node, or 0 if that is unknown."""
     max_minutes: int = 0
     max_nodes: int = 1
+    rapl: bool = False
+    """Whether a job may read the nodes' RAPL counters, which CPU cells need for their energy."""
 
     @property
     def identity(self) -> tuple[object, ...]:

@@ -5,7 +5,12 @@ from itertools import product
 from typing import Any
 
 from kernelwatt.analysis.groups import machine
-from kernelwatt.analysis.measurements import MeasuredValue, Measurements
+from kernelwatt.analysis.measurements import (
+    GPU_ENERGIES,
+    HOST_ENERGIES,
+    MeasuredValue,
+    Measurements,
+)
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.claim import QUANTITIES, Operand
 from kernelwatt.records.device_names import is_model
@@ -43,8 +48,18 @@ def why_missing(operands: list[Operand], measurements: Measurements) -> str:
         }
         if absent := [backend for backend in operand["backends"] if backend not in there]:
             where = "" if operand["device"] == "auto" else f" on {operand['device']}"
-            return f"it lacks the {QUANTITIES[operand['of']][0]} of {', '.join(absent)}{where}"
+            lacking = f"the {QUANTITIES[operand['of']][0]} of {', '.join(absent)}{where}"
+            return f"it lacks {lacking}{_host_energy_hint(operand, absent, measurements)}"
     return "its cells were not measured at enough common sizes, on one device and in one bundle"
+
+
+def _host_energy_hint(operand: Operand, absent: list[str], measurements: Measurements) -> str:
+    """Return the end of a message that names the quantity to use for the energy of CPU cells."""
+    if host := dict(zip(GPU_ENERGIES, HOST_ENERGIES, strict=True)).get(operand["of"]):
+        found = _measurements({**operand, "backends": absent, "of": host}, measurements)
+        if any(measurement.cell["device_kind"] == "cpu" for measurement in found):
+            return f": {operand['of']} is a GPU's energy, and a CPU cell has {host}"
+    return ""
 
 
 def _measurements(operand: Operand, measurements: Measurements) -> list[MeasuredValue]:
@@ -74,6 +89,8 @@ def _has_axes(operand: Mapping[str, Any], cell: Record) -> bool:
     ranks = axes.pop("ranks")
     if "mpi" in cell and ranks not in [count or cell["n"] for count in operand["ranks"]]:
         return False
+    if cell["device_kind"] != "cpu":  # likewise, its threads apply only to CPU cells
+        axes.pop("threads", None)
     defaults = Axes._field_defaults
     return all(value in (operand.get(name) or [defaults[name]]) for name, value in axes.items())
 

@@ -64,7 +64,18 @@ def _time(name: str, estimate: Callable[[list[Record]], Spread]) -> Metric:
         found = ratios.of_spreads(estimate(old.repeats), estimate(new.repeats))
         return _unless_identical(found, *([r["timing"] for r in c.repeats] for c in (old, new)))
 
-    return Metric(name, "s", lambda cell: None, ratio)
+    return Metric(name, "s", lambda cell: None, ratio, warnings=_unchecked)
+
+
+def _unchecked(cell: Measured) -> list[str]:
+    return ["had no answer checked, only its exit status"] * ("unchecked" in cell.repeats[0])
+
+
+def _timer_mismatch(old: Measured, new: Measured) -> str:
+    """Return a description of the change if only one kernel time is that of a whole process."""
+    was, now = (cell.repeats[0]["timing"].get("clock") == "process" for cell in (old, new))
+    covered = {True: "the whole process", False: "a part of the process"}
+    return "" if was == now else f"what it covers went from {covered[was]} to {covered[now]}"
 
 
 def _memory(name: str, estimate: Callable[[list[Record]], Bounds]) -> Metric:
@@ -95,12 +106,17 @@ def _energy_record(cell: Measured) -> Record:
     return cell.energy_record
 
 
+def _scope(cell: Measured) -> str:
+    """Return the loop that is compared. A program has only that of its whole process."""
+    return "total" if energy.is_of_program(cell.repeats[0]) else "kernel"
+
+
 def _missing_energy(cell: Measured) -> Missing | None:
     if not (record := cell.energy_record):
         return Missing()
     if record["status"] != "ok":
         return Missing(f"{record['status']}: {record['reason']}", record["status"] in FAULTS)
-    if "kernel" not in record["energy"]:
+    if _scope(cell) not in record["energy"]:
         return Missing(energy.why_missing(record) or "measured only for whole passes")
     # Concatenated bundles may hold the energy of an earlier version of the cell.
     timed, metered = (r.get("provenance", {}).get("code", {}) for r in (cell.repeats[0], record))
@@ -117,16 +133,17 @@ def _energy_unranked(cell: Measured) -> list[str]:
 def _energy_ratio(old: Measured, new: Measured) -> Ratio:
     records = _energy_record(old), _energy_record(new)
     was, now = (record["energy"] for record in records)
-    before, after = uncertainty.energy(was["kernel"]), uncertainty.energy(now["kernel"])
+    loops = [energy.loops(cell.energy_record)[_scope(cell)] for cell in (old, new)]
+    before, after = map(uncertainty.energy, loops)
     if records[0]["device"] == records[1]["device"]:
-        # A GPU that idles higher, such as a warmer one, also draws more for the same kernel.
-        drift = abs(now["idle_power_w"] - was["idle_power_w"]) / was["kernel"]["power_w"]
+        # A device that idles higher, such as a warmer one, also draws more for the same kernel.
+        drift = abs(now["idle_power_w"] - was["idle_power_w"]) / loops[0]["power_w"]
         after = after._replace(variance=after.variance + min(drift, MAX_IDLE_DRIFT) ** 2)
     return _unless_identical(ratios.of_spreads(before, after), was, now)
 
 
 def _energy_mismatch(old: Measured, new: Measured) -> str:
-    before, after = (_energy_method(_energy_record(cell)) for cell in (old, new))
+    before, after = (_energy_method(cell) for cell in (old, new))
     return "; ".join(
         f"{what} went from {before[what]} to {after[what]}"
         for what in before
@@ -134,18 +151,23 @@ def _energy_mismatch(old: Measured, new: Measured) -> str:
     )
 
 
-def _energy_method(record: Record) -> dict[str, str]:
+def _energy_method(cell: Measured) -> dict[str, str]:
     """Return what must agree for two energies per unit of work to mean the same."""
+    record = _energy_record(cell)
     # An older record does not say what its meter covers, but a superchip's covers the module.
     by_name = MODULE if re.search(r"\bG[HB]\d00\b", record["device"]) else GPU
+    covers = record["energy"].get("covers", by_name)
+    if energy.is_of_host(record) and (host := record["energy"].get("host")):
+        covers += " with its memory" * any(zone.endswith("dram") for zone in host["zones"])
     return {
         "the source of the readings": record["energy"]["source"],
-        "what the meter covers": record["energy"].get("covers", by_name),
+        "what the meter covers": covers,
+        "the loop": _scope(cell),
         "the work of a run": f"{record['work']:,} ({record['unit']})",
     }
 
 
-KERNEL_TIME = _time("kernel_s", uncertainty.spread)
+KERNEL_TIME = _time("kernel_s", uncertainty.spread)._replace(mismatch=_timer_mismatch)
 TOTAL_TIME = _time("total_s", uncertainty.total_time)
 ENERGY = Metric(
     "joules_per_unit",

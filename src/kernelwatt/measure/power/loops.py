@@ -6,7 +6,7 @@ from bisect import bisect_left
 from itertools import pairwise
 from typing import Any, NotRequired, TypedDict
 
-from kernelwatt.measure.power.settings import AVERAGING_S
+from kernelwatt.measure.power.settings import AVERAGING_S, SENSOR_PERIOD_S
 from kernelwatt.records.energy import Consumption, Host, Loop
 
 PARTS = 3
@@ -71,7 +71,7 @@ def summarise_loop(
     relative_error = math.hypot(
         window["error_s"] / math.sqrt(3) / window_s,
         partial_run_s / math.sqrt(3) * (power_w - idle_power_w) / joules,
-        _spread(window, progress, parts) if parts > 1 else 0,
+        _spread(window, progress, parts) if parts > 1 else _sensor_error_j(window) / joules,
         PAUSE_POWER_ERROR / math.sqrt(3) * pause_j / joules,
     )
     joules_per_unit = joules / runs / work
@@ -225,6 +225,15 @@ def _spread(window: Window, progress: Progress, parts: int) -> float:
         runs = _runs_by(start_s + part_s, progress) - _runs_by(start_s, progress)
         costs.append((_mean(part_states, "power_w") or 1) / runs)
     return statistics.stdev(costs) / statistics.fmean(costs) / math.sqrt(parts)
+
+
+def _sensor_error_j(window: Window) -> float:
+    """Return the standard error of a single run's energy, whose power rises and falls once.
+
+    The sensor places each of those two changes only to within one of its periods.
+    """
+    powers_w = _known(window["states"], "power_w") or [0]
+    return float(max(powers_w) - min(powers_w)) * SENSOR_PERIOD_S / math.sqrt(6)
 
 
 def _known(states: list[dict[str, Any]], key: str) -> list[Any]:
