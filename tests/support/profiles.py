@@ -67,7 +67,7 @@ Time(%)  Total Time  Instances       Average     Minimum     Maximum  Range
 """
 
 
-def database(path, kernels=(), copies=(), memsets=(), api=(), ranges=()):
+def database(path, kernels=(), copies=(), memsets=(), api=(), ranges=(), duration_ns=0):
     """Write an nsys export from rows of (name or kind, start, end, correlation ID).
 
     As in a real export, a table without rows is left out.
@@ -75,6 +75,7 @@ def database(path, kernels=(), copies=(), memsets=(), api=(), ranges=()):
     names = list(dict.fromkeys(row[0] for row in [*kernels, *api]))
     tables = {
         "StringIds (id, value)": list(enumerate(names)),
+        "ANALYSIS_DETAILS (duration)": [(duration_ns,)] if duration_ns else [],
         "NVTX_EVENTS (text, start, end)": ranges,
         "CUPTI_ACTIVITY_KIND_MEMCPY (copyKind, start, end, correlationId)": copies,
         "CUPTI_ACTIVITY_KIND_MEMSET (start, end, correlationId)": memsets,

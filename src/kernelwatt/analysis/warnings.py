@@ -15,6 +15,7 @@ and an absolute time.
 """
 MAX_HIDDEN_ENQUEUE_S = 5e-3
 """The GPU timer hides the host's delay in launching kernels only up to this time."""
+UNCHECKED = "had no answer checked, only its exit status"
 
 
 def of_run(records: list[Record]) -> Iterator[tuple[Record | None, str]]:
@@ -37,10 +38,15 @@ def of_run(records: list[Record]) -> Iterator[tuple[Record | None, str]]:
         yield None, text
     for text in energy.idle_drift_warnings(records):
         yield None, text
+    for workload in dict.fromkeys(r["workload"] for r in records if r.get("unchecked")):
+        yield None, f"no answer of {workload} was checked: a run only had to exit with status 0"
+    for workload, cells in group_by(CELL.select(records), lambda cell: cell["workload"]).items():
+        yield from ((None, f"{workload}: {text}") for text in mixed_clocks(cells))
     ceilings = Ceilings(records)
     for record in records:
         for text in of_record(record, ceilings, energy_record=record):
-            yield record, text
+            if text != UNCHECKED:
+                yield record, text
 
 
 def of_record(record: Record, ceilings: Ceilings, energy_record: Record | None) -> list[str]:
@@ -50,6 +56,7 @@ def of_record(record: Record, ceilings: Ceilings, energy_record: Record | None) 
     """
     share = ceilings.share_of(record) if CELL.matches(record) and "timing" in record else None
     return [
+        *([UNCHECKED] if record.get("unchecked") else []),
         *(share.warnings if share and not share.impossible else []),
         *energy.warnings(energy_record),
         *mpi.warnings(record),
@@ -60,6 +67,8 @@ def of_record(record: Record, ceilings: Ceilings, energy_record: Record | None) 
 def of_kernel_time(cell: Record) -> Iterator[str]:
     """Yield the warnings about an ok cell's kernel time, as whole sentences for the report."""
     who = label_with_device(cell)
+    if cell.get("unchecked"):
+        yield f"{who} {UNCHECKED}."
     conditions = cell.get("conditions", [])
     if throttles := sorted({t for c in conditions for t in c.get("throttle_reasons") or []}):
         yield f"{who} ran with its clocks held down: {', '.join(throttles)}."
@@ -100,9 +109,21 @@ def mixed_gpus(records: list[Record]) -> Iterator[str]:
             yield f"These ratios mix {len(gpus)} GPUs of model {device}, which may differ a little."
 
 
+def mixed_clocks(records: list[Record]) -> Iterator[str]:
+    """Yield a warning if some of these cells were timed as whole processes, and others were not."""
+    timed = (record for record in records if "timing" in record)
+    by_clock = group_by(timed, lambda record: record["timing"].get("clock") == "process")
+    if len(by_clock) > 1:
+        whole = ", ".join(dict.fromkeys(record["backend"] for record in by_clock[True]))
+        yield (
+            f"The time of {whole} is a whole process, with start-up and output, which the other"
+            " backends' timers leave out. Compare their total times instead."
+        )
+
+
 def _of_plugin(cell: Record) -> Iterator[str]:
     """Yield the signs that a plugin's kernel time may leave out work, though it is ranked."""
-    if "timing" not in cell or not is_from_plugin(cell):
+    if "timing" not in cell or not is_from_plugin(cell) or energy.is_of_program(cell):
         return
     timing = cell["timing"]
     is_audited = cell["protocol"]["version"] >= unranked.FIRST_AUDITED_VERSION

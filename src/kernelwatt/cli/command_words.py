@@ -6,27 +6,23 @@ import shlex
 from kernelwatt.api.errors import BadInput, quote
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
-_SHELL_SYNTAX = re.compile(r"[|&;<>()`*\n]|\$[\w{(?$!@#]|(?<!\S)(~|#)|^\s*[A-Za-z_]\w*=")
+_SHELL_SYNTAX = re.compile(r"[|&;<>()`*\n]|\$[\w{(?$!#]|(?<!\S)[~#]|^[A-Za-z_]\w*=")
 
 
 def split(command: str) -> list[str]:
-    """Return the words of a command, or raise BadInput."""
+    """Return the words of a command, or raise BadInput. What is in quotes is plain text."""
     try:
         words = shlex.split(command)
     except ValueError as error:
-        raise BadInput(
-            f"{quote(command)} cannot be split into words: {str(error).lower()}"
-        ) from None
+        cause = str(error).lower()
+        raise BadInput(f"{quote(command)} cannot be split into words: {cause}") from None
     if not (words and words[0]):
         raise BadInput(f"{quote(command)} names no program: give a command such as 'sleep 0.1'")
     if found := _SHELL_SYNTAX.search(_QUOTED.sub("'", command.strip())):
+        escaped = re.sub(r'["\\]', r"\\\g<0>", command)
+        with_shell = shlex.quote(f'sh -c "{escaped}"')
         raise BadInput(
-            f"{quote(command)} has the shell syntax {quote(found[0].strip(' '))}, but no shell"
-            " reads a command. Quote it if it is an argument, or time a shell too:"
-            f" {shlex.quote('sh -c ' + _in_double_quotes(command))}"
+            f"{quote(command)} has the shell syntax {quote(found[0])}, but no shell reads a"
+            f" command. Quote it if it is plain text, or time a shell too: {with_shell}"
         )
     return words
-
-
-def _in_double_quotes(text: str) -> str:
-    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'

@@ -77,8 +77,9 @@ class Console:
                 "kernel time": [units.seconds(_kernel_s(row)) for _, row in own],
                 "rate": list(map(_rate_text, own)),
             }
-            if any(joules := [row.get("joules_per_unit") for _, row in own]):
-                columns["energy per unit"] = [units.prefixed(value, "J", 3) for value in joules]
+            if any(row.get("clock") == "program" for _, row in own):
+                columns["whole process"] = [units.seconds(row["total_s"]) for _, row in own]
+            columns |= _energy_columns([row for _, row in own])
             if any(declared := [printable(cell.get("prepares", "")) for cell, _ in own]):
                 columns["prepares"] = [textwrap.shorten(text, MAX_PREPARES) for text in declared]
             tables.append(tabulate(columns, "keys", disable_numparse=True))
@@ -121,6 +122,18 @@ def _best(
     results: list[Result], group: Callable[[Record], Any], score: Callable[[Result], float]
 ) -> list[Result]:
     return [max(own, key=score) for own in group_by(results, lambda r: group(r[0])).values()]
+
+
+def _energy_columns(rows: list[dict[str, Any]]) -> dict[str, list[str]]:
+    """Return the columns of energy that have a value. A program has only that of its whole run."""
+    columns = {}
+    for title, key in (("energy", "joules_per_unit"), ("host energy", "host_joules_per_unit")):
+        totals = [row.get(f"total_{key}") for row in rows]
+        if any(totals) and any(row.get("clock") == "program" for row in rows):
+            columns[f"total {title} per unit"] = [units.prefixed(j, "J", 3) for j in totals]
+        elif any(joules := [row.get(key) for row in rows]):
+            columns[f"{title} per unit"] = [units.prefixed(j, "J", 3) for j in joules]
+    return columns
 
 
 def _kernel_s(row: dict[str, Any]) -> float:
