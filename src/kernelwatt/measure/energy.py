@@ -84,7 +84,8 @@ def measure(
         return outcome_from_verdict(verdict)
     if (mpi := device.mpi_summary(1)) and mpi["hosts"] > 1:  # the user's launcher spread them
         return {"status": "skipped", "reason": SEVERAL_NODES}
-    gc.freeze()
+    if not device.shares_process:
+        gc.freeze()
     try:
         loop = _MeteredLoop(meter, protocol, problem.work, device.synchronize)
     except NoMeter as error:

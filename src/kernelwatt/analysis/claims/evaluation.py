@@ -18,7 +18,7 @@ from kernelwatt.analysis.measurements import (
     combined_half_width,
     interval,
 )
-from kernelwatt.analysis.warnings import mixed_versions
+from kernelwatt.analysis.warnings import mixed_clocks, mixed_versions
 from kernelwatt.records.claim import Claim, Published
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
@@ -56,6 +56,7 @@ class ClaimResult(NamedTuple):
     def warnings(self) -> list[str]:
         found = [
             *mixed_versions(self.cells),
+            *mixed_clocks(self.cells),
             *(text for m in self.measurements for text in m.warnings),
         ]
         for (backend, *_), own in group_by(self.cells, _code_key).items():

@@ -16,7 +16,8 @@ from kernelwatt.runtimes.base import NoReading, PowerMonitor
 from kernelwatt.runtimes.host import rapl
 
 T = TypeVar("T")
-Now, Sleep = Callable[[], float], Callable[[float], None]
+Now = Callable[[], float]
+Sleep = Callable[[float], None]
 
 
 class HostWatcher:

@@ -4,7 +4,7 @@ import math
 import statistics
 from bisect import bisect_left
 from itertools import pairwise
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from kernelwatt.measure.power.settings import AVERAGING_S, SENSOR_PERIOD_S
 from kernelwatt.records.energy import Consumption, Host, Loop
@@ -157,8 +157,7 @@ def subtract_restore(restore_and_run: Loop, restore_only: Loop) -> Loop | None:
     """
     if not (difference := _difference(restore_and_run, restore_only)):
         return None
-    kernel = restore_and_run.copy()
-    kernel.update(difference)
+    kernel = cast(Loop, {**restore_and_run, **difference})
     both, alone = kernel.pop("host", None), restore_only.get("host")
     if both and alone and (host := _difference(both, alone)):
         kernel["host"] = host
