@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from kernelwatt.analysis.groups import machine, rate
+from kernelwatt.api.precisions import HALF_EPSILON
 from kernelwatt.records.key import group_by
 from kernelwatt.records.kinds import CEILING
 from kernelwatt.records.schema import Needs, Record
@@ -16,6 +17,8 @@ MAX_GPU_BANDWIDTH_SHARE, MAX_GPU_FLOPS_SHARE, MAX_CPU_SHARE = 1.25, 2.2, 4
 They are above 1 because reading alone is faster than copying, a GPU's matrix units double its f64
 rate, and a CPU's ceilings read low if the machine was busy when they were measured.
 """
+F64_TENSOR_CORES = ("8.0", "9.0", "10.0")
+"""The compute capabilities whose tensor cores multiply f64 matrices."""
 
 
 class LimitShare(NamedTuple):
@@ -33,6 +36,8 @@ class LimitShare(NamedTuple):
     """Whether the cell and its ceiling were measured on different dates."""
     impossible: tuple[tuple[str, float], ...] = ()
     """Each limit that the cell beats by more than the hardware allows, with its share of it."""
+    ceiling_cores: int | None = None
+    """The CPU cores that the limit was measured on, if the cell had fewer threads than that."""
 
     @property
     def may_exceed_limit(self) -> bool:
@@ -71,13 +76,14 @@ class Ceilings:
         memory = "copy bandwidth" if need["read_bytes"] >= traffic / 4 else "write bandwidth"
         amounts = {memory: traffic, f"{record['precision']} rate": need["flops"]}
         amounts = {limit: amount for limit, amount in amounts.items() if amount > 0}
+        is_half = record["precision"] in HALF_EPSILON and need["flops"] > 0
         shares = {
             limit: amount / record["timing"]["kernel_s"] / rate(ceilings[limit])
             for limit, amount in amounts.items()
             if limit in ceilings
         }
         warnings = [
-            _warning(limit, share, cached if limit == memory else 0)
+            _warning(record, limit, share, cached if limit == memory else 0)
             for limit, share in shares.items()
             if share > 1 and not (limit == memory and cached == 1)
         ]
@@ -93,13 +99,21 @@ class Ceilings:
             why_none = f"bound by {need['bound_by']}, for which no limit is measured"
         elif not amounts:
             why_none = "it states no traffic and no arithmetic"
-        elif unmeasured := [limit for limit in amounts if limit not in shares]:
+        elif is_half and not _is_memory_bound(need["flops"], traffic, memory, ceilings):
+            why_none = (
+                f"it may be bound by {record['precision']} arithmetic, for which no limit is"
+                " measured. Tensor cores can far exceed the f32 rate"
+            )
+        elif not is_half and (unmeasured := [limit for limit in amounts if limit not in shares]):
             why_none = f"the {unmeasured[0]} was not measured"
         if why_none:
             return LimitShare(None, None, why_none, in_cache, warnings, False, impossible)
         limit = max(shares, key=shares.__getitem__)
         dates = {r.get("measured_at", "")[:10] for r in (record, ceilings[limit])}
-        return LimitShare(limit, shares[limit], "", in_cache, warnings, len(dates) > 1, impossible)
+        cores = _cores_beyond(record, ceilings[limit])
+        return LimitShare(
+            limit, shares[limit], "", in_cache, warnings, len(dates) > 1, impossible, cores
+        )
 
 
 def needs(record: Record) -> Needs:
@@ -110,6 +124,21 @@ def needs(record: Record) -> Needs:
     output = record["output_bytes"]
     output_only = Needs(read_bytes=0, written_bytes=output, flops=0, bound_by="", data_bytes=output)
     return record.get("needs", output_only)
+
+
+def _is_memory_bound(flops: float, traffic: float, memory: str, limits: dict[str, Record]) -> bool:
+    """Return whether the traffic takes longer than 16-bit arithmetic, even if done as f32."""
+    if memory not in limits or "f32 rate" not in limits:
+        return False
+    return traffic / rate(limits[memory]) >= flops / rate(limits["f32 rate"])
+
+
+def _cores_beyond(record: Record, ceiling: Record) -> int | None:
+    """Return the cores that a CPU's ceiling was measured on, if the cell had fewer threads."""
+    cores = ceiling.get("provenance", {}).get("hardware", {}).get("cores")
+    if record["device_kind"] != "cpu" or "usage" not in record or not cores:
+        return None
+    return cores if record["usage"]["cpu_threads"] < cores else None
 
 
 def _max_share(record: Record, is_bandwidth: bool) -> float:
@@ -124,12 +153,15 @@ def _limit(ceiling: Record) -> str:
     return f"{ceiling['workload']} bandwidth"
 
 
-def _warning(limit: str, share: float, cached: float) -> str:
+def _warning(record: Record, limit: str, share: float, cached: float) -> str:
     """Explain a share above 100%. `cached` is the fraction of the data that fits in the cache."""
+    capability = record.get("provenance", {}).get("hardware", {}).get("compute_capability")
     if share <= 1 + TIMING_ERROR:
         cause = "that is within the error of the two times"
     elif share * (1 - cached) <= 1:
         cause = f"the cache, which holds {cached:.0%} of its data, can explain that"
+    elif limit == "f64 rate" and capability in F64_TENSOR_CORES and share <= MAX_GPU_FLOPS_SHARE:
+        cause = "this GPU's tensor cores, which double that rate for matrices, can explain that"
     else:
         cause = "it skips work that it declares, or the ceiling was measured too low"
     return f"passes the measured {limit}, at {share:.2%}: {cause}"

@@ -53,8 +53,13 @@ def label(record: Record, **axes: Any) -> str:
     Keyword arguments replace the record's own values of those axes.
     """
     values = Axes.of(record)._replace(**axes).non_default()
-    details = ", ".join(f"{value} {name}" for name, value in values.items())
+    details = ", ".join(count_text(value, name) for name, value in values.items())
     return f"{record['backend']} ({details})" if details else record["backend"]
+
+
+def count_text(count: object, axis: str) -> str:
+    """Return an axis with its value, such as "4 threads" or "1 thread"."""
+    return f"{count} {axis.removesuffix('s') if count == 1 else axis}"
 
 
 def label_with_device(record: Record) -> str:

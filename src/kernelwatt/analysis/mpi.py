@@ -1,29 +1,21 @@
-"""Analyse MPI cells: their warnings, and how their time falls as ranks are added."""
+"""Analyse MPI cells: their warnings, and the series that they form."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from kernelwatt.analysis.groups import label, series_key
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 
 
-class ScalingStep(NamedTuple):
-    """One rank count's speed-up and efficiency over the fewest ranks that were measured."""
-
-    record: Record
-    speed_up: float
-    efficiency: float
-
-    @property
-    def communicating(self) -> float:
-        """The fraction of the kernel time that a rank spends in MPI calls."""
-        return self.record["mpi"]["communication_s"] / self.record["timing"]["kernel_s"]
-
-
 def label_without_ranks(record: Record) -> str:
     """Return the label that the record shares with those that differ only in their ranks."""
     return label(record, ranks=1)
+
+
+def communicating(cell: Record) -> float | None:
+    """Return the fraction of the kernel time that a rank spends in MPI calls, if that is known."""
+    seconds = cell["mpi"]["communication_s"] if "mpi" in cell else None
+    return None if seconds is None else seconds / cell["timing"]["kernel_s"]
 
 
 def warnings(record: Record) -> Iterator[str]:
@@ -54,17 +46,3 @@ def series(records: list[Record]) -> dict[tuple[str, str], list[Record]]:
             found = {key: cells for key, cells in found.items() if cells[1:] or cells[0] not in own}
             found[name] = own
     return found
-
-
-def strong_scalings(records: list[Record]) -> list[list[ScalingStep]]:
-    """Return the steps by rank count for each MPI backend, device and size of one setting."""
-    scalings = []
-    ranked = sorted((r for r in records if "mpi" in r), key=lambda r: (r["n"], r["ranks"]))
-    for own in group_by(ranked, lambda r: (label_without_ranks(r), r["device"], r["n"])).values():
-        base = own[0]
-        gains = [base["timing"]["kernel_s"] / record["timing"]["kernel_s"] for record in own]
-        steps = zip(own, gains, strict=True)
-        scalings.append(
-            [ScalingStep(r, gain, gain * base["ranks"] / r["ranks"]) for r, gain in steps]
-        )
-    return scalings

@@ -7,7 +7,7 @@ from kernelwatt.analysis.ceilings import Ceilings, LimitShare
 from kernelwatt.analysis.groups import intervals_overlap, label_with_device, series_key
 from kernelwatt.analysis.measurements import MeasuredValue, Measurements
 from kernelwatt.analysis.unranked import is_ranked
-from kernelwatt.analysis.warnings import mixed_gpus, mixed_versions, of_kernel_time
+from kernelwatt.analysis.warnings import mixed_clocks, mixed_gpus, mixed_versions, of_kernel_time
 from kernelwatt.records.key import T, group_by
 from kernelwatt.records.schema import Record
 
@@ -88,7 +88,7 @@ def _rank(records: list[Record], ceilings: Ceilings) -> Ranking:
         places.append(
             Place(rank, ranks.count(rank) > 1, record, slowdown, ceilings.share_of(record))
         )
-    warnings = [*mixed_versions(ordered), *mixed_gpus(ordered)]
+    warnings = [*mixed_versions(ordered), *mixed_gpus(ordered), *mixed_clocks(ordered)]
     warnings += [text for place in places for text in _warnings(place)]
     return Ranking(ordered[0]["n"], places, warnings)
 

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Hashable
 
+from kernelwatt.analysis import mpi
 from kernelwatt.analysis.groups import key_in_bundle, latest
 from kernelwatt.analysis.uncertainty import between_processes, t_quantile
 from kernelwatt.records.key import group_by
@@ -82,14 +83,12 @@ def pool(repeats: list[Record]) -> Record | None:
             for phase in timings[0]["phases_s"]
         },
     }
-    if any("clock" in timing for timing in timings):
+    if any(timing.get("clock") == "host" for timing in timings):
         timing["clock"] = "host"
     conditions = [found for record in own for found in record.get("conditions", [])]
     whole: Record = {**own[0], "repeat": 1, "timing": timing, "conditions": conditions}
-    if "mpi" in whole:
-        spent = [r["mpi"]["communication_s"] / r["timing"]["kernel_s"] for r in own if "mpi" in r]
-        communication_s = statistics.median(spent) * timing["kernel_s"]
-        whole["mpi"] = {**whole["mpi"], "communication_s": communication_s}
+    if "mpi" in whole and (spent := _median(list(map(mpi.communicating, own)))) is not None:
+        whole["mpi"] = {**whole["mpi"], "communication_s": spent * timing["kernel_s"]}
     return whole
 
 

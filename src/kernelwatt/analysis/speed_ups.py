@@ -1,8 +1,8 @@
 """Each backend's speed-up over one CPU core, and over all cores."""
 
+import math
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import label
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
@@ -19,23 +19,41 @@ class SpeedUp(NamedTuple):
     over_all_cores: float | None
 
 
-def speed_ups(cells: list[Record]) -> list[SpeedUp]:
-    """Return the speed-ups of one setting's ok cells, slowest first.
+class SpeedUps(NamedTuple):
+    """The speed-ups at one size, slowest first, and the cells that they are relative to."""
+
+    one_core: Record
+    all_cores: Record | None
+    rows: list[SpeedUp]
+
+
+def speed_ups(cells: list[Record]) -> SpeedUps | None:
+    """Return the speed-ups of one setting's ok cells.
 
     They are taken at the largest n at which `ONE_CORE` and another backend were measured. Unranked
-    cells are then left out, so there are none if that baseline is unranked.
+    cells are then left out, so there are none if that baseline is unranked. If the study sets
+    `threads`, the baselines are `ONE_CORE` with the fewest and `ALL_CORES` with the most.
     """
     ordered = sorted(cells, key=lambda cell: (-cell["n"], -cell["timing"]["kernel_s"]))
     by_size = group_by(ordered, lambda cell: cell["n"]).values()
     largest = next((own for own in by_size if _has_baseline_and_rival(own)), [])
     ranked = [cell for cell in largest if is_ranked(cell)]
     if not _has_baseline_and_rival(ranked):
-        return []
-    seconds = {label(cell): cell["timing"]["kernel_s"] for cell in ranked}
-    one, every = seconds[ONE_CORE], seconds.get(ALL_CORES)
-    times = [(cell, cell["timing"]["kernel_s"]) for cell in ranked]
-    return [SpeedUp(cell, one / time, every and every / time) for cell, time in times]
+        return None
+    by_backend = group_by(reversed(ranked), lambda cell: cell["backend"])
+    one = min(by_backend[ONE_CORE], key=lambda cell: (cell["ranks"], cell.get("threads", 1)))
+    every = max(
+        by_backend.get(ALL_CORES, []), key=lambda cell: cell.get("threads", math.inf), default=None
+    )
+    rows = [
+        SpeedUp(cell, _ratio(one, cell), _ratio(every, cell) if every else None) for cell in ranked
+    ]
+    return SpeedUps(one, every, rows)
+
+
+def _ratio(baseline: Record, cell: Record) -> float:
+    return baseline["timing"]["kernel_s"] / cell["timing"]["kernel_s"]
 
 
 def _has_baseline_and_rival(cells: list[Record]) -> bool:
-    return set(map(label, cells)) > {ONE_CORE}
+    return {cell["backend"] for cell in cells} > {ONE_CORE}

@@ -1,6 +1,6 @@
 """Array handling for runtimes: NumPy's arrays on the host, and those of PyTorch and JAX.
 
-Only `to_torch` imports a framework. A PyTorch tensor is recognised by its `detach` method, and a
+Neither framework is imported here. A PyTorch tensor is recognised by its `detach` method, and a
 JAX array by `block_until_ready`.
 """
 
@@ -94,9 +94,11 @@ class PluginArrays(Runtime):
 
 
 def to_torch(array: Any) -> Any:
-    """Return a CPU tensor that shares the memory of a NumPy array, which may hold bfloat16."""
-    import torch
+    """Return a CPU tensor that shares the memory of a NumPy array, which may hold bfloat16.
 
+    The caller must have imported PyTorch.
+    """
+    torch = sys.modules["torch"]
     if is_bfloat16(array):
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)

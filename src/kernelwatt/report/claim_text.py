@@ -131,18 +131,22 @@ def _operand(operand: Operand, all_operands: list[Operand]) -> str:
         if any(other["params"].get(name) != value for other in all_operands)
     }
     ranks = ", ".join(str(count or "n") for count in operand["ranks"])
+    threads = ", ".join(map(str, filter(None, operand["threads"])))
     traits = {
         "workload": operand["workload"],
         "of": QUANTITIES[operand["of"]][0],
         "precision": operand["precision"],
         "params": ", ".join(f"{name} = {param_text(value)[:20]}" for name, value in params.items()),
         "ranks": f"ranks = {ranks}" if ranks else "",
+        "threads": f"threads = {threads}" if threads else "",
         "protocol": operand["protocol"],
         "device": operand["device"].replace("auto", ""),
         "sizes": f"n = {_span(operand['sizes'])}" if operand["sizes"] != ANY_SIZE else "",
     }
     details = [
-        text for key, text in traits.items() if text and key in {*_differing(all_operands), "ranks"}
+        text
+        for key, text in traits.items()
+        if text and key in {*_differing(all_operands), "ranks", "threads"}
     ]
     name = ", ".join(operand["backends"])
     if len(operand["backends"]) > 1:

@@ -93,6 +93,7 @@ def page(
     )
     html = environment.get_template("page.html").render(
         title=title,
+        timed=timed,
         statuses=Counter(record["status"] for record in all_repeats if "origin" not in record),
         included=Counter(record["origin"] for record in all_repeats if "origin" in record),
         unranked_count=sum(bool(c.get("unranked")) for c in all_repeats if "origin" not in c),

@@ -18,6 +18,7 @@ from kernelwatt.report.assets import Assets
 from kernelwatt.report.plots.backend_series import between_gpus
 from kernelwatt.report.plots.claims import claim_plot
 from kernelwatt.report.plots.styles import PHASES, style
+from kernelwatt.report.tables.energy import energy_columns
 from kernelwatt.shipped import PACKAGE
 
 MAX_PROFILES, MAX_ENTRIES, MAX_WARNINGS = 100, 12, 20
@@ -40,7 +41,7 @@ def templates(assets: Assets) -> jinja2.Environment:
         *(setting, label, assets.plot, assets.table, assets.charge_to_budget),
     ]
     functions = [
-        *(rate, style, setting, label, needs, energy.loops, units.with_origin),
+        *(rate, style, setting, label, needs, energy.loops, energy_columns, units.with_origin),
         *(is_ranked, tally, time_to_error, claim_plot, between_gpus, assets.has_room),
     ]
     environment.filters.update({function.__name__: function for function in filters})

@@ -86,6 +86,37 @@ def test_data_that_fit_in_the_cache_are_marked_and_may_exceed_the_bandwidth():
     assert ">in cache<" not in page("t", [*LIMITS, computing])
 
 
+@pytest.mark.parametrize("precision", ["f16", "bf16"])
+def test_half_arithmetic_has_no_limit_but_its_traffic_has(precision):
+    ceilings = Ceilings(LIMITS)
+    product = cell(written=0.1, flops=600, precision=precision)  # 15 times the f32 rate
+    found = ceilings.share_of(product)
+    assert (found.share, found.warnings, found.impossible) == (None, [], ())
+    assert f"{precision} arithmetic, for which no limit is measured" in found.why_none
+    assert "Roofline" not in page("t", [*LIMITS, product])
+    streaming = ceilings.share_of(cell(written=3, flops=1, precision=precision))
+    assert (streaming.limit, streaming.share) == ("write bandwidth", 0.75)
+    assert ceilings.share_of(cell(written=9, flops=600, precision=precision)).impossible
+    assert Ceilings([]).share_of(cell(written=3, flops=1, precision=precision)).why_none
+
+
+@pytest.mark.parametrize(
+    ("capability", "precision", "share", "said", "is_ranked"),
+    [
+        ("9.0", "f64", 1.95, "tensor cores", True),
+        ("9.0", "f64", 3, "skips work", False),
+        ("8.6", "f64", 1.95, "skips work", True),
+        ("9.0", "f32", 1.95, "skips work", True),
+    ],
+)
+def test_tensor_cores_explain_twice_the_f64_rate(capability, precision, share, said, is_ranked):
+    provenance = {"hardware": {"compute_capability": capability}}
+    flops = share * {"f32": 40, "f64": 20}[precision]
+    found = Ceilings(LIMITS).share_of(cell(flops=flops, precision=precision, provenance=provenance))
+    assert said in found.warnings[0]
+    assert (not found.impossible) == is_ranked
+
+
 def test_a_cells_place_on_the_roofline():
     assert point(cell(read=1, written=1, flops=8, kernel_s=2)) == (4, 4 * G)
     assert point(cell(flops=8)) == (MAX_INTENSITY, 8 * G)

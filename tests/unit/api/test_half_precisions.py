@@ -140,7 +140,8 @@ def test_f16_numbers_near_zero_have_few_digits():
 def test_overflow_is_named():
     infinite = np.array([1, np.inf], np.float16)
     [fault] = faults("f16", infinite, infinite)
-    assert "the reference overflows" in fault and "65504" in fault
+    assert "the reference overflows" in fault
+    assert "65504" in fault
     assert "65504" in faults("f16", infinite, np.array([1, 1e5]))[0]
     assert "overflows" in faults("bf16", infinite, infinite.astype(bfloat16))[0]
 

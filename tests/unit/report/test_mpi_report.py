@@ -3,11 +3,13 @@
 import re
 
 import pytest
-from support.records import CEILING, loop, metered, record, svgs
+from support.records import CEILING, loop, metered, record, svgs, text
 
-from kernelwatt.analysis import energy, mpi
+from kernelwatt.analysis import energy
 from kernelwatt.analysis.ceilings import Ceilings
+from kernelwatt.analysis.measurements import Measurements
 from kernelwatt.analysis.mpi_vs_gpu import mpi_comparisons
+from kernelwatt.analysis.scaling import over_ranks
 from kernelwatt.report.page import page
 
 HARDWARE = {"hardware": {"compute_capability": "8.0", "multiprocessors": 100}}
@@ -27,14 +29,45 @@ def on_a_gpu(kernel_s, n, **fields):
 
 
 def test_scaling_is_against_the_fewest_ranks_of_the_same_size():
-    alone, steps = mpi.strong_scalings(
-        [with_ranks(8, 2.5), with_ranks(2, 8), with_ranks(1, 1, n=3)]
-    )
+    cells = [with_ranks(8, 2.5), with_ranks(2, 8), with_ranks(1, 1, n=3)]
+    alone, steps = (one.steps for one in over_ranks(cells, Measurements(cells)))
     assert [(s.record["ranks"], s.speed_up, s.efficiency) for s in steps] == [
         (2, 1, 1),
         (8, 3.2, 0.8),
     ]
     assert len(alone) == 1
+
+
+def test_scaling_over_ranks_keeps_thread_counts_apart():
+    times = {(1, 1): 8, (2, 1): 4, (1, 2): 5, (2, 2): 4}
+    cells = [with_ranks(ranks, s) | {"threads": threads} for (ranks, threads), s in times.items()]
+    found = over_ranks(cells, Measurements(cells))
+    assert {one.label: one.steps[1].speed_up for one in found} == {
+        "mpi (1 thread)": 2,
+        "mpi (2 threads)": 1.25,
+    }
+    assert "mpi (2 ranks, 2 threads)" in text(cells, plots=False)
+
+
+def test_a_programs_ranks_scale_without_a_time_of_communication():
+    program = {
+        "provenance": {"program": {}},
+        "usage": {"cpu_threads": 1, "peak_host_bytes": 5_000_000},
+    }
+    cells = [
+        with_ranks(ranks, 8 / ranks, communication_s=None) | program | {"repeat": repeat}
+        for ranks in (1, 2)
+        for repeat in (1, 2)
+    ]
+    for cell in cells:
+        cell["timing"] |= {"phases_s": {}, "clock": "program"}
+    html = page("t", cells)
+    assert "Parallel efficiency" in svgs(html)
+    assert "Time communicating" not in svgs(html)
+    shown = text(cells, plots=False)
+    assert "mpi 64 2 4 s 2.00 100.0% – –" in shown
+    assert "Peak GPU memory mpi (2 ranks) cpu 4 s 8 s 5 MB –" in shown
+    assert "Phases at" not in html
 
 
 def test_a_gpu_is_compared_with_n_ranks_and_with_the_fastest_rank_count():
@@ -58,8 +91,8 @@ def test_a_gpu_is_compared_with_n_ranks_and_with_the_fastest_rank_count():
     html = page("t", cells)
     assert html.count("One GPU against mpi on cpu") == 2
     assert "&lt;MPI&gt;" in html
-    for text in ("mpi (n ranks)", "Speed-up of the GPU", "GPU's cores", "Parallel efficiency"):
-        assert text in svgs(html)
+    for words in ("mpi (n ranks)", "Speed-up of the GPU", "GPU's cores", "Parallel efficiency"):
+        assert words in svgs(html)
 
 
 def test_a_gpu_of_unknown_cores_has_no_efficiency_per_core():

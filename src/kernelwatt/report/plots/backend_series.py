@@ -10,7 +10,7 @@ from kernelwatt.analysis.gpus import GpuComparison
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 from kernelwatt.report.plots import canvas, scales
-from kernelwatt.report.plots.styles import INK, dashes, style
+from kernelwatt.report.plots.styles import INK, dashes, opacity, style
 
 MAX_PANELS = 6
 
@@ -29,10 +29,11 @@ def precisions(cells: list[Record]) -> canvas.Plot | None:
     def draw(figure: Figure) -> None:
         times, ratio = figure.subplots(1, 2, sharex=True)
         for key, own in ratios.items():
-            _line(times, single[key], key[0], label=key[0])
-            _line(times, double[key], key[0], linestyle="--", markerfacecolor="white")
-            colour, marker = style(key[0])
-            ratio.plot(list(map(float, own)), list(own.values()), color=colour, marker=marker, ms=5)
+            (colour, marker), alpha = style(key[0]), opacity(single[key], cells)
+            _line(times, single[key], key[0], alpha=alpha, label=key[0])
+            _line(times, double[key], key[0], alpha=alpha, linestyle="--", markerfacecolor="white")
+            look = {"color": colour, "marker": marker, "ms": 5, "alpha": alpha}
+            ratio.plot(list(map(float, own)), list(own.values()), **look)
         ratio.axhline(1, color=INK, lw=0.8)
         sizes = [cell["n"] for cell in cells]
         scales.size_axis(times, "Kernel time in f32, and in f64 (dashed)", sizes)

@@ -1,17 +1,15 @@
-"""Plot MPI against single GPUs, and its scaling with the number of ranks."""
+"""Plot MPI against single GPUs."""
 
-import math
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from kernelwatt.analysis import mpi, units
+from kernelwatt.analysis import mpi
 from kernelwatt.analysis.groups import with_transfers_s
 from kernelwatt.analysis.mpi_vs_gpu import MpiComparison
 from kernelwatt.records.schema import Record
 from kernelwatt.report.plots import canvas, scales
-from kernelwatt.report.plots.styles import INK, dashes, style
+from kernelwatt.report.plots.styles import INK, style
 
 _RATIOS = {
     "speed_up": "Speed-up of the GPU over MPI",
@@ -27,11 +25,11 @@ def mpi_against_gpu(comparison: MpiComparison) -> canvas.Plot:
         times, *others = figure.subplots(2, 2).flat
         ratios = dict(zip(_RATIOS, others, strict=True))
         seconds = [cell["timing"]["kernel_s"] for cell in comparison.mpi]
-        _plot(times, comparison.mpi, "n", seconds, comparison.mpi[0]["backend"], label="MPI")
+        _against_n(times, comparison.mpi, seconds, comparison.mpi[0]["backend"], label="MPI")
         has_several_gpus = len({device for _, device in comparison.gpus}) > 1
         for (backend, device), series in comparison.gpus.items():
             label = f"{backend} on {device[:40]}" if has_several_gpus else backend
-            _plot(times, series, "n", [with_transfers_s(c) for c in series], backend, label=label)
+            _against_n(times, series, [with_transfers_s(c) for c in series], backend, label=label)
             kernels = [cell["timing"]["kernel_s"] for cell in series]
             times.plot([float(c["n"]) for c in series], kernels, ":", color=style(backend).colour)
             pairs = [
@@ -42,7 +40,7 @@ def mpi_against_gpu(comparison: MpiComparison) -> canvas.Plot:
             for name, axes in ratios.items():
                 if known := [pair for pair in pairs if getattr(pair, name)]:
                     values = [getattr(pair, name) for pair in known]
-                    _plot(axes, [pair.mpi for pair in known], "n", values, backend)
+                    _against_n(axes, [pair.mpi for pair in known], values, backend)
         sizes = [
             cell["n"] for series in (comparison.mpi, *comparison.gpus.values()) for cell in series
         ]
@@ -55,57 +53,27 @@ def mpi_against_gpu(comparison: MpiComparison) -> canvas.Plot:
                 scales.ratio_axis(axes)
             else:
                 axes.set_axis_off()
-        _legend(figure, times)
+        legend(figure, times)
 
     return canvas.Plot(draw, height_in=7.5)
 
 
-def strong_scaling(scalings: list[list[mpi.ScalingStep]]) -> canvas.Plot | None:
-    """Plot the scaling over ranks, or return None if no size was run with two rank counts."""
-    lines = [steps for steps in scalings if len(steps) > 1]
-
-    def draw(figure: Figure) -> None:
-        gain, efficiency, communication = figure.subplots(1, 3)
-        for index, steps in enumerate(lines):
-            cells = [step.record for step in steps]
-            backend, ls = cells[0]["backend"], dashes(index)
-            label = f"{mpi.label_without_ranks(cells[0])}, n = {units.size(cells[0]['n'])}"
-            _plot(gain, cells, "ranks", [s.speed_up for s in steps], backend, ls=ls, label=label)
-            _plot(efficiency, cells, "ranks", [s.efficiency for s in steps], backend, ls=ls)
-            _plot(communication, cells, "ranks", [s.communicating for s in steps], backend, ls=ls)
-        counts = [step.record["ranks"] for steps in lines for step in steps]
-        scales.size_axis(gain, "Speed-up", counts, "Ranks")
-        scales.ratio_axis(gain)
-        for axes, title in (
-            (efficiency, "Parallel efficiency"),
-            (communication, "Time communicating"),
-        ):
-            scales.size_axis(axes, title, counts, "Ranks")
-            axes.set_ylim(0, max(1.05, axes.get_ylim()[1]))
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-        _legend(figure, gain)
-
-    return canvas.Plot(draw, height_in=4) if lines else None
+def _against_n(axes: Any, cells: list[Record], y: list[float], name: str, **look: Any) -> None:
+    line(axes, cells, [float(cell["n"]) for cell in cells], y, name, **look)
 
 
-def _plot(axes: Any, cells: list[Record], by: str, y: list[float], name: str, **look: Any) -> None:
+def line(
+    axes: Any, cells: list[Record], x: list[float], y: list[float], name: str, **look: Any
+) -> None:
     """Draw one line. A cell whose ranks had to share cores or GPUs gets a hollow marker."""
     colour, marker = style(name)
-    x = [float(cell["n"] if by == "n" else cell["ranks"]) for cell in cells]
     axes.plot(x, y, color=colour, marker=marker, markersize=6, **look)
     for cell, *at in zip(cells, x, y, strict=True):
         if any(mpi.warnings(cell)):
             axes.plot(*at, color=colour, marker=marker, markersize=6, markerfacecolor="white")
 
 
-def _legend(figure: Figure, axes: Any) -> None:
+def legend(figure: Figure, axes: Any) -> None:
+    """Put the legend of one panel under the whole figure."""
     handles = axes.get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False)
-
-
-def opacity(series: list[Record], cells: list[Record]) -> float:
-    """Return a line's opacity among these cells. An MPI series is paler with fewer ranks."""
-    if "mpi" not in series[0]:
-        return 1.0
-    max_ranks = max(cell["ranks"] for cell in cells)
-    return 0.2 + 0.8 * math.log(2 * series[-1]["ranks"], 2 * max_ranks)
+    figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False, handlelength=4)

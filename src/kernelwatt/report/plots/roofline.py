@@ -11,6 +11,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from kernelwatt.analysis import units
 from kernelwatt.analysis.ceilings import LimitShare, needs
 from kernelwatt.analysis.groups import rate
+from kernelwatt.api.precisions import HALF_EPSILON
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 from kernelwatt.report.plots import canvas
@@ -42,7 +43,9 @@ def roofline(
     """Plot the roofline, or return None unless there is a bandwidth, a FLOP rate and a cell."""
     slopes = {name: rate(r) for name, r in ceilings.items() if name.endswith("bandwidth")}
     flats = {name: rate(r) for name, r in ceilings.items() if name.endswith("rate")}
-    placed = [(cell, at, limit_share) for cell, limit_share in cells if (at := point(cell))]
+    # No roof applies to f16 or bf16 arithmetic, so such a cell is drawn only if memory binds it.
+    drawn = [(c, share) for c, share in cells if share.limit or c["precision"] not in HALF_EPSILON]
+    placed = [(cell, at, limit_share) for cell, limit_share in drawn if (at := point(cell))]
     if not (slopes and flats and placed):
         return None
 

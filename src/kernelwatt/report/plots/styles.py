@@ -1,7 +1,10 @@
 """Give each backend one colour and marker, and each phase one colour, throughout the report."""
 
+import math
 import zlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from kernelwatt.records.schema import Record
 
 
 class Style(NamedTuple):
@@ -37,7 +40,7 @@ _KNOWN = {
 INK = "#566070"
 """The colour of lines that belong to no backend."""
 _OTHER_MARKERS = "Xph<>d"
-_DASHES = ("-", "--", "-.", ":")
+_DASHES = ("-", "--", "-.", ":", (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
 PHASES = {
     "allocate": "#332288",
     "seed": "#DDCC77",
@@ -56,6 +59,18 @@ def style(backend: str) -> Style:
     return _KNOWN.get(backend, other)
 
 
-def dashes(index: int) -> str:
+def opacity(series: list[Record], cells: list[Record]) -> float:
+    """Return a line's opacity among these cells. It is paler with fewer ranks and threads."""
+
+    def workers(cell: Record) -> int:
+        return cell["ranks"] * cell.get("threads", 1)
+
+    if "mpi" not in series[0] and "threads" not in series[0]:
+        return 1.0
+    most = max(workers(cell) for cell in cells if cell["backend"] == series[0]["backend"])
+    return 0.2 + 0.8 * math.log(2 * workers(series[-1]), 2 * most)
+
+
+def dashes(index: int) -> Any:
     """Return the index-th line style, to distinguish lines of one colour."""
     return _DASHES[index % len(_DASHES)]

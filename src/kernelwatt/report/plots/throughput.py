@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 from kernelwatt.analysis.groups import rate
 from kernelwatt.analysis.sweeps import Sweep
 from kernelwatt.report.plots import canvas, scales
-from kernelwatt.report.plots.styles import style
+from kernelwatt.report.plots.styles import opacity, style
 
 
 def throughput_against_n(sweep: Sweep) -> canvas.Plot:
@@ -18,9 +18,11 @@ def _draw(figure: Figure, sweep: Sweep) -> None:
     shares = dict(sweep.shares)
     panels = figure.subplots(1, 2 if shares else 1, sharex=True, squeeze=False)[0]
     throughput, share = panels[0], panels[-1]
+    cells = [cell for series in sweep.series.values() for cell in series]
     for backend, series in sweep.series.items():
         colour, marker = style(backend)
-        look = {"color": colour, "marker": marker, "markersize": 5 if len(series) < 20 else 3}
+        size, alpha = 5 if len(series) < 20 else 3, opacity(series, cells)
+        look = {"color": colour, "marker": marker, "markersize": size, "alpha": alpha}
         sizes = [float(cell["n"]) for cell in series]
         throughput.plot(sizes, list(map(rate, series)), label=backend, **look)
         if own := shares.get(backend):

@@ -6,8 +6,7 @@ from kernelwatt.analysis import mpi
 from kernelwatt.analysis.groups import kernel_interval_s
 from kernelwatt.records.schema import Record, Timing
 from kernelwatt.report.plots import canvas, scales
-from kernelwatt.report.plots.mpi import opacity
-from kernelwatt.report.plots.styles import dashes, style
+from kernelwatt.report.plots.styles import dashes, opacity, style
 
 
 def time_against_n(records: list[Record]) -> canvas.Plot:

@@ -8,14 +8,16 @@ from kernelwatt.analysis.groups import RecordsByCell, Setting, setting
 from kernelwatt.analysis.measurements import Measurements
 from kernelwatt.analysis.mpi_vs_gpu import MpiComparison, mpi_comparisons
 from kernelwatt.analysis.ranking import Ranking, TotalPlace, by_total_time, rankings
-from kernelwatt.analysis.speed_ups import SpeedUp, speed_ups
+from kernelwatt.analysis.scaling import Scaling, over_ranks, over_threads
+from kernelwatt.analysis.speed_ups import SpeedUps, speed_ups
 from kernelwatt.analysis.sweeps import Sweep, sweeps
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.schema import Record
 from kernelwatt.report import names
 from kernelwatt.report.plots.canvas import Plot
-from kernelwatt.report.plots.mpi import mpi_against_gpu, strong_scaling
+from kernelwatt.report.plots.mpi import mpi_against_gpu
 from kernelwatt.report.plots.phases import phases_against_n
+from kernelwatt.report.plots.scaling import strong_scaling
 from kernelwatt.report.plots.throughput import throughput_against_n
 from kernelwatt.report.plots.times import time_against_n
 from kernelwatt.report.sections.workload_parts import Context, WorkloadPart, section_part
@@ -45,9 +47,12 @@ class Section(NamedTuple):
     """The largest cell of each series that was also timed without synchronisation."""
     phases_plot: Plot | None
     mpi_comparisons: list[tuple[MpiComparison, Plot | None]]
-    scalings: list[list[mpi.ScalingStep]]
+    scalings: list[Scaling]
+    """The strong scalings over MPI ranks."""
     scaling_plot: Plot | None
-    speed_ups: list[SpeedUp]
+    thread_scalings: list[Scaling]
+    thread_scaling_plot: Plot | None
+    speed_ups: SpeedUps | None
     workload_part: WorkloadPart | None
 
 
@@ -62,7 +67,7 @@ def section(
     cells = list(filter(is_ranked, timed))
     by_kernel_time = rankings(timed, ceilings)
     unsynchronised = mpi.series([c for c in cells if "unsynchronised_s" in c["timing"]]).values()
-    scalings = mpi.strong_scalings(cells)
+    by_ranks, by_threads = over_ranks(cells, measurements), over_threads(cells, measurements)
     has_several_sizes = len({cell["n"] for cell in cells}) > 1
     return Section(
         setting=setting(timed[0]),
@@ -83,8 +88,10 @@ def section(
         mpi_comparisons=[
             (one, mpi_against_gpu(one) if has_plots else None) for one in mpi_comparisons(cells)
         ],
-        scalings=scalings,
-        scaling_plot=strong_scaling(scalings) if has_plots else None,
+        scalings=by_ranks,
+        scaling_plot=strong_scaling(by_ranks) if has_plots else None,
+        thread_scalings=by_threads,
+        thread_scaling_plot=strong_scaling(by_threads) if has_plots else None,
         speed_ups=speed_ups(timed),
         workload_part=section_part(cells, Context(ncu, has_plots)) if cells else None,
     )
