@@ -4,7 +4,9 @@ The names in `__all__` are public, and all modules are internal. Each name is im
 use, because most of kernelwatt's own processes need none of them.
 """
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
@@ -13,16 +15,19 @@ __all__ = [
     "BadInput",
     "Demand",
     "Estimate",
+    "Function",
     "MonteCarlo",
     "Problem",
     "Verdict",
     "agrees_with",
+    "bench",
     "choice_parameter",
     "close_to",
     "exactly",
     "file_parameter",
     "load",
     "parameter",
+    "report",
 ]
 
 if TYPE_CHECKING:
@@ -40,16 +45,22 @@ if TYPE_CHECKING:
         parameter,
     )
     from kernelwatt.api.tolerances import close_to, exactly
+    from kernelwatt.bench.experiment import bench
+    from kernelwatt.bench.function import Function
+    from kernelwatt.bench.reporting import report
 else:
     # Every other public name is in api.problem.
     _MODULES = {
         "Backend": "api.backend",
         "BadInput": "api.errors",
         "Estimate": "api.estimates",
+        "Function": "bench.function",
         "agrees_with": "api.estimates",
+        "bench": "bench.experiment",
         "close_to": "api.tolerances",
         "exactly": "api.tolerances",
         "load": "analysis.frame",
+        "report": "bench.reporting",
     }
 
     def __getattr__(name: str) -> Any:
@@ -59,3 +70,12 @@ else:
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]
+
+    class _Package(ModuleType):
+        """Keeps the subpackages `bench` and `report` from replacing those functions."""
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if not (name in __all__ and isinstance(value, ModuleType)):
+                super().__setattr__(name, value)
+
+    sys.modules[__name__].__class__ = _Package

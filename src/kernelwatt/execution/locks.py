@@ -60,7 +60,7 @@ def measuring(gpus: Sequence[str]) -> Iterator[str]:
         names = (f"-{hashlib.sha256(gpu.encode()).hexdigest()[:12]}" for gpu in gpus)
         descriptors = [_open(_path(name)) for name in names]
         for descriptor in descriptors:
-            opened.callback(os.close, descriptor)
+            opened.callback(_release, descriptor)
         while not (gpu := _first_free(gpus, descriptors)):
             time.sleep(POLL_S)
         yield gpu
@@ -93,7 +93,12 @@ def _held(name: str, shared: bool = False, wait: bool = True) -> Iterator[None]:
     try:
         yield
     finally:
-        os.close(descriptor)
+        _release(descriptor)
+
+
+def _release(descriptor: int) -> None:
+    fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if the holder has forked
+    os.close(descriptor)
 
 
 def _path(name: str) -> Path:

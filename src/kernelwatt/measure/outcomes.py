@@ -1,5 +1,6 @@
 """Build the outcomes that all kinds of measurement share: skipped, ok and wrong."""
 
+import re
 from typing import Any
 
 from kernelwatt.api.backend import Backend
@@ -9,6 +10,12 @@ from kernelwatt.runtimes.base import TimedRuntime
 
 HEADROOM_BYTES = 2**29
 """The most memory that is reserved, beyond the footprint, for code and the check's temporaries."""
+# How NumPy, CUDA, Numba, OpenCL, Boost and C++ word a failed allocation.
+_OUT_OF_MEMORY = re.compile(
+    r"MemoryError|out.of.(host.)?memory|mem(ory)?.object.allocation.failure|invalid.buffer.size"
+    r"|bad_alloc",
+    re.IGNORECASE,
+)
 
 
 def skip_if_too_large(
@@ -24,6 +31,12 @@ def skip_if_too_large(
         reason = f"this backend indexes at most {backend.largest_n:,} items"
         return {"status": "skipped", "reason": reason}
     return None
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Return whether an exception of any library says that an allocation failed."""
+    text = f"{type(error).__name__}: {error}"
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(text))
 
 
 def outcome_from_verdict(verdict: Verdict) -> Outcome:

@@ -6,10 +6,9 @@ from copy import deepcopy
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
+from kernelwatt.api.precisions import is_float_scalar
 from kernelwatt.api.problem import Problem, Verdict
 from kernelwatt.records.schema import PHASES
 from kernelwatt.runtimes.base import TimedRuntime
@@ -158,5 +157,5 @@ def _nan_faults(answer: dict[str, Any]) -> list[str]:
 
     A poisoned output is NaN, which a check such as `if error > limit` would let through.
     """
-    found = (k for k, v in answer.items() if isinstance(v, float | np.floating) and math.isnan(v))
+    found = (k for k, v in answer.items() if is_float_scalar(v) and math.isnan(v))
     return [f"{name} is NaN: is an output partly unwritten?" for name in found]

@@ -81,17 +81,17 @@ def guarded(
         fault = estimates.convergence_fault(coarse, outcome["answer"]["standard_error"])
         if fault:
             return outcome_from_verdict(Verdict({}, [f"its {fault}"]))
-    return cast(Outcome, _as_json(outcome))
+    return cast(Outcome, as_json(outcome))
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     """Convert whatever a plugin's check put into its answer, such as arrays, to JSON's types."""
     if isinstance(value, dict):
-        return {str(key): _as_json(item) for key, item in value.items()}
+        return {str(key): as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_as_json, value))
+        return list(map(as_json, value))
     if isinstance(value, np.generic) or hasattr(value, "tolist"):
-        return _as_json(value.tolist())
+        return as_json(value.tolist())
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if isinstance(value, str | int | None) else str(value)

@@ -5,7 +5,6 @@ import gc
 import hashlib
 import json
 import os
-import re
 import sys
 import traceback
 from functools import partial
@@ -22,19 +21,13 @@ from kernelwatt.measure.audit import probes
 from kernelwatt.measure.audit.cell import TimedCell
 from kernelwatt.measure.job import Job
 from kernelwatt.measure.measurement import measurement_for
+from kernelwatt.measure.outcomes import is_out_of_memory
 from kernelwatt.records.files import write_atomically
 from kernelwatt.records.kinds import CELL, KINDS
 from kernelwatt.records.schema import Outcome
 from kernelwatt.runtimes import registry
 from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.plugin_runtime import for_plugins
-
-# How NumPy, CUDA, Numba, OpenCL, Boost and C++ word a failed allocation.
-_OUT_OF_MEMORY = re.compile(
-    r"MemoryError|out.of.(host.)?memory|mem(ory)?.object.allocation.failure|invalid.buffer.size"
-    r"|bad_alloc",
-    re.IGNORECASE,
-)
 
 
 def open_device(job: Job) -> TimedRuntime:
@@ -107,7 +100,7 @@ def run_job(
 def failure(error: Exception, job: Job | None = None) -> str:
     """Return the outcome of an exception as JSON. Running out of memory skips the cell."""
     reason = f"{type(error).__name__}: {error}"
-    if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(reason):
+    if is_out_of_memory(error):
         return json.dumps({"status": "skipped", "reason": reason})
     if isinstance(error, BadInput):
         reason = str(error)

@@ -10,6 +10,7 @@ import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
+from kernelwatt.api.precisions import kind_of
 from kernelwatt.api.problem import Problem
 from kernelwatt.api.runtime import is_writable
 from kernelwatt.measure.passes import Pass
@@ -140,7 +141,7 @@ def _check_runs_are_independent(trial: Pass, before: dict[str, Any], device: Tim
     poisoned = []
     for name, array in _working_arrays(trial.backend).items():
         now, was = device.view(array), before.get(name)
-        if was is None or was.shape != now.shape or now.dtype.kind not in "biufc":
+        if was is None or was.shape != now.shape or kind_of(now) not in "biufc":
             continue
         if (changed := (now != was) & ((now == now) | (was == was))).any():
             poisoned.append(f"self.{name}")

@@ -53,15 +53,19 @@ def measure(
     protocol: Protocol,
     import_s: float,
     to_audit: Callable[[TimedCell], None] = lambda cell: None,
+    compile_s: float | None = None,
 ) -> Outcome:
     """Check and time a backend. `import_s`, the time to import it, is recorded as a phase.
 
-    If all answers were right, `to_audit` is given what `audit.probes.audited` needs.
+    If all answers were right, `to_audit` is given what `audit.probes.audited` needs. A caller
+    that has already compiled the backend and made its inputs passes the time as `compile_s`.
     """
     start_s = perf_counter() - import_s
     if skip := skip_if_too_large(backend, problem, device):
         return skip
-    compile_s, inputs_s = _compile_and_make_inputs(backend, problem, device)
+    inputs_s = 0.0
+    if compile_s is None:
+        compile_s, inputs_s = _compile_and_make_inputs(backend, problem, device)
 
     sampled = Pass(backend, problem, device)
     sampled.run_poisoned()
@@ -70,8 +74,8 @@ def measure(
     if verdict.faults:
         return outcome_from_verdict(verdict)
     first_times = times_of(sampled)
-    # Without this, a full garbage collection of the libraries' objects would slow some sample.
-    gc.freeze()
+    if not device.shares_process:
+        gc.freeze()  # or a full garbage collection of the libraries' objects would slow some sample
     device.choose_clock(sampled.backend.run, sampled.prepare_sample)
     before = device.conditions()
     spot_checks = SpotChecks(sampled, device, first_run, start_s)
@@ -100,7 +104,7 @@ def measure(
         threads_per_block=grid.threads if grid else None,
         cpu_threads=max(cpu_threads, device.cpu_threads),
         peak_device_bytes=peak_bytes if shows_peak and not backend.frees_while_running else None,
-        peak_host_bytes=_peak_host_bytes(),
+        peak_host_bytes=None if device.shares_process else _peak_host_bytes(),
     )
     unused = backend(problem, device)
     if (count := f64_instructions(unused)) is not None:

@@ -28,6 +28,8 @@ class TimedRuntime(Runtime):
     """Whether a GPU's runs are timed by the host's clock, because they use other streams."""
     compiles_for_each_size = False
     """Whether a framework compiles for each array shape, so a small run cannot do it in advance."""
+    shares_process = False
+    """Whether the process is a user's, whose state must stay as it is, and not a fresh one."""
 
     @abstractmethod
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:

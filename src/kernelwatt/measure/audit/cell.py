@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Array, Problem
 from kernelwatt.measure.audit import data, unseen
-from kernelwatt.measure.audit.answers import CheckedRun
+from kernelwatt.measure.audit.answers import CheckedRun, local
 from kernelwatt.measure.passes import Pass
 from kernelwatt.runtimes.base import TimedRuntime
 
@@ -66,6 +66,9 @@ class TimedCell:
     """The time that was spent on checking samples at random."""
     elapsed_s: float
     """The cell's time so far."""
+
+    is_given_its_input: ClassVar[bool] = False
+    """Whether each run is handed its input, so that it has no excuse for using an earlier one."""
 
     @property
     def has_ranks(self) -> bool:
@@ -136,6 +139,10 @@ class TimedCell:
             phase: max(min(sample[phase] for sample in samples) - share * seconds, 0)
             for phase, seconds in costs.items()
         }
+
+    def global_data(self, backend: Backend[Any]) -> list[data.Held]:
+        """Return the data that outlive a backend's instance. A probe may alter them for one run."""
+        return data.in_globals(local(backend))
 
     def excerpts(self, result: object) -> dict[str, Array]:
         """Return an excerpt of each part of what `download` returned."""

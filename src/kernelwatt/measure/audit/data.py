@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernelwatt.api.errors import PLUGINS_PACKAGE
+from kernelwatt.api.precisions import is_float_scalar
 from kernelwatt.api.problem import Array, Problem
 from kernelwatt.api.reference import on_host
 from kernelwatt.api.runtime import Runtime, is_writable
@@ -105,7 +106,7 @@ def _search(roots: Iterable[Held], code_of: object = None) -> list[Held]:
     while waiting and len(seen) < MAX_OBJECTS:
         item, depth = waiting.popleft()
         value = item.value
-        if isinstance(value, _NUMBERS):
+        if _is_number(value):
             found.append(item)
         elif id(value) not in seen:
             seen[id(value)] = value  # kept alive, so that no other object gets its id
@@ -116,9 +117,13 @@ def _search(roots: Iterable[Held], code_of: object = None) -> list[Held]:
     return found
 
 
+def _is_number(value: object) -> bool:
+    return isinstance(value, _NUMBERS) or is_float_scalar(value)
+
+
 def _is_sequence_of_numbers(value: object) -> bool:
     is_long = isinstance(value, list | tuple) and len(value) > 0
-    return is_long and all(isinstance(item, _NUMBERS) for item in value[:MAX_ITEMS])  # type: ignore[index]
+    return is_long and all(_is_number(item) for item in value[:MAX_ITEMS])  # type: ignore[index]
 
 
 def _children(item: Held, code_of: object) -> Iterator[Held]:
@@ -165,8 +170,8 @@ def read(value: Any, device: Runtime) -> Array:
 
 def excerpt(value: Any, device: Runtime) -> Array:
     """Copy a few thousand elements into a flat NumPy array: enough to tell two arrays apart."""
-    if isinstance(value, _NUMBERS):
-        return np.array([value])
+    if _is_number(value):
+        return on_host([value])
     flat = value
     if is_array(value):
         flat = on_its_device(value, device)

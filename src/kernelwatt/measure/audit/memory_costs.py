@@ -3,6 +3,7 @@
 import mmap
 import tracemalloc
 from collections.abc import Callable
+from contextlib import ExitStack
 from time import perf_counter
 
 import numpy as np
@@ -45,12 +46,13 @@ def kept_bytes(work: Callable[[], object]) -> tuple[int, int]:
     Only the second sees the memory of C code, but it also grows when the heap fragments.
     """
     resident = psutil.Process().memory_info().rss
-    tracemalloc.start()
-    try:
+    with ExitStack() as undo:
+        if not tracemalloc.is_tracing():  # the caller of `bench` may be tracing
+            tracemalloc.start()
+            undo.callback(tracemalloc.stop)
+        before = tracemalloc.get_traced_memory()[0]
         work()
-        traced = tracemalloc.get_traced_memory()[0]
-    finally:
-        tracemalloc.stop()
+        traced = tracemalloc.get_traced_memory()[0] - before
     return traced, psutil.Process().memory_info().rss - resident
 
 

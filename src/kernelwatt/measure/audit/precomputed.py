@@ -6,10 +6,12 @@ the same, it was only scratch memory.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from kernelwatt.api.precisions import HALF_EPSILON
 from kernelwatt.api.problem import Array
 from kernelwatt.measure.audit import data, remembered, trials, unseen
 from kernelwatt.measure.audit.answers import MIN_SIZE
@@ -49,6 +51,8 @@ def probe(cell: TimedCell) -> Doubt | None:
         suspects += (one for one in _computed(cell, survey) if one.origin in slow_phases)
     if not suspects:
         return None
+    rounding = max(ROUNDING, 4 * HALF_EPSILON.get(cell.problem.precision, 0))
+    differs = partial(_differs, second=survey.answer, rounding=rounding)
     with trials.altered_runs(cell, cell.miniature) as run:
 
         def changes_the_answer(suspect: Suspect) -> bool:
@@ -56,11 +60,11 @@ def probe(cell: TimedCell) -> Doubt | None:
             answer, rewritten = run([suspect.name])
             # A second buffer may equal the answer, and have a fixed border that the answer needs.
             was_written_by_a_run = suspect.is_answer or suspect.origin == "run"
-            return _differs(answer, survey.answer) and not (rewritten and was_written_by_a_run)
+            return differs(answer) and not (rewritten and was_written_by_a_run)
 
-        if not _differs(run([suspect.name for suspect in suspects]).answer, survey.answer):
+        if not differs(run([suspect.name for suspect in suspects]).answer):
             return None
-        if _differs(run([]).answer, survey.answer):  # its runs differ anyway
+        if differs(run([]).answer):  # its runs differ anyway
             return None
         culprit = next(filter(changes_the_answer, suspects), None)
     return culprit and _doubt(cell, culprit)
@@ -77,7 +81,7 @@ def _holding_the_answer(cell: TimedCell, survey: Survey) -> Iterator[Suspect]:
         if cell.matters("run") and not cell.prepares:
             yield from (Suspect(n, "run") for n in equal if survey.origins[n] == "run")
         return
-    for name, values in survey.global_data.items():
+    for name, values in survey.global_data:
         if data.is_same(values, answer):
             yield Suspect(name, EARLIER_PASS, is_answer=True)
     # Without an input, a backend that only copies must make the data that it copies.
@@ -134,15 +138,15 @@ def _is_distinctive(values: Array | None) -> bool:
     return data.is_float(values) and len(digits) >= MIN_DIGITS
 
 
-def _differs(first: dict[str, Array], second: dict[str, Array]) -> bool:
-    """Return whether two answers differ by more than rounding."""
+def _differs(first: dict[str, Array], second: dict[str, Array], rounding: float) -> bool:
+    """Return whether two answers differ by more than the share `rounding`."""
     for name in first.keys() | second.keys():
         ours, theirs = first.get(name), second.get(name)
         if data.is_same(ours, theirs):
             continue
         if ours is None or theirs is None or ours.shape != theirs.shape or not data.is_float(ours):
             return True
-        if not np.abs(ours - theirs).max() <= ROUNDING * np.abs(theirs).max():
+        if not np.abs(ours - theirs).max() <= rounding * np.abs(theirs).max():
             return True
     return False
 

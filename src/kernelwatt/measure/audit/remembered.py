@@ -9,7 +9,6 @@ from functools import cached_property, partial
 
 from kernelwatt.api.problem import Problem
 from kernelwatt.measure.audit import data, memory_costs, unseen
-from kernelwatt.measure.audit.answers import local
 from kernelwatt.measure.audit.cell import Doubt, TimedCell, Times, shown, tries
 from kernelwatt.measure.passes import Pass
 
@@ -97,10 +96,10 @@ def _stale(cell: TimedCell, old: Problem, new: Problem) -> Doubt | None:
         is_wrong = problem is new and data.are_same(*answers) and bool(once.judge(result).faults)
         del result
         once.free()
-    if not is_wrong or _may_keep_the_input(cell, old):
+    if not is_wrong or (not cell.is_given_its_input and _may_keep_the_input(cell, old)):
         return None
     text = f"returns the answer of an earlier input when it is given a new one: {FIX}"
-    return Doubt(text, is_certain=cell.was_slow_at_first("run"))
+    return Doubt(text, is_certain=cell.is_given_its_input or cell.was_slow_at_first("run"))
 
 
 def _may_keep_the_input(cell: TimedCell, problem: Problem) -> bool:
@@ -109,7 +108,7 @@ def _may_keep_the_input(cell: TimedCell, problem: Problem) -> bool:
     It may rightly do so, because a problem's fields determine its input.
     """
     inputs = cell.input_values(problem)
-    kept = data.in_globals(local(cell.backend(replace(problem), cell.device)))
+    kept = cell.global_data(cell.backend(replace(problem), cell.device))
     excerpts = data.excerpts((item for item in kept if item.size > 1), cell.device).values()
     return bool(multiprocessing.active_children()) or any(
         data.is_float(values) and values.any() and data.is_copied_from(values, inputs)

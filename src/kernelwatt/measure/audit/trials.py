@@ -26,7 +26,8 @@ class Survey(NamedTuple):
     """The instance's data, without its outputs."""
     origins: dict[str, str]
     """The phase that wrote each of those."""
-    global_data: Excerpts
+    global_data: list[tuple[str, Array]]
+    """Names and excerpts. The entries of a cache may all have one name."""
 
 
 def survey(cell: TimedCell, problem: Problem) -> Survey:
@@ -44,7 +45,8 @@ def survey(cell: TimedCell, problem: Problem) -> Survey:
         name: next((p for p in SET_UP if data.is_same(history[p].get(name), values)), "run")
         for name, values in held.items()
     }
-    global_data = data.excerpts(data.in_globals(local(one.backend)), cell.device)
+    kept = cell.global_data(one.backend)
+    global_data = [(item.name, data.excerpt(item.value, cell.device)) for item in kept]
     one.free()
     return Survey(answer, held, origins, global_data)
 
@@ -65,7 +67,7 @@ def altered_runs(
     one = Pass(cell.backend, problem, cell.device)
 
     def find(names: Collection[str]) -> list[data.Held]:
-        everything = *_held(cell, one), *data.in_globals(local(one.backend))
+        everything = *_held(cell, one), *cell.global_data(one.backend)
         return list({id(item.value): item for item in everything if item.name in names}.values())
 
     def run(names: Collection[str]) -> AlteredRun:

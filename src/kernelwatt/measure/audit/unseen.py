@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from kernelwatt.api.arrays import from_torch, to_torch
+from kernelwatt.api.precisions import kind_of
 from kernelwatt.api.problem import Array, Parameter, Problem
 from kernelwatt.api.reference import with_inputs
 
@@ -80,8 +82,8 @@ def with_changed_floats(
         if isinstance(value, list | tuple) and value and not np.isscalar(value[0]):
             return getattr(value, "_make", type(value))(map(changed, value))
         if hasattr(value, "detach") and not value.is_cuda and value.is_floating_point():
-            return value.new_tensor(changed(value.detach().numpy()))
-        if isinstance(value, np.ndarray) and value.dtype.kind in "fc" and value.size > 1:
+            return to_torch(changed(from_torch(value)))
+        if isinstance(value, np.ndarray) and kind_of(value) in "fc" and value.size > 1:
             count += 1
             return change(value)
         return value

@@ -26,12 +26,12 @@ _hold = cp.RawKernel(
 
 
 class CudaRuntime(TimedRuntime):
-    """The first visible GPU, which is the target's. All libraries share its default stream."""
+    """The current GPU, which must be the target's. All libraries share its default stream."""
 
     has_own_memory = True
 
     def __init__(self, target: Target, library: Path | None = None) -> None:
-        self._properties = cp.cuda.runtime.getDeviceProperties(0)
+        self._properties = cp.cuda.runtime.getDeviceProperties(cp.cuda.Device().id)
         self._cycles_per_s = cp.cuda.Device().attributes["ClockRate"] * 1e3
         self.resident_threads = (
             self._properties["multiProcessorCount"]

@@ -1,0 +1,69 @@
+"""Adapt the audit to a function, whose set-up is kernelwatt's and whose state is the user's."""
+
+import random
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, cast
+
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.problem import Problem
+from kernelwatt.bench.code import Code
+from kernelwatt.bench.problem import FunctionProblem
+from kernelwatt.bench.runtime import SharedProcess
+from kernelwatt.measure.audit import data, unseen
+from kernelwatt.measure.audit.cell import TimedCell, Times
+
+MIN_MINIATURE_N = 1000
+
+
+class State:
+    """The numbers and arrays in a function's closure, globals, attributes and caches."""
+
+    def __init__(self, function: object) -> None:
+        self._function = function
+        self._users = {id(item.value): item.value for item in self._held()}
+
+    def added(self) -> list[data.Held]:
+        """Return the data that the function has stored since. All others are the user's own."""
+        return [item for item in self._held() if id(item.value) not in self._users]
+
+    def _held(self) -> list[data.Held]:
+        variables = Code(self._function).variables
+        return [item for name, value in variables for item in data.in_value(value, name)]
+
+
+@dataclass
+class FunctionCell(TimedCell):
+    """A function that passed its checks."""
+
+    state: State
+
+    is_given_its_input = True
+
+    @cached_property
+    def miniature(self) -> Problem:
+        """The problem at one of the user's smaller sizes, with an input that no cache can hold."""
+        problem = cast(FunctionProblem, self.problem)
+        n = min(n for n in problem.workload.sizes if n >= min(problem.n, MIN_MINIATURE_N))
+        seed = random.SystemRandom().randrange(2, 2**30)
+        return unseen.make_inputs(replace(problem, n=n, seed=seed), self.inputs)
+
+    def matters(self, phase: str) -> bool:
+        return phase == "run" and super().matters(phase)  # no other phase runs the user's code
+
+    def can_afford(self, passes: int, problem: Problem) -> bool:
+        """Return True. An earlier call may have filled a cache, so that nothing looked suspect."""
+        return True
+
+    def fixed_part(self, costs: Times, measure: Any) -> Times:
+        """Excuse none of a slow run as compiling, since the function has run on these shapes.
+
+        JAX also compiles for shapes that depend on the data, and so may code that gets only sizes.
+        """
+        workload = cast(FunctionProblem, self.problem).workload
+        if workload.takes_any_size or cast(SharedProcess, self.device).uses_jax:
+            return super().fixed_part(costs, measure)
+        return {phase: 0 if phase == "run" else seconds for phase, seconds in costs.items()}
+
+    def global_data(self, backend: Backend[Any]) -> list[data.Held]:
+        return self.state.added()

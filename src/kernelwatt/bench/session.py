@@ -1,0 +1,177 @@
+"""Expand one call of `bench` into its cells, and measure them one after another."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from time import monotonic
+from typing import Any
+
+from kernelwatt.api.errors import BadInput
+from kernelwatt.api.precisions import PRECISIONS
+from kernelwatt.api.reference import with_inputs
+from kernelwatt.bench import arrays, precision, process
+from kernelwatt.bench.measured import MeasuredFunction
+from kernelwatt.bench.options import GIVEN_NAMES, Options
+from kernelwatt.bench.problem import FunctionProblem, Workload, declared
+from kernelwatt.bench.records import Cell, Recorder
+from kernelwatt.measure import energy
+from kernelwatt.measure.outcomes import is_out_of_memory
+from kernelwatt.measure.power.settings import WINDOW_S
+from kernelwatt.records.kinds import CELL, ENERGY
+from kernelwatt.records.schema import Outcome, Record
+from kernelwatt.runtimes.host import cpu
+
+_OK = Outcome(status="ok", reason="")
+
+
+class Session:
+    """The cells of one call of `bench`. The constructor finds mistakes in `inputs` and `work`."""
+
+    def __init__(
+        self,
+        functions: list[MeasuredFunction],
+        reference: MeasuredFunction,
+        workload: Workload,
+        options: Options,
+        recorder: Recorder,
+    ) -> None:
+        self._functions, self._reference, self._recorder = functions, reference, recorder
+        self._workload, self._options = workload, options
+        self._smallest: list[FunctionProblem] = []
+        """The first problem of each precision and set of parameters."""
+        for asked, params in product(options.precisions or PRECISIONS[:1], options.params):
+            problem = self._first_problem(asked, params)
+            # Only the problem that is measured first keeps its data.
+            self._smallest.append(replace(problem) if self._smallest else problem)
+            for n in workload.sizes:
+                _check_work(replace(problem, n=n))
+        self._unsolved: tuple[FunctionProblem | None, Outcome] = None, _OK
+        """The last problem that the reference was called for, and what came of that."""
+
+    def records(self) -> Iterator[Record]:
+        """Yield the record of each cell, and then that of each energy, which heats the device."""
+        metered: dict[object, Cell] = {}
+        for cell in self._cells():
+            yield (record := self._measure(cell))
+            if record["status"] == "ok" and cell.problem.n in self._options.energy:
+                key = cell.function, cell.threads, cell.problem.n, cell.problem.asked
+                metered[key, repr(cell.problem.params)] = cell._replace(
+                    problem=replace(cell.problem)
+                )
+        problem = None
+        for cell in metered.values():
+            problem = problem if problem == cell.problem else replace(cell.problem)
+            protocol = ENERGY.protocols[0]
+            yield self._measure(
+                Cell(ENERGY, cell.function, problem, cell.threads, protocol, WINDOW_S)
+            )
+
+    def _first_problem(self, asked: str, params: dict[str, Any]) -> FunctionProblem:
+        """Return the problem of the smallest size, with the precision that its data have."""
+        workload, sizes = self._workload, self._options.sizes
+        taken = declared("inputs", workload.inputs, [*GIVEN_NAMES, *params])
+        if "n" in taken and not sizes:
+            raise BadInput("sizes is missing: add it, as in sizes=[1e4, 1e6]")
+        if "n" not in taken and sizes[1:]:
+            raise BadInput("inputs does not take n, so all sizes would get the same data: give one")
+        workload.sizes = workload.sizes or [1]
+        problem = FunctionProblem(
+            workload.sizes[0], asked, workload=workload, params=params, asked=asked
+        )
+        try:
+            given = arrays.leaves(problem.arguments)
+        except BadInput:
+            raise
+        except Exception as error:
+            if is_out_of_memory(error):
+                return problem
+            raise BadInput(f"inputs failed: {process.describe(error)}") from error
+        if not sizes and not self._smallest:
+            workload.sizes = [max([1, *(leaf.size for leaf in given if arrays.library_of(leaf))])]
+            problem = _changed(problem, n=workload.sizes[0])
+        workload.takes_any_size = "n" in taken and all(
+            isinstance(v, int | float | str) for v in given
+        )
+
+        def answer() -> list[Any]:
+            is_solved = self._solve(problem) is _OK
+            return list(problem.expected().values()) if is_solved else []
+
+        found = precision.of_data(problem, answer, bool(self._options.precisions), "dtype" in taken)
+        return _changed(problem, precision=found)
+
+    def _cells(self) -> Iterator[Cell]:
+        options = self._options
+        while self._smallest:
+            problem = self._smallest.pop(0)
+            for n in self._workload.sizes:
+                problem = problem if problem.n == n else replace(problem, n=n)
+                for protocol, function in product(options.protocols, self._functions):
+                    counts = options.threads if function.device.kind == "cpu" else []
+                    for threads in counts or (None,):
+                        yield Cell(CELL, function, problem, threads, protocol, options.budget_s)
+
+    def _measure(self, cell: Cell) -> Record:
+        if reason := self._skip_reason(cell):
+            return self._recorder.record(cell, Outcome(status="skipped", reason=reason), 0)
+        function = cell.function
+        gpus = [function.device.uuid] if function.device.uuid and cell.kind == CELL else []
+        with process.machine_locked(gpus):
+            start_s = monotonic()
+            if self._unsolved[0] is not cell.problem:
+                self._unsolved = None, _OK  # frees the previous problem's data
+                self._unsolved = cell.problem, self._solve(cell.problem)
+            if (outcome := self._unsolved[1]) is _OK:
+                measure = function.time if cell.kind == CELL else function.meter
+                limits = cell.protocol, cell.threads, self._options.timeout_s
+                outcome = process.guarded(partial(measure, cell.problem, *limits))
+            elif function is not self._reference and "arguments" in vars(cell.problem):
+                outcome = self._unchecked(outcome)
+        return self._recorder.record(cell, outcome, monotonic() - start_s)
+
+    def _solve(self, problem: FunctionProblem) -> Outcome:
+        """Make the arguments and the reference's answer. Return `_OK`, or why that failed."""
+
+        def solve() -> Outcome:
+            with process.time_limit(self._options.timeout_s):
+                problem.expected()
+            return _OK
+
+        outcome = process.guarded(solve)
+        if "arguments" not in vars(problem):
+            return {**outcome, "reason": f"inputs failed: {outcome['reason']}"}
+        return outcome
+
+    def _unchecked(self, failure: Outcome) -> Outcome:
+        """Return the outcome of a function for which the reference gave no answer."""
+        reference = self._reference
+        cause = f"the reference {reference.name!r} gave no answer to check it with"
+        reason = f"{cause}; choose another with reference=. {failure['reason']}"
+        is_skipped = reference.device.absent or failure["status"] == "skipped"
+        return Outcome(status="skipped" if is_skipped else "failed", reason=reason)
+
+    def _skip_reason(self, cell: Cell) -> str:
+        device, limits = cell.function.device, self._options.max_n
+        max_n = limits.get(cell.function.name, limits.get(device.kind))
+        if device.absent:
+            return device.absent
+        if max_n and cell.problem.n > max_n:
+            return f"n is above its max_n of {max_n}"
+        if cell.threads and cell.threads > (cores := cpu.usable_cores()):
+            return f"{cell.threads} threads need {cell.threads} cores, and there are {cores}"
+        return energy.missing_meter(device) if cell.kind == ENERGY else ""
+
+
+def _changed(problem: FunctionProblem, **changes: Any) -> FunctionProblem:
+    """Return the problem with other fields, but the same arguments."""
+    return with_inputs(replace(problem, **changes), {"arguments": problem.arguments})
+
+
+def _check_work(problem: FunctionProblem) -> None:
+    try:
+        _ = problem.work, problem.stated_demand
+    except BadInput:
+        raise
+    except Exception as error:
+        raise BadInput(f"work or demand failed: {process.describe(error)}") from error
