@@ -58,7 +58,8 @@ class Timing(TypedDict):
 class Mpi(TypedDict):
     """The communication time of an MPI cell, and the hardware that its ranks had."""
 
-    communication_s: Amount
+    communication_s: Amount | None
+    """None for a program, whose MPI calls are not timed."""
     hosts: int
     cores: int
     cards: int
