@@ -11,6 +11,8 @@ from kernelwatt.records.schema import Record
 from kernelwatt.report.plots import canvas, scales
 from kernelwatt.report.plots.styles import INK, style
 
+LEGEND_CHARACTERS = 130
+"""About this many fit across a figure."""
 _RATIOS = {
     "speed_up": "Speed-up of the GPU over MPI",
     "per_core": "Efficiency: speed-up ÷ the GPU's cores",
@@ -75,5 +77,7 @@ def line(
 
 def legend(figure: Figure, axes: Any) -> None:
     """Put the legend of one panel under the whole figure."""
-    handles = axes.get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False, handlelength=4)
+    handles, labels = axes.get_legend_handles_labels()
+    columns = min(max(LEGEND_CHARACTERS // (max(map(len, labels)) + 10), 1), 4)
+    look: Any = {"loc": "outside lower center", "frameon": False, "handlelength": 4}
+    figure.legend(handles, labels, ncols=columns, **look)

@@ -22,7 +22,9 @@ def strong_scaling(scalings: list[Scaling]) -> canvas.Plot | None:
     """Plot scalings over one axis, or return None if none of them has two counts."""
     lines = [scaling for scaling in scalings if scaling.steps[1:]]
     steps = [step for scaling in lines for step in scaling.steps]
-    quantities = [name for name in _TITLES if any(getattr(s, name) is not None for s in steps)]
+    quantities = ["speed_up", "efficiency"]
+    if any(step.communicating is not None for step in steps) and lines[0].axis == "ranks":
+        quantities.append("communicating")
 
     def draw(figure: Figure) -> None:
         panels = dict(zip(quantities, figure.subplots(1, len(quantities)), strict=True))
