@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from kernelwatt import load
 from kernelwatt.records.files import write_atomically
 from kernelwatt.shipped import ROOT
 
@@ -35,6 +36,10 @@ def test_every_step_works(checkout, tmp_path):
         )
         assert done.returncode == 0, done.stdout + done.stderr
         output += done.stdout
+    assert re.search(r"slices .* 1e6 ok ", output)
+    assert "No answer was checked" in output
+    plate = load(folder / "reports/plate/records.jsonl")
+    assert set(plate[plate.ranked].backend) == {"serial", "omp", "fortran"}
     assert "Stale: mine/sfc64.py changed\n" in output
     assert re.search(r"rng numpy .* not measured again +same", output)
     assert re.search(r"rng sfc64 .* \d\.\d{3} to \d+\.\d{3} +(same|faster|slower|unclear)", output)
