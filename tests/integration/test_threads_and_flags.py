@@ -6,10 +6,10 @@ import subprocess
 import pytest
 from support import needs
 
+from kernelwatt.catalog import source_hash
 from kernelwatt.catalog.discovery import catalog
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.execution import builder
-from kernelwatt.planning import builds, identity
 from kernelwatt.planning.cell import Cell
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.host import cpu
@@ -94,15 +94,15 @@ def test_a_cu_file_is_built_with_its_flags_headers_and_libraries(home, tmp_path)
     workload = catalog((Plugin(home.root / "squares"),))["squares"]
     gpu = Device("gpu", "H100", platform="cuda", architecture=90, cuda=13)
     cell = Cell(workload, workload.backends["linked"], workload.problem(10, "f32"), gpu)
-    build = builds.build_for(cell, tmp_path)
+    build = cell.planner.job_part(tmp_path)["build"]
     assert builder.build(build) == ""
     assert ctypes.CDLL(build["library"]).total() == 42
     assert build["flags"][-4:] == ["-DBASE=40", "-I../shared headers", "-lmine", "-lcurand"]
-    hashed = identity.source_hash.code_digests(cell.backend)
+    hashed = source_hash.code_digests(cell.backend)
     assert {"plugin:squares/../shared headers/deeper/one.h", "plugin:squares/libs/libmine.so"} <= {
         *hashed
     }
-    assert "libcurand" in builds.environment(cell.backend, gpu).versions
+    assert "libcurand" in cell.planner.environment.versions
 
 
 @pytest.mark.cuda

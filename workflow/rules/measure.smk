@@ -1,5 +1,5 @@
 rule build:
-    """Compile one backend's native source for one precision and GPU, into results/builds."""
+    """Compile a backend's native source, or copy and build a program, into results/builds."""
     output:
         flag="results/runs/{run}/{library}.build",
     log:

@@ -7,26 +7,26 @@ from pathlib import Path
 from kernelwatt.api.errors import BadInput, unknown
 from kernelwatt.catalog import declarations, importer
 from kernelwatt.catalog.declarations import Declaration
-from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.catalog.plugin import Plugin
+from kernelwatt.catalog.python_entries import PythonWorkload
 from kernelwatt.names import identifier
 from kernelwatt.shipped import PACKAGE
 
 
 @cache
-def workloads() -> dict[str, WorkloadEntry]:
+def workloads() -> dict[str, PythonWorkload]:
     """Return the shipped workloads by name."""
     return _workloads_in(PACKAGE / "workloads")
 
 
 @cache
-def ceilings() -> dict[str, WorkloadEntry]:
+def ceilings() -> dict[str, PythonWorkload]:
     """Return the workloads that measure a device's limits, by name."""
     return _workloads_in(PACKAGE / "workloads" / "ceilings")
 
 
 @cache
-def catalog(plugins: tuple[Plugin, ...]) -> dict[str, WorkloadEntry]:
+def catalog(plugins: tuple[Plugin, ...]) -> dict[str, PythonWorkload]:
     """Return all workloads by name, with the workloads and backends that these plugins add.
 
     Raises:
@@ -46,16 +46,16 @@ def catalog(plugins: tuple[Plugin, ...]) -> dict[str, WorkloadEntry]:
     found = dict(workloads())
     for name, backends in added.items():
         folder = owners[name].folder if name in owners else found[name].folder
-        found[name] = workload = WorkloadEntry(folder, owners.get(name), tuple(backends))
+        found[name] = workload = PythonWorkload(folder, owners.get(name), tuple(backends))
         if not workload.backends:
             advice = "add a file beside it with a subclass of kernelwatt.Backend"
             raise BadInput(f"{workload.place}: {name} has no backend: {advice}")
     return found
 
 
-def _workloads_in(package: Path) -> dict[str, WorkloadEntry]:
+def _workloads_in(package: Path) -> dict[str, PythonWorkload]:
     folders = sorted(path.parent for path in package.glob("*/problem.py"))
-    return {folder.name: WorkloadEntry(folder) for folder in folders}
+    return {folder.name: PythonWorkload(folder) for folder in folders}
 
 
 def _plugins_with_problems(plugins: Sequence[Plugin]) -> dict[str, Plugin]:
@@ -68,7 +68,7 @@ def _plugins_with_problems(plugins: Sequence[Plugin]) -> dict[str, Plugin]:
     for name, plugin in owners.items():
         if name in workloads() or name in ceilings():
             importer.register(plugin)
-            place = WorkloadEntry(plugin.folder, plugin).place
+            place = PythonWorkload(plugin.folder, plugin).place
             raise BadInput(f"{place}: kernelwatt already has a workload {name}: rename this folder")
     return owners
 

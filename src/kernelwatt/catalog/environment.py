@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kernelwatt import shipped
 from kernelwatt.catalog import contents, packages, third_party
-from kernelwatt.catalog.entries import BackendEntry
+from kernelwatt.catalog.python_entries import PythonBackend
 from kernelwatt.runtimes.compiling import NoCompiler
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.mpi import launcher
@@ -23,7 +23,7 @@ class Environment(NamedTuple):
 
 
 @cache
-def environment(backend: BackendEntry, device: Device) -> Environment:
+def environment(backend: PythonBackend, device: Device) -> Environment:
     """Return what the backend would run with on this device.
 
     For a remote device (on a Slurm node or under conda), the result is incomplete. The job finds
@@ -51,20 +51,20 @@ def environment(backend: BackendEntry, device: Device) -> Environment:
     return Environment(versions | toolchain.versions, toolchain)
 
 
-def toolchain_of(backend: BackendEntry, device: Device) -> Toolchain:
+def toolchain_of(backend: PythonBackend, device: Device) -> Toolchain:
     """Find the compiler and the libraries for the backend's native source, or raise NoCompiler."""
     libraries = backend.nvcc_flags.installed_libraries
     return backend.platform.toolchain(device, backend.sources.imports, libraries)
 
 
-def flags(backend: BackendEntry, device: Device, precision: str) -> list[str]:
+def flags(backend: PythonBackend, device: Device, precision: str) -> list[str]:
     """Return the compiler flags for the backend's native source, if the planner can know them."""
     if backend.built_file is None or device.is_remote:
         return []
     return backend.platform.flags(device, precision, backend.nvcc_flags.words(backend.path.parent))
 
 
-def _package_versions(backend: BackendEntry, device: Device) -> dict[str, str]:
+def _package_versions(backend: PythonBackend, device: Device) -> dict[str, str]:
     if device.conda:
         # The conda environment may not exist yet, so use a hash of the file that defines it.
         return {"conda": contents.digest(shipped.conda_file(device.conda))}
@@ -76,8 +76,13 @@ def _package_versions(backend: BackendEntry, device: Device) -> dict[str, str]:
     return versions
 
 
+def remote_launcher_title(device: Device) -> str:
+    """Describe the MPI launcher of a remote device, as far as the planner knows it."""
+    command = (device.pool and device.pool.launcher) or os.environ.get(launcher.VARIABLE, "")
+    return launcher.title([], command)
+
+
 def _launcher_title(device: Device) -> str | None:
     if device.is_remote:
-        command = (device.pool and device.pool.launcher) or os.environ.get(launcher.VARIABLE, "")
-        return launcher.title([], command)
+        return remote_launcher_title(device)
     return found.title if (found := launcher.find()) else None

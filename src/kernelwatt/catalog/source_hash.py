@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from kernelwatt.catalog import contents, sources
-from kernelwatt.catalog.entries import BackendEntry
+from kernelwatt.catalog.python_entries import PythonBackend
 from kernelwatt.records.schema import PLUGIN_PREFIX
 
 C_SUFFIXES = (".c", ".cl", ".cpp", ".cu", ".cuh", ".h", ".hpp")
@@ -32,14 +32,14 @@ _C_TOKEN = re.compile(
 _OUR_INCLUDE = re.compile(rb'(#\s*include\s*")(?:\.\./)+(?:[\w-]+/)*?([\w-]+/[\w.-]+")')
 
 
-def source_hash(backend: BackendEntry) -> str:
+def source_hash(backend: PythonBackend) -> str:
     """Return one hash of all the code that the backend's measurements depend on."""
     by_name = {_logical_name(name): digest for name, digest in code_digests(backend).items()}
     return _sha256(json.dumps(by_name, sort_keys=True).encode())
 
 
 @cache
-def code_digests(backend: BackendEntry) -> dict[str, str]:
+def code_digests(backend: PythonBackend) -> dict[str, str]:
     """Return a digest of the code in each file that counts, by its name in `backend.sources`."""
     verbatim = _verbatim_files(backend) if backend.plugins else set()
     digests = {}
@@ -79,7 +79,7 @@ def c_code(source: bytes) -> bytes:
     return b"\0".join(_c_tokens(spliced + b"\n"))
 
 
-def _verbatim_files(backend: BackendEntry) -> set[str]:
+def _verbatim_files(backend: PythonBackend) -> set[str]:
     """Return the names of a plugin's files in which what looks like a comment may have an effect.
 
     Python can treat a C file that it reads as a template, in which `//` may be a division. So

@@ -1,6 +1,7 @@
 """`kernelwatt list`: show the workloads, and the shipped studies and bundles."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from tabulate import tabulate
@@ -10,7 +11,7 @@ from kernelwatt.api.problem import Parameter, TextParameter
 from kernelwatt.catalog.entries import WorkloadEntry
 
 
-def show(workloads: dict[str, WorkloadEntry], as_json: bool) -> None:
+def show(workloads: Mapping[str, WorkloadEntry], as_json: bool) -> None:
     """Print each workload's parameters and backends, then the shipped studies and bundles."""
     described = {name: _describe(workload) for name, workload in workloads.items()}
     studies, bundles = list(shipped.studies()), list(shipped.bundles())

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Mapping
 
 from platformdirs import user_cache_path
 from tabulate import tabulate
@@ -11,7 +12,7 @@ from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.config import parsers
 from kernelwatt.config.parameters import make_problem, read_value
 from kernelwatt.execution import builder, locks, signals, supervisor
-from kernelwatt.planning import jobs
+from kernelwatt.planning import jobs, manifest
 from kernelwatt.planning.cell import Cell
 from kernelwatt.records.key import Axes
 from kernelwatt.records.schema import FAULTS, Outcome
@@ -24,7 +25,7 @@ def cell_from(
     precision: str | None,
     settings: list[str],
     ranks: int,
-    workloads: dict[str, WorkloadEntry],
+    workloads: Mapping[str, WorkloadEntry],
 ) -> Cell:
     """Return the cell that the command's arguments describe, or raise BadInput."""
     workload = workloads[parsers.choice(workload_name, "workload", workloads)]
@@ -60,7 +61,7 @@ def cell_from(
 
 def solve_cell(cell: Cell, as_json: bool) -> int:
     """Run and check the cell, print the outcome, and return the exit status."""
-    outcome = Outcome(status="skipped", reason=cell.skip_reason) if cell.skip_reason else _run(cell)
+    outcome = _skip(cell) if cell.skip_reason else _run(cell)
     status: dict[str, object] = {"status": outcome["status"]}
     if outcome["reason"]:
         status["reason"] = outcome["reason"]
@@ -71,6 +72,16 @@ def solve_cell(cell: Cell, as_json: bool) -> int:
         rows = (status | answer).items()
         print(tabulate(rows, tablefmt="plain", missingval="undefined", disable_numparse=True))
     return int(outcome["status"] in FAULTS)
+
+
+def _skip(cell: Cell) -> Outcome:
+    """Return the outcome of a cell that cannot run. It fails if its source does not compile."""
+    if check := cell.planner.compile_check(user_cache_path("kernelwatt")):
+        with signals.exiting_cleanly(), locks.building():
+            sys.stderr.write(builder.build_if_missing(check))
+        if reason := manifest.compile_error(check):
+            return Outcome(status="failed", reason=reason)
+    return Outcome(status="skipped", reason=cell.skip_reason)
 
 
 def _run(cell: Cell) -> Outcome:

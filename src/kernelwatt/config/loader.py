@@ -58,6 +58,14 @@ class Value:
     def is_mapping(self) -> bool:
         return isinstance(self.node, yaml.MappingNode)
 
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.node, yaml.SequenceNode)
+
+    @property
+    def is_quoted(self) -> bool:
+        return isinstance(self.node, yaml.ScalarNode) and self.node.style in ("'", '"')
+
     def text(self) -> str:
         """Return a scalar's text. A list, a mapping or an empty value is an error."""
         if not isinstance(self.node, yaml.ScalarNode):

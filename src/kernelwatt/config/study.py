@@ -3,7 +3,7 @@
 # ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from kernelwatt import shipped
 from kernelwatt.api.errors import BadInput, quote, unknown
-from kernelwatt.catalog.discovery import catalog
+from kernelwatt.catalog.discovery import catalog, ceilings
 from kernelwatt.catalog.entries import WorkloadEntry
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.config import loader, parsers
@@ -23,6 +23,7 @@ from kernelwatt.config.experiment import Experiment
 from kernelwatt.config.loader import Value
 from kernelwatt.config.model import Model, Scalar, Scalars, Text, one, one_or_list, read_with
 from kernelwatt.config.parameters import existing_file
+from kernelwatt.config.program import ProgramModel, read_programs, warn_of_unused
 from kernelwatt.names import slug
 from kernelwatt.records.claim import Claim
 
@@ -62,7 +63,7 @@ def plugin_at(name: str, folder: Path = Path()) -> Plugin:
     raise BadInput(f"there is no folder {quote(name)}: `kernelwatt new NAME` writes a plugin")
 
 
-def workloads_with(folders: list[str] | None) -> dict[str, WorkloadEntry]:
+def workloads_with(folders: list[str] | None) -> Mapping[str, WorkloadEntry]:
     """Return the built-in workloads, and those of the plugin folders on a command line."""
     return catalog(tuple(dict.fromkeys(map(plugin_at, folders or []))))
 
@@ -85,14 +86,22 @@ def _parse_repeats(text: str) -> int:
     return count
 
 
-def _workloads(value: Value, _: ValidationInfo) -> dict[str, WorkloadEntry]:
+def _workloads(value: Value, _: ValidationInfo) -> Mapping[str, WorkloadEntry]:
     return catalog(tuple(value.parse_each(partial(plugin_at, folder=value.file.parent))))
+
+
+def _programs(value: Value, info: ValidationInfo) -> Mapping[str, WorkloadEntry]:
+    return read_programs(value, [*info.data["in_python"], *ceilings()])
+
+
+def _all_workloads(info: ValidationInfo) -> dict[str, WorkloadEntry]:
+    return {**info.data["in_python"], **info.data["programs"]}
 
 
 def _experiments(value: Value, info: ValidationInfo) -> list[Experiment]:
     experiments, cells = [], 0
     for item in value.items():
-        experiments.append(Experiment.read(item, context=info.data["workloads"]))
+        experiments.append(Experiment.read(item, context=_all_workloads(info)))
         # Stop a huge study early. The planner counts exactly, with the backends and devices.
         cells += experiments[-1].cells_per_backend
         if cells > parsers.MAX_CELLS:
@@ -123,7 +132,7 @@ def _bundles(item: Value, own_folder: Path) -> list[Path]:
 def _claims(value: Value, info: ValidationInfo) -> list[Claim]:
     claims: dict[str, Claim] = {}
     for item in _claim_items(value, set()):
-        claim = ClaimModel.read(item).resolve(info.data["workloads"])
+        claim = ClaimModel.read(item).resolve(_all_workloads(info))
         if claims.setdefault(slug(claim["name"]), claim) != claim:  # it names files and macros
             raise item.error(f"another claim is named {quote(claim['name'])}: rename one")
     return list(claims.values())
@@ -153,10 +162,14 @@ class Study(_Named):
 
     extends: Text = ""
     """A file or a shipped study, whose keys apply where this study has none."""
-    workloads: Annotated[dict[str, WorkloadEntry], read_with(_workloads, Scalars)] = Field(
+    in_python: Annotated[Mapping[str, WorkloadEntry], read_with(_workloads, Scalars)] = Field(
         default_factory=lambda: catalog(()), alias="plugins"
     )
     """Folders whose workloads and backends are added to the built-in ones."""
+    programs: Annotated[
+        Mapping[str, WorkloadEntry], read_with(_programs, dict[str, ProgramModel])
+    ] = {}
+    """Whole programs to build and run, by name. Each becomes a workload."""
     devices: Annotated[list[str], one_or_list(parsers.device)] = ["auto"]
     """Any of auto, cpu, gpu, or words of a model's name, such as H100."""
     repeats: Annotated[int, one(_parse_repeats)] = 1
@@ -176,7 +189,14 @@ class Study(_Named):
     def _check(self) -> Self:
         if not self.experiments and not self.include:
             raise self._source.error("there is nothing to show: add 'experiments' or 'include'")
+        for experiment in self.experiments:
+            warn_of_unused(experiment)
         return self
+
+    @property
+    def workloads(self) -> dict[str, WorkloadEntry]:
+        """Every workload that the study may name: built in, from a plugin, or a program."""
+        return {**self.in_python, **self.programs}
 
     @property
     def folder(self) -> Path:

@@ -1,4 +1,4 @@
-"""Compile a backend's library. If that fails, each cell that needs it reports the failure."""
+"""Build a backend's library or program. If that fails, each cell that needs it says so."""
 
 import hashlib
 import os
@@ -8,16 +8,21 @@ from pathlib import Path
 
 from kernelwatt.catalog import sources
 from kernelwatt.catalog.plugin import plugins_at
-from kernelwatt.measure.job import Build
+from kernelwatt.execution import program_builder, source_guard
+from kernelwatt.measure.job import Build, Job, ProgramBuild, is_built, plugins_of
 from kernelwatt.records.files import write_atomically
-from kernelwatt.records.schema import PLUGIN_PREFIX
+from kernelwatt.records.schema import PLUGIN_PREFIX, Outcome
 from kernelwatt.runtimes import compiling
 
 _PLUGIN_FOLDER = "_plugin_/"
 
 
-def build(spec: Build) -> str:
-    """Compile the library. Return the compiler's output if that fails, and otherwise ""."""
+def build(spec: Build | ProgramBuild) -> str:
+    """Build afresh. Return the compiler's output if that fails, and otherwise ""."""
+    return _compile(spec) if "library" in spec else program_builder.rebuild(spec)
+
+
+def _compile(spec: Build) -> str:
     library, plugins = Path(spec["library"]), plugins_at(spec["plugins"])
     try:
         files = {name: sources.locate(name, plugins).read_bytes() for name in spec["sources"]}
@@ -63,11 +68,26 @@ def _compile_plugin(spec: Build, files: dict[str, bytes]) -> bytes:
     return compiling.build(spec["compiler"], options, main, copies, spec["libraries"])
 
 
-def build_if_missing(spec: Build) -> str:
-    """Call `build` unless the library exists."""
-    return "" if Path(spec["library"]).exists() else build(spec)
+def build_if_missing(spec: Build | ProgramBuild) -> str:
+    """Build as `build` does, unless the result exists. Other nodes may be doing the same."""
+    if is_built(spec):
+        return ""
+    return _compile(spec) if "library" in spec else program_builder.build(spec)
 
 
-def failure(spec: Build) -> str:
-    """Return why the library is missing, or "" if it is there."""
-    return compiling.failure(Path(spec["library"]))
+def failure(job: Job) -> Outcome | None:
+    """Return the job's outcome if one of its builds has not succeeded."""
+    if job["build"] and (reason := compiling.failure(Path(job["build"]["library"]))):
+        if changed := sources.changed(job["sources"], plugins_of(job)):
+            return source_guard.failure(changed[0])
+        return Outcome(status="failed", reason=reason)
+    for spec in job.get("program_builds", []):
+        if outcome := program_builder.failure(spec):
+            program = job["program"]
+            reference = program["check"] and program["check"]["reference"]
+            if reference and spec["output"] != program["command"]["folder"]:
+                outcome["reason"] = (
+                    f"for the reference, {reference['backend']}, {outcome['reason']}"
+                )
+            return outcome
+    return None

@@ -15,9 +15,10 @@ from kernelwatt.execution import usage
 from kernelwatt.execution.destination import Destination
 from kernelwatt.execution.profiling import REPORTS
 from kernelwatt.execution.usage import FilesInUse, Note
+from kernelwatt.measure.programs.folder import PREFIX as COPY_PREFIX
 from kernelwatt.planning import identity
-from kernelwatt.planning.builds import BUILDS
 from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.planner import BUILDS
 from kernelwatt.records import bundle, history, store
 from kernelwatt.records.files import write_atomically
 
@@ -38,7 +39,7 @@ def find() -> dict[str, list[Path]]:
     def is_needed(kind: str, name: str) -> bool:
         return name in builds or name.startswith(starts) if kind == "builds" else name in records
 
-    return {
+    found = {
         kind: [
             path
             for path in sorted(folder.glob("*"))
@@ -46,6 +47,10 @@ def find() -> dict[str, list[Path]]:
         ]
         for kind, folder in FOLDERS.items()
     }
+    # A killed cell leaves the copy in which its program ran.
+    copies = sorted(BUILDS.glob(f"*/{COPY_PREFIX}*"))
+    found["builds"] += [path for path in copies if path.parent not in found["builds"]]
+    return found
 
 
 def remove(found: dict[str, list[Path]]) -> Path | None:
@@ -118,4 +123,5 @@ def _of_report(path: Path) -> FilesInUse:
     for name in (name for name in store.names() if name.startswith(tuple(starts))):
         if (record := store.load_if_valid(name)) and history.measurement_ids([record]) & shown:
             names.append(name)
-    return FilesInUse(records=names, builds=starts)
+    programs = {f"{r['workload']}-build-" for r in records if "program" in r.get("provenance", {})}
+    return FilesInUse(records=names, builds=[*starts, *programs])

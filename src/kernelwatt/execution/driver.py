@@ -31,11 +31,12 @@ from kernelwatt.execution.progress_display import ProgressDisplay
 from kernelwatt.execution.slurm import orphans, patches
 from kernelwatt.execution.slurm.request import RESOURCES, request
 from kernelwatt.execution.stopping import Stopper
-from kernelwatt.measure.job import Job
-from kernelwatt.planning import identity, manifest
+from kernelwatt.measure.job import Job, builds_of
+from kernelwatt.planning import manifest
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.eta import forecast
 from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.planning.included import included_records
 from kernelwatt.planning.plan import Plan, make_plan
 from kernelwatt.records import history, store
@@ -111,7 +112,9 @@ class Driver:
 
     def build_flag_files(self, wildcards: Any) -> list[str]:
         """Return the flag files of the builds that one task waits for."""
-        names = [f"{job['build']['name']}.build" for job in self._jobs(wildcards) if job["build"]]
+        names = sorted(
+            {f"{b['name']}.build" for job in self._jobs(wildcards) for b in builds_of(job)}
+        )
         return [str(self._run / name) for name in names if name in self._plan.builds]
 
     def conda_file(self, wildcards: Any) -> str:
@@ -147,7 +150,7 @@ class Driver:
 
     def fingerprint(self, wildcards: Any) -> str:
         """Return a hash of the study, by which Snakemake sees that the bundle is out of date."""
-        return identity.fingerprint(self._plan.manifest)
+        return fingerprint(self._plan.manifest)
 
     def captions(self, wildcards: Any) -> Captions:
         """Return the plots' captions for `snakemake --report`."""

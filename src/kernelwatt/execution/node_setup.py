@@ -8,9 +8,11 @@ import os
 from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog import params
 from kernelwatt.catalog.discovery import catalog, ceilings
+from kernelwatt.catalog.entries import WorkloadEntry
+from kernelwatt.catalog.programs.entries import ProgramWorkload
 from kernelwatt.execution import builder, locks
 from kernelwatt.execution.slurm import modules
-from kernelwatt.measure.job import Job, Remote, plugins_of
+from kernelwatt.measure.job import Job, Remote, builds_of, plugins_of
 from kernelwatt.planning import provenance
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.jobs import job_for
@@ -20,6 +22,9 @@ from kernelwatt.records.kinds import CEILING, KINDS
 from kernelwatt.runtimes import devices, registry
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.mpi import launcher
+
+_tried: set[str] = set()
+"""The builds that this job has done, so that one that fails is not repeated for each size."""
 
 
 class UnsuitableNode(Exception):
@@ -42,7 +47,7 @@ def find_device(job: Job, remote: Remote) -> Device:
 
 
 def replan(planned: Job, remote: Remote, device: Device) -> Job:
-    """Plan the job again for the device that `find_device` found, and build its library.
+    """Plan the job again for the device that `find_device` found, and do its builds.
 
     The planner knew only what the site file or the conda file declares. Raise UnsuitableNode if the
     node or the environment lacks something that the cell needs.
@@ -50,8 +55,7 @@ def replan(planned: Job, remote: Remote, device: Device) -> Job:
     record = planned["record"]
     protocol = record["protocol"]
     try:
-        known = ceilings() if CEILING.matches(record) else catalog(plugins_of(planned))
-        workload = known[record["workload"]]
+        workload = _workload(planned)
         cell = Cell(
             workload,
             workload.backends[record["backend"]],
@@ -79,12 +83,22 @@ def replan(planned: Job, remote: Remote, device: Device) -> Job:
     new["source_hash"], new["environment_hash"] = record["source_hash"], record["environment_hash"]
     new["provenance"]["commit"] = record["provenance"]["commit"]
     new["provenance"]["sources"] = record["provenance"]["sources"]
-    new["provenance"]["code"] = record["provenance"]["code"]
+    if "code" in record["provenance"]:
+        new["provenance"]["code"] = record["provenance"]["code"]
     new["provenance"] |= provenance.of_remote(remote)
-    if (build := job["build"]) and new["status"] != "skipped":
-        with locks.building():
-            builder.build_if_missing(build)
+    for build in builds_of(job) if new["status"] != "skipped" else ():
+        if build["name"] not in _tried:
+            with locks.building():
+                builder.build_if_missing(build)
+            _tried.add(build["name"])
     return job
+
+
+def _workload(job: Job) -> WorkloadEntry:
+    if "definition" in job:
+        return ProgramWorkload(job["definition"])
+    known = ceilings() if CEILING.matches(job["record"]) else catalog(plugins_of(job))
+    return known[job["record"]["workload"]]
 
 
 def _expect_planned_sources(job: Job, planned: Job) -> None:

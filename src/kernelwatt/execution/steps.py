@@ -21,7 +21,7 @@ MAX_DRAWING_S = 3
 
 
 def build(flag_file: Path, log: Path) -> None:
-    """Compile the library that the JSON beside the flag file describes."""
+    """Build the library or the program that the JSON beside the flag file describes."""
     spec = json.loads(Path(f"{flag_file}.json").read_text())
     with locks.building():
         log.write_text(builder.build(spec), encoding="utf-8", errors="replace")

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import IO, cast
 
-from kernelwatt.catalog import sources
 from kernelwatt.execution import builder, cell_process, source_guard
 from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.planning import provenance
@@ -19,11 +18,8 @@ def supervise(job: Job, log: IO[str]) -> Record:
     added: dict[str, str] = {}
     if job["remote"] and job["record"]["status"] == "skipped":  # found out only on the node
         outcome = Outcome(status="skipped", reason=job["record"]["reason"])
-    elif job["build"] and (reason := builder.failure(job["build"])):
-        changed = sources.changed(job["sources"], plugins_of(job))
-        outcome = (
-            source_guard.failure(changed[0]) if changed else Outcome(status="failed", reason=reason)
-        )
+    elif failure := builder.failure(job):
+        outcome = failure
     else:
         outcome, added = source_guard.run(job, partial(_run_process, job, log), log)
     record = source_guard.with_added_files(record_of(job, outcome), added)

@@ -7,9 +7,8 @@ from typing import TypedDict
 
 from kernelwatt import shipped
 from kernelwatt.execution.destination import Destination
-from kernelwatt.planning import identity, jobs
-from kernelwatt.planning.builds import build_for, compile_check
 from kernelwatt.planning.cell import Cell
+from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.records.files import write_atomically
 from kernelwatt.runtimes import devices
 
@@ -41,13 +40,9 @@ class Note(TypedDict):
 
 def files_of(cells: list[Cell], names: list[str | None]) -> FilesInUse:
     """Return the files that these cells use. `names` has each one's record name, or None."""
-    builds = {check["name"] for cell in cells if (check := compile_check(cell))}
+    builds = {check["name"] for cell in cells if (check := cell.planner.compile_check())}
     for cell in (cell for cell, name in zip(cells, names, strict=True) if name):
-        if cell.device.is_remote:
-            builds.add(f"{cell.workload.name}-{cell.backend.name}-")
-        else:
-            build = build_for(cell)
-            builds.update([jobs.cache_name(cell), *([build["name"]] if build else [])])
+        builds.update(cell.planner.builds_in_use())
     return FilesInUse(records=list(filter(None, names)), builds=sorted(builds))
 
 
@@ -70,7 +65,7 @@ def remember(
         needs=needs,
     )
     which = name, note["files"], bool(overrides), is_slurm, is_conda, machine
-    path = ROOT / f"{identity.fingerprint(*which)}.json"
+    path = ROOT / f"{fingerprint(*which)}.json"
     write_atomically(path, json.dumps(note).encode())
 
 

@@ -1,14 +1,17 @@
 """The job: the JSON in which the planner describes one cell to the process that measures it."""
 
-from typing import NotRequired, TypedDict
+from pathlib import Path
+from typing import NotRequired, TypedDict, final
 
 from kernelwatt.catalog.plugin import Plugin, plugins_at
+from kernelwatt.catalog.programs.definition import ProgramDefinition, SourceFiles
 from kernelwatt.catalog.third_party import Editable
 from kernelwatt.measure.programs.spec import ProgramSpec
 from kernelwatt.records.schema import Record
 from kernelwatt.runtimes.platform import Target
 
 
+@final
 class Build(TypedDict):
     """How to compile a backend's native source into a shared library."""
 
@@ -22,6 +25,20 @@ class Build(TypedDict):
     plugins: list[str]
     libraries: list[str]
     """The paths of the libraries that its `-l` flags stand for."""
+
+
+@final
+class ProgramBuild(TypedDict):
+    """How to copy a program's sources, and build them in the copy."""
+
+    name: str
+    output: str
+    """The path of a link to the copy. It exists only once the build has succeeded."""
+    sources: SourceFiles | None
+    commands: list[list[str]]
+    env: dict[str, str]
+    timeout_s: float | None
+    """The limit for each command."""
 
 
 class PluginInfo(TypedDict):
@@ -71,6 +88,10 @@ class Job(TypedDict):
     plugin: PluginInfo | None
     program: NotRequired[ProgramSpec]
     """What to run and how to check it, if the backend is a whole program."""
+    program_builds: NotRequired[list[ProgramBuild]]
+    """The builds of such a program and of its reference."""
+    definition: NotRequired[ProgramDefinition]
+    """What the study says about the program, if a node must plan the cell again."""
     inputs: dict[str, str]
     """The path of each input file, by parameter."""
     sources: dict[str, str]
@@ -97,6 +118,16 @@ class Job(TypedDict):
     """False if the backend is only to be run once and checked."""
     forced: bool
     """Whether to measure even if an ok record exists."""
+
+
+def builds_of(job: Job) -> list[Build | ProgramBuild]:
+    """Return the builds that must be done before the job can run."""
+    return [*filter(None, [job["build"]]), *job.get("program_builds", [])]
+
+
+def is_built(build: Build | ProgramBuild) -> bool:
+    """Return whether a build's result is there."""
+    return Path(build["library"] if "library" in build else build["output"]).exists()
 
 
 def plugins_of(job: Job) -> tuple[Plugin, ...]:

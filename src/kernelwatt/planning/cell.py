@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from kernelwatt.api.problem import Problem
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
-from kernelwatt.catalog.environment import environment
 from kernelwatt.config.experiment import DEFAULT_BUDGET_S, DEFAULT_TIMEOUT_S
 from kernelwatt.config.parsers import MAX_RANKS
 from kernelwatt.measure.measurement import Placement, measurement_for
 from kernelwatt.measure.profilers import executables
+from kernelwatt.planning.planner import Planner
+from kernelwatt.planning.planners import planner_for
 from kernelwatt.records.key import Axes
 from kernelwatt.records.kinds import CELL, PROFILE, RecordKind
 from kernelwatt.runtimes import devices
@@ -62,10 +64,16 @@ class Cell:
             return []
         return self.device.uuids or [self.device.name]
 
+    @cached_property
+    def planner(self) -> Planner[Any, Any]:
+        """What knows the code and the software that the cell runs."""
+        which = self.workload, self.backend, self.problem, self.device, self.axes
+        return planner_for(self.backend)(*which, self.timeout_s)
+
     @property
     def launcher(self) -> mpi.Launcher | None:
         """The local MPI launcher, if the cell needs one."""
-        return mpi.find() if self.backend.has_ranks and not self.device.is_remote else None
+        return self.planner.launcher
 
     @property
     def profiler(self) -> executables.Tool | None:
@@ -78,7 +86,7 @@ class Cell:
         """Why the cell is skipped, as far as that is known before it starts, or ""."""
         return (
             self.problem._skip_reason(self.backend.name)
-            or environment(self.backend, self.device).skip_reason
+            or self.planner.environment.skip_reason
             or self._size_skip_reason()
             or self._mpi_skip_reason()
             or self._threads_skip_reason()
@@ -111,6 +119,5 @@ class Cell:
         return f"{needs}, and there are {self.device.cores}"
 
     def _placement(self) -> Placement:
-        gpus = self.ranks if self.device.pool or self.nodes > 1 else len(self.rank_gpus)
-        backend = self.backend
-        return Placement(self.protocol, backend.platform, self.device, backend.has_ranks, gpus > 1)
+        backend, is_spread = self.backend, self.nodes > 1
+        return Placement(self.protocol, backend.platform, self.device, backend.has_ranks, is_spread)

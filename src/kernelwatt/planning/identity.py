@@ -1,24 +1,16 @@
 """Name a cell's record by everything that determines it: its key, its code and its environment."""
 
-import hashlib
-import json
-from functools import cache
 from typing import Any
 
-from kernelwatt.catalog import params, source_hash
+from kernelwatt.catalog import params
 from kernelwatt.catalog.entries import BackendEntry
-from kernelwatt.catalog.environment import environment, flags
 from kernelwatt.measure import harness
 from kernelwatt.planning.cell import Cell
+from kernelwatt.planning.fingerprints import fingerprint
+from kernelwatt.planning.planners import planner_for
 from kernelwatt.records import formats
 from kernelwatt.records.key import CellKey
 from kernelwatt.records.schema import Protocol, Record
-from kernelwatt.runtimes.device import Device
-
-
-def fingerprint(*parts: object) -> str:
-    """Return a short hash of values that JSON can hold."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def blank_record(cell: Cell) -> Record:
@@ -41,7 +33,7 @@ def blank_record(cell: Cell) -> Record:
         "status": "skipped" if cell.skip_reason else "failed",
         "reason": cell.skip_reason or "the run ended before this cell was measured",
         "protocol": protocol,
-        "source_hash": fingerprint(_code_hash(cell.backend), protocol),
+        "source_hash": fingerprint(cell.planner.code_hash(cell.backend), protocol),
         "environment_hash": _environment_hash(cell),
         "unit": problem.unit,
         "work": int(problem.work),
@@ -76,7 +68,7 @@ def is_current(stored: Record | None, blank: Record) -> bool:
 def has_current_source(record: Record, backend: BackendEntry) -> bool:
     """Return whether the record was measured with the current code and harness version."""
     protocol = {**record["protocol"], "version": harness.VERSION}
-    return record["source_hash"] == fingerprint(_code_hash(backend), protocol)
+    return record["source_hash"] == fingerprint(planner_for(backend).code_hash(backend), protocol)
 
 
 def profiler_version(cell: Cell) -> dict[str, str]:
@@ -84,21 +76,11 @@ def profiler_version(cell: Cell) -> dict[str, str]:
     return {cell.protocol: cell.profiler.version} if cell.profiler else {}
 
 
-@cache
-def software_hash(backend: BackendEntry, device: Device, precision: str) -> str:
-    """Return a hash of the versions, compiler flags and cores that the backend runs with."""
-    versions = environment(backend, device).versions
-    return fingerprint(versions, flags(backend, device, precision), device.cores)
-
-
 def _environment_hash(cell: Cell) -> str:
-    software = software_hash(cell.backend, cell.device, cell.problem.precision)
+    software = cell.planner.software_hash
     extras = profiler_version(cell)
     if len(cell.rank_gpus) > 1:
         extras["cards"] = str(len(cell.rank_gpus))
     if pool := cell.device.pool:
         extras["site"] = fingerprint(pool.identity, cell.nodes)
     return fingerprint(software, extras) if extras else software
-
-
-_code_hash = cache(source_hash.source_hash)

@@ -27,6 +27,11 @@ def included_records(study: Study) -> list[Record]:
 
 
 def backend_of(record: Record, study: Study) -> BackendEntry | None:
-    """Return a record's backend, or None for a ceiling or for a plugin that is not in the study."""
+    """Return a record's backend, or None if the study does not have it.
+
+    A ceiling has none, and neither has a function of `bench`, whatever its name.
+    """
+    if record.get("provenance", {}).get("shared_process"):
+        return None
     workload = study.workloads.get(record["workload"]) if not CEILING.matches(record) else None
     return workload.backends.get(record["backend"]) if workload else None

@@ -40,12 +40,18 @@ def gather(manifest: Manifest) -> list[Record]:
     pairs = [(store.load_if_valid(name) if name else None, blank) for name, blank in cells]
     records = stored_or_blank(pairs)
     for index, build in manifest["compile_checks"]:
-        output = Path(build["library"])
-        if output.with_suffix(".log").exists() and (why := compiling.failure(output)):
-            why += " (compiled without a GPU, only to check it)"
-            reason = provenance.publishable(why, map(Path, build["plugins"]))
+        if reason := compile_error(build):
             records[index] = {**records[index], "status": "failed", "reason": reason}
     return records + manifest["included"]
+
+
+def compile_error(build: Build) -> str:
+    """Return why a source that was compiled only to check it has failed, or ""."""
+    output = Path(build["library"])
+    if not (output.with_suffix(".log").exists() and (why := compiling.failure(output))):
+        return ""
+    why += " (compiled without a GPU, only to check it)"
+    return provenance.publishable(why, map(Path, build["plugins"]))
 
 
 def stored_or_blank(pairs: list[tuple[Record | None, Record]]) -> list[Record]:

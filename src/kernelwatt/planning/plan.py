@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from kernelwatt.config.study import Study
-from kernelwatt.measure.job import Build, Job
+from kernelwatt.measure.job import Build, Job, ProgramBuild, builds_of, is_built
 from kernelwatt.planning import identity
-from kernelwatt.planning.builds import compile_check
 from kernelwatt.planning.cell import Cell
+from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.planning.jobs import job_for
 from kernelwatt.planning.listings import listings
 from kernelwatt.planning.manifest import Manifest, stored_or_blank
@@ -45,8 +45,8 @@ class Plan:
     manifest: Manifest
     tasks: dict[str, Task]
     """The tasks, by the stem of their flag file."""
-    builds: dict[str, Build]
-    """The libraries to compile, by their flag file."""
+    builds: dict[str, Build | ProgramBuild]
+    """The libraries and programs to build, by their flag file."""
     bundle_is_current: bool
     warnings: list[str]
 
@@ -100,20 +100,17 @@ def make_plan(
         if stored and stored["status"] == "ok":
             has_ok_record.add(name)
         if name:
-            warnings += cell.backend.sources.warnings
+            warnings += cell.planner.warnings
         if name and (cell.kind.rule in forced or not identity.is_current(stored, blank)):
             stale.setdefault(_task_name(cell, blank, name), []).append(cell)
     tasks = {name: _task(name, own, forced) for name, own in _merged(stale).items()}
     # A worker would otherwise keep an ok record that names more files than its cell has now.
     for job in (job for task in tasks.values() for job in task.jobs):
         job["forced"] |= job["name"] in has_ok_record
-    builds = {
-        f"{build['name']}.build": build
-        for task in tasks.values()
-        for job in task.jobs
-        if (build := job["build"]) and (job["forced"] or not Path(build["library"]).exists())
+    builds = _builds([job for task in tasks.values() for job in task.jobs])
+    checks = {
+        index: own for index, cell in enumerate(cells) if (own := cell.planner.compile_check())
     }
-    checks = {index: own for index, cell in enumerate(cells) if (own := compile_check(cell))}
     builds |= {f"{b['name']}.build": b for b in checks.values() if not Path(b["library"]).exists()}
     code = listings([*(blank for name, blank in named if name), *included], study)
     manifest = Manifest(
@@ -133,13 +130,20 @@ def make_plan(
     return Plan(manifest, tasks, builds, is_current, list(dict.fromkeys(warnings)))
 
 
+def _builds(jobs: list[Job]) -> dict[str, Build | ProgramBuild]:
+    """Return the builds that the jobs wait for. One that several share gets the longest timeout."""
+    jobs = sorted(jobs, key=lambda job: job["timeout_s"] or 0)
+    needed = ((job, build) for job in jobs for build in builds_of(job))
+    return {f"{b['name']}.build": b for job, b in needed if job["forced"] or not is_built(b)}
+
+
 def _task_name(cell: Cell, blank: Record, name: str) -> str:
     """Return the name of the task that measures a cell. Cells with one name share a task.
 
     A device's ceilings share one. On Slurm, so do the cells that differ only in size.
     """
     if cell.kind == CEILING:
-        return identity.fingerprint(cell.device.name)
+        return fingerprint(cell.device.name)
     return identity.name_of({**blank, "n": 0}).replace("-0-", "-") if cell.device.pool else name
 
 

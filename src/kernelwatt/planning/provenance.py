@@ -20,6 +20,8 @@ from kernelwatt.runtimes.host import cpu
 
 MAX_REASON_LENGTH = 400
 
+_ABSOLUTE_PATH = re.compile(r"""(?:(?<![\w.~>/}])|(?<=-[IL]))/[^/\s]+/[^\s:,;='"]*""")
+
 
 @cache
 def common() -> Provenance:
@@ -42,6 +44,25 @@ def of_remote(remote: Remote) -> Provenance:
 
 def publishable(reason: str, plugins: Iterable[Path] = ()) -> str:
     """Shorten a message to one line for a record, and remove this user's folders and name."""
+    reason = " ".join(_without_user(reason, plugins).split())
+    return reason if len(reason) <= MAX_REASON_LENGTH else reason[: MAX_REASON_LENGTH - 3] + "..."
+
+
+def without_paths(word: str) -> str:
+    """Return a word of a command for a record. An absolute path keeps only its last part."""
+
+    def shortened(found: re.Match[str]) -> str:
+        top, name = found[0].split("/")[1], Path(found[0]).name
+        is_path = top not in ("dev", "proc", "sys") and os.path.isdir(f"/{top}")  # noqa: PTH112
+        return f".../{name}" if is_path else found[0]  # it may be a pattern, as in sed's /a/d
+
+    word = _without_user(word, ())
+    if word.startswith("/") and os.path.exists(word):  # noqa: PTH110 (it may hold spaces)
+        return word if word.startswith("/dev/") else f".../{Path(word).name}"
+    return _ABSOLUTE_PATH.sub(shortened, word)
+
+
+def _without_user(reason: str, plugins: Iterable[Path]) -> str:
     folders = {plugin: plugin.name for plugin in plugins}
     folders |= {shipped.PACKAGE: "kernelwatt", Path(sys.prefix): "<python>", Path.cwd(): "."}
     with suppress(RuntimeError):
@@ -52,8 +73,7 @@ def publishable(reason: str, plugins: Iterable[Path] = ()) -> str:
             reason = re.sub(rf"{re.escape(str(folder))}(?!\w)", short, reason)
     with suppress(KeyError, OSError):
         reason = re.sub(rf"(?<=/){re.escape(getpass.getuser())}\b", "<user>", reason)
-    reason = " ".join(reason.split()).encode(errors="replace").decode()
-    return reason if len(reason) <= MAX_REASON_LENGTH else reason[: MAX_REASON_LENGTH - 3] + "..."
+    return reason.encode(errors="replace").decode()
 
 
 def _commit() -> str | None:

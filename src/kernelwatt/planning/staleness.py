@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from kernelwatt.catalog.environment import environment
 from kernelwatt.planning import identity
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.jobs import job_for
@@ -81,7 +80,7 @@ def _environment_changes(old: Record, new: Record, cell: Cell) -> list[str]:
     if not cell.device.is_remote:
         return changes.of_packages(old, new)
     # The planner knows only some of the versions that the node had, so compare only those.
-    had, known = old.get("provenance", {}), environment(cell.backend, cell.device).versions
+    had, known = old.get("provenance", {}), cell.planner.environment.versions
     versions = {name: known.get(name, was) for name, was in had.get("versions", {}).items()}
     return changes.of_packages(old, {**old, "provenance": {**had, "versions": versions}})
 

@@ -14,12 +14,21 @@ def of_code(old: Record, new: Record) -> list[str]:
         return []
     found = list(_differences(old["protocol"], new["protocol"], "the protocol's "))
     before, after = _file_digests(old, new)
-    if not (before and after):
+    parts = [
+        record.get("provenance", {}).get("program", {}).get("digests") for record in (old, new)
+    ]
+    if parts[0] and parts[1]:
+        names = (name for name in parts[1] | parts[0] if parts[0].get(name) != parts[1].get(name))
+        found += [f"its {name} changed" for name in names]
+    elif parts[0] or parts[1]:
+        return [f"it is {'now' if parts[1] else 'no longer'} a program"]
+    elif not (before and after):
         return found or ["its source changed, but an older record does not say which file"]
     files = [name for name in after | before if before.get(name) != after.get(name)]
     files.sort(key=lambda name: (not name.startswith(PLUGIN_PREFIX), name))
     for name in files[:MAX_FILES]:
-        shown = name.removeprefix(PLUGIN_PREFIX) if PLUGIN_PREFIX in name else f"kernelwatt/{name}"
+        is_ours = not (parts[1] or PLUGIN_PREFIX in name)
+        shown = f"kernelwatt/{name}" if is_ours else name.removeprefix(PLUGIN_PREFIX)
         used = "is now used" if name not in before else "is no longer used"
         found.append(f"{shown} {'changed' if name in before and name in after else used}")
     found += [f"{len(files) - MAX_FILES} more files changed"] * (len(files) > MAX_FILES)

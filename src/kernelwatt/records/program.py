@@ -14,3 +14,5 @@ class Program(TypedDict, total=False):
     """The environment variables that the study and kernelwatt set for it."""
     executable_sha256: str
     """The hash of the file that the command's first word names."""
+    digests: dict[str, str]
+    """The start of a hash of each part of the study's definition, such as "command" or "check"."""

@@ -7,7 +7,7 @@ from support import driver, needs
 
 from kernelwatt.catalog import environment, packages
 from kernelwatt.config import loader, study
-from kernelwatt.planning import identity
+from kernelwatt.planning import python_planner
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.identity import blank_record, name_of
 from kernelwatt.records.kinds import CELL, ENERGY
@@ -112,7 +112,7 @@ def test_a_missing_package_is_a_reason_to_skip(monkeypatch):
 def test_an_upgrade_renames_only_the_cells_that_use_the_package(monkeypatch):
     def names():
         environment.environment.cache_clear()
-        identity.software_hash.cache_clear()
+        python_planner.software_hash.cache_clear()
         listed = cells("devices: cpu\nexperiments: {workload: rng, sizes: 5}")
         return {
             cell.backend.name: name_of(blank_record(cell)) for cell in listed if cell.kind == CELL

@@ -38,7 +38,8 @@ def request(cells: list[Cell]) -> Request:
         options.append(f"--gpus-per-node={gpus}")
     needs_all_cores = pool.cards or any(cell.backend.is_threaded for cell in cells)
     memory_mb = math.ceil(max(_host_bytes(cell, per_node) for cell in cells) / 2**20)
-    minutes = MARGIN_MINUTES + math.ceil(sum(cell.timeout_s or 0 for cell in cells) / 60)
+    build_s = max(cell.planner.build_limit_s for cell in cells)
+    minutes = MARGIN_MINUTES + math.ceil((build_s + sum(c.timeout_s or 0 for c in cells)) / 60)
     return {
         "slurm_partition": pool.partition or None,
         "slurm_account": pool.account or None,

@@ -36,8 +36,11 @@ class Launcher(NamedTuple):
 
 
 @cache
-def find() -> Launcher | None:
+def find(*preferred: str) -> Launcher | None:
     """Return the user's launcher, or else mpiexec or mpirun, or None if there is none.
+
+    Args:
+        preferred: Paths to try before the usual places, for a program that has its own MPI.
 
     Raises:
         BadInput: KERNELWATT_LAUNCHER is not a valid command.
@@ -45,7 +48,7 @@ def find() -> Launcher | None:
     if configured := os.environ.get(VARIABLE, "").strip():
         return _configured(configured)
     # Match mpi4py, which prefers an MPI in this Python's prefix (such as a wheel) to the system's.
-    for name in (str(Path(sys.prefix, "bin", "mpiexec")), "mpiexec", "mpirun"):
+    for name in (*preferred, str(Path(sys.prefix, "bin", "mpiexec")), "mpiexec", "mpirun"):
         if path := shutil.which(name):
             version_text = output_of(path, "--version")
             version = re.search(r"\d+\.\d+(\.\d+)?", version_text)
