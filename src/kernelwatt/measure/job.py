@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict, final
 from kernelwatt.catalog.plugin import Plugin, plugins_at
 from kernelwatt.catalog.programs.definition import ProgramDefinition, SourceFiles
 from kernelwatt.catalog.third_party import Editable
-from kernelwatt.measure.programs.spec import ProgramSpec
+from kernelwatt.measure.program_spec import ProgramSpec
 from kernelwatt.records.schema import Record
 from kernelwatt.runtimes.platform import Target
 

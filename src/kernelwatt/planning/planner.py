@@ -10,7 +10,7 @@ from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
 from kernelwatt.catalog.environment import Environment
 from kernelwatt.catalog.programs.definition import ProgramDefinition
 from kernelwatt.measure.job import Build, PluginInfo, ProgramBuild
-from kernelwatt.measure.programs.spec import ProgramSpec
+from kernelwatt.measure.program_spec import ProgramSpec
 from kernelwatt.records.key import Axes
 from kernelwatt.records.schema import Provenance
 from kernelwatt.runtimes.device import Device

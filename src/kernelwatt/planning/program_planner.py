@@ -10,7 +10,7 @@ from kernelwatt.catalog.programs import placeholders, tools
 from kernelwatt.catalog.programs.definition import Tolerance
 from kernelwatt.catalog.programs.entries import ProgramBackend, ProgramWorkload
 from kernelwatt.measure.job import ProgramBuild
-from kernelwatt.measure.programs.spec import Check, Command, ProgramSpec
+from kernelwatt.measure.program_spec import Check, Command, ProgramSpec
 from kernelwatt.planning import manifest, program_commands, program_listing, provenance
 from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.planning.planner import BUILDS, JobPart, Planner

@@ -6,10 +6,10 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from kernelwatt.measure.job import Job
+from kernelwatt.measure.program_spec import Check, Command
 from kernelwatt.measure.programs import answers, numbers, ranks, runs
 from kernelwatt.measure.programs.folder import WorkingCopy
 from kernelwatt.measure.programs.program import Program, RunFailed
-from kernelwatt.measure.programs.spec import Check, Command
 from kernelwatt.records.files import write_atomically
 from kernelwatt.records.schema import Status
 from kernelwatt.runtimes import registry

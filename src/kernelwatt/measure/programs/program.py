@@ -8,9 +8,9 @@ from pathlib import Path
 
 from kernelwatt.api.errors import quote
 from kernelwatt.measure import sampling
+from kernelwatt.measure.program_spec import Timer
 from kernelwatt.measure.programs import runs, timer
 from kernelwatt.measure.programs.runs import Run
-from kernelwatt.measure.programs.spec import Timer
 from kernelwatt.records.schema import Status
 
 MAX_REASON = 390
@@ -95,7 +95,7 @@ class Program:
         self._check_answer(run)
         self.own_s.append(self._own_time(run))
         self.process_s.append(run.seconds)
-        self.searching_s.append(run.stdout.busy_s)
+        self.searching_s.append(run.stdout.delay_s)
         return run
 
     def run_once(self) -> None:
