@@ -99,7 +99,9 @@ def _notes(results: list[Result]) -> Iterator[str]:
     for reason in dict.fromkeys(record["reason"] for record in energies if record["reason"]):
         some = " for some commands" if any("energy" in record for record in energies) else ""
         yield f"No energy{some}: {reason}."
-    for reason in dict.fromkeys(r["energy"].get("host_reason") for r in energies if "energy" in r):
+    for reason in dict.fromkeys(
+        r["energy"].get("host_reason", "") for r in energies if "energy" in r
+    ):
         if reason and not any(record["reason"] for record in energies):
             yield f"No energy of the host: {reason}."
     for record in energies:

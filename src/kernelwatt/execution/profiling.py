@@ -36,6 +36,7 @@ def run(job: Job, log: IO[str]) -> Outcome:
             if (
                 "program" in job
             ):  # the profiler runs the program, and not the process that checks it
+                under += whole_run.wrapper(name, report.parent)
                 job, under = {**job, "program": {**job["program"], "under": under}}, []
             outcome = cell_process.run(job, stream, needed | {"LC_ALL": "C"}, under)
         log.write(printed := output.read_text(errors="replace"))
@@ -71,7 +72,9 @@ def _summary(name: str, path: str, report: Path, is_program: bool) -> Any:
     commands.export(name, path, report, exported)
     if name == "nsys":
         capture = nsys_database.read(exported)
-        return whole_run.break_down(capture) if is_program else timeline.split_by_phase(capture)
+        if is_program:
+            return whole_run.break_down(capture, report.parent)
+        return timeline.split_by_phase(capture)
     return reader.read(exported)[0]
 
 

@@ -20,6 +20,8 @@ from kernelwatt.analysis import cells_csv, warnings
 from kernelwatt.execution import cell_process, profiling
 from kernelwatt.execution.console import Console
 from kernelwatt.measure import energy, sampling
+from kernelwatt.measure.profilers import whole_run
+from kernelwatt.measure.profilers.nsys_database import Capture, Event
 from kernelwatt.measure.programs import output, process, ranks, runs
 from kernelwatt.measure.programs.program import Program, RunFailed
 from kernelwatt.planning.provenance import publishable
@@ -202,6 +204,7 @@ def test_output_that_delays_a_program_leaves_its_time_unranked(tmp_path, monkeyp
     monkeypatch.setattr(process.timing, "MEMORY_RUNS", 1)
     assert "unranked" not in measured(own)
     monkeypatch.setattr(output, "MAX_HELD_BYTES", 0)
+    monkeypatch.setattr(os, "cpu_count", lambda: 10**6)  # so the program shares the reader's cores
     assert "prints so much" in measured(own)["unranked"][0]
 
 
@@ -218,6 +221,7 @@ def test_every_output_says_that_no_answer_was_checked_and_that_clocks_are_mixed(
     page = records.text([whole, timed], plots=False)
     assert "No answer was checked for sums" in page
     assert "the time of shell is a whole process" in page
+    assert "Its own timer Whole process Peak memory" in page
     assert "passed its check" not in page
     assert "poisoned" not in page
 
@@ -319,6 +323,16 @@ report=$2; shift 2; "$@"; echo sum = Generating; env > "$report"
 """
 
 
+def test_the_time_that_nsys_itself_takes_is_not_the_programs(tmp_path):
+    subprocess.run([*whole_run.wrapper("nsys", tmp_path), os.devnull, "true"], check=True)
+    for name, seconds in ("idle", 100), ("start", 101), ("end", 107):
+        os.utime(tmp_path / name, (seconds, seconds))
+    kernel = Event("kernels", "step", 3 * 10**9, 5 * 10**9, 1)
+    capture = Capture([kernel], {}, False, duration_ns=9 * 10**9, epoch_ns=100 * 10**9)
+    parts = whole_run.break_down(capture, tmp_path)["breakdown"]
+    assert parts == {"start_up_s": 1, "kernels_s": 2, "copies_s": 0, "rest_s": 2}
+
+
 def test_nsys_runs_the_program_itself_and_the_report_divides_its_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", importing_from()["PYTHONPATH"])
@@ -340,3 +354,10 @@ def test_nsys_runs_the_program_itself_and_the_report_divides_its_run(tmp_path, m
     assert "capture-range" not in arguments
     assert "LOG=" not in Path(made["profile"]["native_report"]).read_text()
     assert "Start-up 400 ns 40.0% Kernels 300 ns 30.0%" in records.text([made], plots=False)
+
+
+def test_the_report_says_which_cells_shared_a_process():
+    shared = records.record("mine", workload="life", provenance={"shared_process": True})
+    assert "in their caller's process" in records.text([shared], plots=False)
+    mixed = records.text([shared, records.record()], plots=False)
+    assert "in a fresh process, except those from kernelwatt.bench" in mixed

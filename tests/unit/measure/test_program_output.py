@@ -96,12 +96,12 @@ def test_answers_agree_within_the_tolerance(text, right, rtol, atol, agrees):
 
 
 LINES = st.lists(
-    st.sampled_from(["µ = 1.5", "µ = 20", "x µ = 3", "", "noise " * 9, "\x1b[1;32mµ\x1b[0m = 7"]),
+    st.sampled_from(["µ = 1.5", "µ = 20", "x µ = 3", "", "noise " * 40, "\x1b[1;32mµ\x1b[0m = 7"]),
     max_size=30,
 )
 
 
-@given(LINES, st.sampled_from(["\n", "\r\n", "\r"]), st.integers(1, 40), st.booleans())
+@given(LINES, st.sampled_from(["\n", "\r\n", "\r"]), st.integers(1, 250), st.booleans())
 def test_the_matches_do_not_depend_on_how_the_output_arrives(lines, newline, size, ignore_case):
     pattern = "(?i)" * ignore_case + r"^µ = (\S+)$"
     expected = re.findall(pattern, re.sub("\x1b.*?m", "", "\n".join(lines)), re.MULTILINE)

@@ -56,6 +56,8 @@ class Capture(NamedTuple):
     """Whether CUDA graphs were traced as a whole, which hides the kernels inside them."""
     duration_ns: int = 0
     """How long nsys recorded, or 0 if the export does not say."""
+    epoch_ns: int = 0
+    """The Unix time from which the events' times count, or 0 if the export does not say."""
 
 
 def read(path: Path) -> Capture:
@@ -75,15 +77,20 @@ def read(path: Path) -> Capture:
                 [event for name in _TABLES if name in tables for event in _events(database, name)],
                 {text: (start, end) for text, start, end in ranges},
                 "CUPTI_ACTIVITY_KIND_GRAPH_TRACE" in tables,
-                _duration_ns(database) if "ANALYSIS_DETAILS" in tables else 0,
+                _integer(database, "ANALYSIS_DETAILS", "duration"),
+                _integer(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs"),
             )
     except sqlite3.Error as error:
         raise BadInput(f"this SQLite database is damaged or cut off ({error})") from None
 
 
-def _duration_ns(database: sqlite3.Connection) -> int:
-    [(duration,)] = database.execute("SELECT max(duration) FROM ANALYSIS_DETAILS")
-    return duration if isinstance(duration, int) else 0
+def _integer(database: sqlite3.Connection, table: str, column: str) -> int:
+    """Return a value that not every version of nsys exports, or 0."""
+    try:
+        [(value,)] = database.execute(f"SELECT max({column}) FROM {table}")
+    except sqlite3.OperationalError:
+        return 0
+    return value if isinstance(value, int) else 0
 
 
 def _events(database: sqlite3.Connection, table: str) -> Iterator[Event]:

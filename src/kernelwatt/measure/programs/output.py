@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections import deque
 from collections.abc import Iterable
 from importlib import import_module
 from time import perf_counter
@@ -40,43 +41,54 @@ class Output:
         self._decoder = io.IncrementalNewlineDecoder(
             codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True
         )
-        self._held: list[bytes] = []
+        self._held: deque[bytes] = deque()
         self._held_bytes = 0
         self._unfinished = ""
         self._tail = b""
-        self.size = 0
-        self.busy_s = 0.0
-        """The time that `add` spent searching, during which the program may have had to wait."""
+        self._last_search_s = 0.0
+        self.delay_s = 0.0
+        """For how long searching may have held the program up."""
 
-    def add(self, data: bytes) -> None:
-        """Take the next bytes of the stream."""
-        self.size += len(data)
+    def add(self, data: bytes, is_waiting: bool = False) -> None:
+        """Take the next bytes. `is_waiting` is true if the last call may have delayed them."""
+        self.delay_s += self._last_search_s * is_waiting
         self._tail = (self._tail + data[-TAIL_BYTES:])[-TAIL_BYTES:]
         if not self._searches:
             return
         self._held.append(data)
         self._held_bytes += len(data)
+        self._last_search_s = 0
         if self._held_bytes > MAX_HELD_BYTES:
             start_s = perf_counter()
-            self._search_held()
-            self.busy_s += perf_counter() - start_s
+            self._search_held(MAX_HELD_BYTES)
+            self._last_search_s = perf_counter() - start_s
 
     def finish(self) -> dict[str, Found]:
         """Search what is left of the stream, and return what each pattern found."""
-        self._search_held()
+        self._search_held(0)
         self._search(b"", is_last=True)
         return {pattern: search.found for pattern, search in self._searches.items()}
 
     @property
     def tail(self) -> str:
         """The last lines, safe to print."""
-        lines = _ESCAPE.sub("", self._tail.decode(errors="replace")).splitlines()
-        return "\n".join(map(printable, lines)).strip()
+        lines = _ESCAPE.sub("", self._tail.decode(errors="replace")).split("\n")
+        shown = (line.rstrip().rpartition("\r")[2] for line in lines)  # a progress bar's last state
+        return "\n".join(map(printable, shown)).strip()
 
-    def _search_held(self) -> None:
-        for data in self._held:
-            self._search(data, is_last=False)
-        self._held, self._held_bytes = [], 0
+    def _search_held(self, bytes_to_keep: int) -> None:
+        while self._held_bytes > bytes_to_keep:
+            data = self._held.popleft()
+            self._held_bytes -= len(data)
+            self._search(self._ends_if_matchless(data), is_last=False)
+
+    def _ends_if_matchless(self, data: bytes) -> bytes:
+        """Return only the ends of data in which no match can lie, to spare decoding the rest."""
+        end = 8 * MAX_MATCH  # a character takes up to four bytes
+        needles = b"\x1b", *(search.literal.encode() for search in self._searches.values())
+        if len(data) <= 2 * end or any(needle in data for needle in needles):
+            return data
+        return data[:end] + b"\0" + data[-end:]
 
     def _search(self, data: bytes, is_last: bool) -> None:
         text, self._unfinished = self._unfinished + self._decoder.decode(data, is_last), ""
@@ -94,7 +106,7 @@ class _Search:
 
     def __init__(self, pattern: str) -> None:
         self._regex = re.compile(pattern, re.MULTILINE)
-        self._literal = _required_literal(self._regex)
+        self.literal = _required_literal(self._regex)
         self._text, self._position = "", 0
         self.found = Found()
 
@@ -103,7 +115,7 @@ class _Search:
         # A match that starts after this may not be complete yet.
         limit = len(text) + 1 if is_last else len(text) - 2 * MAX_MATCH
         while position < limit:
-            at = text.find(self._literal, position)
+            at = text.find(self.literal, position)
             if at < 0 or at - MAX_MATCH >= limit:
                 position = limit
                 break
@@ -136,7 +148,7 @@ def _required_literal(regex: re.Pattern[str]) -> str:
         return ""
     runs = [""]
     for operator, value in import_module("re._parser").parse(regex.pattern):
-        if operator.name == "LITERAL":
+        if operator.name == "LITERAL" and chr(value) not in "\n\ufffd":  # decoding makes those
             runs[-1] += chr(value)
         else:
             runs.append("")

@@ -79,7 +79,8 @@ def _meter(job: Job, cell: ProgramCell) -> Outcome:
 
 def _time(job: Job, cell: ProgramCell, gpus: Gpus) -> Outcome:
     record, program = job["record"], cell.program
-    protocol, device = record["protocol"], gpus or HostRuntime()
+    protocol = record["protocol"]
+    device: Any = gpus or HostRuntime()
     peaks = timing.first_runs(program, gpus)
     before = device.conditions()
     samples = sampling.PROTOCOLS[protocol["name"]](program.subject(), protocol["budget_s"])

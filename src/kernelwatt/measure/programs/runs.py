@@ -81,14 +81,15 @@ def run(
         patterns: What to search its standard output for.
         deadline_s: When to stop it, by `time.monotonic`.
         with_memory: Whether to measure its peak memory. That makes its time a little too long.
-        under: A profiler's command line. What the profiler prints counts as standard error.
+        under: A profiler's command line, which takes a file for the program's standard output
+            and then the program. What the profiler prints counts as standard error.
     """
     stdout, stderr = Output(patterns), Output()
     with ExitStack() as stack:
         (out, their_out), (err, their_err) = _pipe(stack), _pipe(stack)
         if under:
             fifo, out = _named_pipe(stack)
-            words, their_out = [*under, "/bin/sh", "-c", 'exec "$@" >"$0"', fifo, *words], their_err
+            words, their_out = [*under, fifo, *words], their_err
         executable = str(executable_of(words[0], env, folder))
         reader = _Reader({out: stdout, err: stderr}, deadline_s, _pipe(stack))
         reader.start()
@@ -148,6 +149,8 @@ class _Reader(threading.Thread):
             os.set_blocking(pipe, False)
             with suppress(OSError):  # the system may not allow so large a pipe
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+        self._capacity = min(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ) for pipe in outputs)
+        self._is_pinned = len(os.sched_getaffinity(0)) < (os.cpu_count() or 1)
 
     def forget_child(self) -> None:
         with self._lock:
@@ -175,7 +178,9 @@ class _Reader(threading.Thread):
         size = 0
         for pipe, output in self._outputs.items():
             with suppress(BlockingIOError):
-                output.add(data := os.read(pipe, PIPE_BYTES))
+                data = os.read(pipe, PIPE_BYTES)
+                # We hold a program up if its pipe fills, or if it is pinned to our cores.
+                output.add(data, self._is_pinned or len(data) > self._capacity / 2)
                 size += len(data)
         return size
 

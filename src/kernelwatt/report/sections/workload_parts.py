@@ -49,13 +49,21 @@ class Context:
 
 def section_part(cells: list[Record], context: ReportContext) -> WorkloadPart | None:
     """Return what the workload adds to the section of one setting's ranked cells, if anything."""
-    return _call(_hook(cells[0]["workload"], "section"), cells, context)
+    own = list(filter(_is_of_a_workload, cells))
+    return _call(_hook(own[0]["workload"], "section"), own, context) if own else None
 
 
 def appendices(cells: list[Record], context: ReportContext) -> list[WorkloadPart]:
     """Return the appendices of the workloads that these cells belong to."""
-    by_hook = group_by(cells, lambda cell: _hook(cell["workload"], "appendix"))
+    by_hook = group_by(
+        filter(_is_of_a_workload, cells), lambda cell: _hook(cell["workload"], "appendix")
+    )
     return [part for hook, own in by_hook.items() if (part := _call(hook, own, context))]
+
+
+def _is_of_a_workload(cell: Record) -> bool:
+    """Return False for a user's function or program, even if it is named like one of ours."""
+    return not cell.get("provenance", {}).keys() & {"shared_process", "program"}
 
 
 def _call(hook: Hook | None, cells: list[Record], context: ReportContext) -> WorkloadPart | None:
