@@ -83,7 +83,9 @@ def run_notebook(tmp_path, monkeypatch):
 
 def test_functions_from_a_notebook_are_measured_shown_and_reported(run_notebook, tmp_path):
     (folder := tmp_path / "work").mkdir()
-    _, [shown], printed = run_notebook(folder, SET_UP, BENCH, HALF)
+    _, outputs, printed = run_notebook(folder, SET_UP, BENCH, HALF)
+    assert [own.output_type for own in outputs] == ["execute_result"], outputs
+    [shown] = outputs
     assert printed == []
     html = shown.data["text/html"]
     assert all(part in html for part in ("kernel time", "&lt;b&gt;torch", "numbers differ"))

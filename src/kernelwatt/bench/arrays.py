@@ -90,7 +90,7 @@ def copied(value: Any, library: str = "numpy", on_gpu: bool = False) -> Any:
             return value
         return copy.copy(value) if isinstance(value, list | tuple) else copy.deepcopy(value)
     if library == "cupy":  # `asarray` would stage it in the user's pool of pinned memory
-        order = "C" if value.flags.c_contiguous else "F"
+        order: Any = "C" if value.flags.c_contiguous else "F"
         value = np.asarray(value, order=order)
         array = sys.modules["cupy"].empty(value.shape, value.dtype, order)
         array.set(value)
@@ -106,8 +106,8 @@ def is_unchanged(argument: Any, original: Any) -> bool:
     """Return whether an argument is certain to equal the value that `copied` made it from."""
     match library_of(argument):
         case "jax":
-            return not argument.is_deleted()  # as it is when it was donated
-        case "":
+            return True
+        case "":  # which includes a JAX array that was donated
             is_list = isinstance(original, list | tuple)
             return argument is original or (is_list and argument == original)
     now = to_numpy(argument)

@@ -13,8 +13,6 @@ from kernelwatt.bench.runtime import SharedProcess
 from kernelwatt.measure.audit import data, unseen
 from kernelwatt.measure.audit.cell import TimedCell, Times
 
-MIN_MINIATURE_N = 1000
-
 
 class State:
     """The numbers and arrays in a function's closure, globals, attributes and caches."""
@@ -42,11 +40,10 @@ class FunctionCell(TimedCell):
 
     @cached_property
     def miniature(self) -> Problem:
-        """The problem at one of the user's smaller sizes, with an input that no cache can hold."""
-        problem = cast(FunctionProblem, self.problem)
-        n = min(n for n in problem.workload.sizes if n >= min(problem.n, MIN_MINIATURE_N))
+        """The problem's miniature, with an input that no cache can hold."""
+        small = cast(FunctionProblem, self.problem).miniature()
         seed = random.SystemRandom().randrange(2, 2**30)
-        return unseen.make_inputs(replace(problem, n=n, seed=seed), self.inputs)
+        return unseen.make_inputs(replace(small, seed=seed), self.inputs)
 
     def matters(self, phase: str) -> bool:
         return phase == "run" and super().matters(phase)  # no other phase runs the user's code

@@ -115,7 +115,7 @@ class Code:
         return used + _attributes(name, function)
 
     def _of_object(self, name: str, value: Any) -> list[tuple[str, Any]]:
-        found = [(name, type(value))]
+        found: list[tuple[str, Any]] = [(name, type(value))]
         if is_users_module(type(value).__module__):
             found += _attributes(name, value)
         if isinstance(value, CACHED_FUNCTION):

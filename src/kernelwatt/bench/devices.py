@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 from kernelwatt.bench.runtime import SharedProcess, shared
 from kernelwatt.catalog import packages
@@ -37,13 +37,11 @@ class Devices:
 
     def open(self, library: str, makes_streams: bool = False) -> SharedProcess:
         """Return a runtime on which to measure one function."""
-        runtime: SharedProcess
         if self.of[library].kind == "gpu":
-            runtime = self.gpu()
-            self._gpu.start_cell(library, makes_streams)
-        else:
-            runtime = shared(HostRuntime)()
-            runtime.uses_jax = library == "jax"
+            self.gpu().start_cell(library, makes_streams)
+            return cast(SharedProcess, self.gpu())
+        runtime: SharedProcess = shared(HostRuntime)()
+        runtime.uses_jax = library == "jax"
         return runtime
 
     def gpu(self) -> Any:

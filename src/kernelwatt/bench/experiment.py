@@ -19,7 +19,7 @@ from kernelwatt.bench.function import Function, as_function, by_name, printable
 from kernelwatt.bench.measured import MeasuredFunction
 from kernelwatt.bench.problem import Workload, declared
 from kernelwatt.bench.records import Recorder
-from kernelwatt.bench.session import Session
+from kernelwatt.bench.schedule import Schedule
 from kernelwatt.config.parsers import MAX_CELLS
 from kernelwatt.records.schema import Record
 
@@ -60,9 +60,9 @@ def bench(
             gives them. The default is n.
         demand: The `Demand` of one call, or such a function that gives it.
         ceilings: Whether to measure the devices' limits too, for the column `limit_share`.
-        **experiment: The keys of a study's experiment: `sizes`, `precisions`, `params`, `threads`,
-            `budget_s`, `timeout_s`, `protocol`, `max_n`, `backends`, `energy` (sizes, or True for
-            all) and `workload` (a name for the report).
+        experiment: The other keyword arguments are an experiment's keys: `sizes`, `precisions`,
+            `params`, `threads`, `budget_s`, `timeout_s`, `protocol`, `max_n`, `backends`, `energy`
+            (sizes, or True for all) and `workload` (a name for the report).
 
     Returns:
         A DataFrame as from `load`, with a row for each function, size, precision and so on.
@@ -95,11 +95,11 @@ def bench(
         sources = {name: own.code.source for name, own in measured.items()}
         workload = Workload(inputs, checker.answer, rtol, atol, work, demand, options.sizes)
         recorder = Recorder(options.workload, printable(unit), inputs, checker)
-        session = Session(list(measured.values()), checker, workload, options, recorder)
+        schedule = Schedule(list(measured.values()), checker, workload, options, recorder)
         try:
             if ceilings:
                 _add_ceilings(records, list(measured.values()))
-            records.extend(session.records())
+            records.extend(schedule.records())
         except KeyboardInterrupt as interrupt:
             interrupt.cells = cells = frame_of(records, sources)  # type: ignore[attr-defined]
             where = "this exception's `cells`: in a notebook, `sys.last_value.cells`"

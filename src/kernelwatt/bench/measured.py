@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from kernelwatt.api.errors import BadInput
@@ -79,9 +78,8 @@ class MeasuredFunction:
                 del outcome["timing"]["phases_s"]["import"]  # the user did that
                 outcome["usage"]["cpu_threads"] = threads or outcome["usage"]["cpu_threads"]
             if timed:
-                last = timed[0].last
-                last = replace(last, lazy_answer=last.lazy_answer or backend.lazy_type)
-                cell = FunctionCell(**vars(timed[0]) | {"last": last}, state=self._state)
+                cell = FunctionCell(**vars(timed[0]), state=self._state)
+                cell.last.lazy_answer = cell.last.lazy_answer or backend.lazy_type
                 outcome = _audited(outcome, cell)
             return {**outcome, "provenance": {"hardware": device.describe()}}
 

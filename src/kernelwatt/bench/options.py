@@ -67,14 +67,15 @@ def read(given: dict[str, Any], names: Collection[str]) -> Options:
         except BadInput as error:
             raise BadInput(f"{key}: {error}") from None
 
-    energy = value("energy", _energy, ())
-    sizes = {*value("sizes", _sizes, []), *(energy if isinstance(energy, list) else ())}
+    energy: Collection[int] = value("energy", _energy, [])
+    sizes: list[int] = value("sizes", _sizes, [])
+    sizes += energy if isinstance(energy, list) else []
     budget_s = value("budget_s", _seconds, DEFAULT_BUDGET_S)
     return Options(
         workload=value("workload", printable, "bench"),
         backends=value("backends", partial(_each, partial(_function_name, names)), list(names)),
         precisions=value("precisions", partial(_each, _precision), []),
-        sizes=sorted(sizes),
+        sizes=sorted(set(sizes)),
         params=value("params", _params, [{}]),
         threads=value("threads", partial(_ranges, parsers.threads), []),
         max_n=value("max_n", partial(_max_n, names), {}),

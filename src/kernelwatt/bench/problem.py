@@ -2,9 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from kernelwatt.api.problem import Demand, Problem, Verdict, parameter
 from kernelwatt.api.tolerances import DEFAULT_RTOL, Tolerance, close_to, exactly, parts_of
 from kernelwatt.bench import arrays
 from kernelwatt.config import parsers
+
+MIN_MINIATURE_N = 1000
 
 
 def declared(what: str, function: Any, known: Collection[str]) -> list[str]:
@@ -86,6 +88,11 @@ class FunctionProblem(Problem):
     def __post_init__(self) -> None:
         if self.n not in self.workload.sizes and not self.workload.takes_any_size:
             raise BadInput(f"{self.n} is not one of the sizes")
+
+    def miniature(self) -> Self:
+        """Return the problem at the smallest of the user's sizes that is not tiny."""
+        larger = (n for n in self.workload.sizes if n >= min(self.n, MIN_MINIATURE_N))
+        return replace(self, n=min([self.n, *larger]))
 
     @cached_property
     def arguments(self) -> dict[int, Any]:

@@ -13,7 +13,7 @@ from kernelwatt.catalog import packages
 from kernelwatt.measure import harness
 from kernelwatt.measure.plugins import as_json
 from kernelwatt.planning import provenance
-from kernelwatt.planning.identity import fingerprint
+from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.records import formats
 from kernelwatt.records.kinds import RecordKind
 from kernelwatt.records.schema import PLUGIN_PREFIX, Outcome, Protocol, Provenance, Record

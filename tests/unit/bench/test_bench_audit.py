@@ -152,6 +152,12 @@ def test_a_cached_function_of_the_size_alone_is_caught(bench):
         assert re.search("functools cache|on an input that it has not seen", found)
 
 
+def test_compiling_for_a_function_of_the_size_alone_is_no_fault(bench, caplog):
+    compile_for = functools.cache(lambda n: time.sleep(0.005) or np.arange)
+    found = audited(bench, lambda n: compile_for(n)(n), lambda n: n, np.arange)
+    assert (found, caplog.text) == ("ok: ", "")
+
+
 def test_a_lower_precision_is_caught_despite_a_loose_tolerance(bench):
     found = audited(bench, lambda x: np.sin(x.astype("f4")).astype("f8"), rtol=1e-4)
     assert "only the digits of f32" in found

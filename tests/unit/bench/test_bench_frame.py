@@ -26,7 +26,7 @@ def cells(bench):
     def broken(x):
         raise ValueError("<script>")
 
-    return bench({"numpy": np.sqrt, ODD: root_of, "broken": broken}, workload="sort")
+    return bench({"numpy": np.sqrt, ODD: root_of, "broken": broken}, workload="scattering")
 
 
 def test_it_shows_times_with_units_and_the_reasons_as_text(cells):
@@ -55,7 +55,7 @@ def test_the_report_of_joined_frames_is_a_bundle_for_load_and_compare(bench, cel
     pd.testing.assert_frame_equal(kw.load(folder / "records.jsonl"), joined, check_dtype=False)
     assert list(pd.read_csv(folder / "cells.csv").backend) == list(joined.backend)
     assert (folder / "energy.csv").exists()
-    again = bench({"numpy": lambda x: np.sqrt(x)}, workload="sort")
+    again = bench({"numpy": lambda x: np.sqrt(x)}, workload="scattering")
     compared = matching.compare(bundle.read(folder / "records.jsonl"), list(again.record))
     assert (len(compared.pairs), compared.changes["the function numpy changed"]) == (1, 1)
 

@@ -101,8 +101,12 @@ def test_a_function_that_changes_its_arguments_always_gets_them_restored(bench, 
     ],
 )
 def test_arguments_and_answers_may_have_any_form(bench, function):
-    cells = bench(function, lambda n, rng: (2.0, rng.random(n), {"order": rng.permutation(n)}))
-    assert (outcomes(cells), cells.ranked[0]) == ({"lambda": "ok"}, True)
+    def slowed(*arguments):  # or it could be too short for the timer
+        time.sleep(1e-5)
+        return function(*arguments)
+
+    cells = bench(slowed, lambda n, rng: (2.0, rng.random(n), {"order": rng.permutation(n)}))
+    assert (outcomes(cells), cells.ranked[0]) == ({"slowed": "ok"}, True)
 
 
 def test_inputs_need_not_use_rng_and_the_users_arrays_are_never_written(bench):
@@ -144,7 +148,10 @@ def test_tolerances_are_close_tos_but_integers_must_be_equal(bench):
     functions = [np.sqrt, lambda x: np.sqrt(x) * 1.001]
     assert list(bench(functions, rtol=0.01).status) == ["ok", "ok"]
     assert list(bench(functions, atol={"f32": 0.01}).status) == ["ok", "ok"]
-    assert list(bench([lambda x: 10**7, lambda x: 10**7 + 1]).status) == ["ok", "wrong"]
+    assert list(bench([lambda x: x.argmax() + 10**7, lambda x: x.argmax() + 10**7 + 1]).status) == [
+        "ok",
+        "wrong",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from kernelwatt.runtimes.host import cpu
 _OK = Outcome(status="ok", reason="")
 
 
-class Session:
+class Schedule:
     """The cells of one call of `bench`. The constructor finds mistakes in `inputs` and `work`."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Session:
             self._smallest.append(replace(problem) if self._smallest else problem)
             for n in workload.sizes:
                 _check_work(replace(problem, n=n))
-        self._unsolved: tuple[FunctionProblem | None, Outcome] = None, _OK
+        self._last_solved: tuple[FunctionProblem | None, Outcome] = None, _OK
         """The last problem that the reference was called for, and what came of that."""
 
     def records(self) -> Iterator[Record]:
@@ -119,10 +119,10 @@ class Session:
         gpus = [function.device.uuid] if function.device.uuid and cell.kind == CELL else []
         with process.machine_locked(gpus):
             start_s = monotonic()
-            if self._unsolved[0] is not cell.problem:
-                self._unsolved = None, _OK  # frees the previous problem's data
-                self._unsolved = cell.problem, self._solve(cell.problem)
-            if (outcome := self._unsolved[1]) is _OK:
+            if self._last_solved[0] is not cell.problem:
+                self._last_solved = None, _OK  # frees the previous problem's data
+                self._last_solved = cell.problem, self._solve(cell.problem)
+            if (outcome := self._last_solved[1]) is _OK:
                 measure = function.time if cell.kind == CELL else function.meter
                 limits = cell.protocol, cell.threads, self._options.timeout_s
                 outcome = process.guarded(partial(measure, cell.problem, *limits))
