@@ -45,7 +45,6 @@ def test_programs_are_timed_metered_and_profiled(checkout):
     needs.program("make")
     checkout.show_gpus()
     checkout.skip_page()
-    checkout.drop_ceilings()
     if os.geteuid() == 0:
         checkout.env |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     checkout.run("new", "t", "--program", module="kernelwatt")

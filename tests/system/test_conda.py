@@ -1,10 +1,12 @@
 """Studies in real conda environments."""
 
+import json
 import re
 import sys
 
 import pytest
 from support import needs, shared, stand_in_gpus
+from support.studies_of_programs import study_text
 
 from kernelwatt.shipped import ROOT
 
@@ -17,12 +19,17 @@ def conda():
         yield "--sdm", "conda", "--conda-prefix", str(prefix)
 
 
-def test_a_plugin_runs_in_an_environment(home, conda):
+def test_a_plugin_and_a_program_run_in_an_environment(home, conda):
     home.skip_page()
     home.squares()
-    [cell] = home.run(*conda)
-    assert (cell["status"], cell["provenance"]["conda"]) == ("ok", "envs/cpu.yaml")
-    assert "Cells: 1 current" in home.command("status", "t.yaml", "--sdm", "conda")
+    home.write("main.py", "import sys; print('v =', 42 * ('conda-forge' in sys.version))")
+    backends = {"a": {"sources": "main.py", "build": "cp main.py b.py", "command": "python b.py"}}
+    study = json.loads(study_text(backends, top={"plugins": "squares"}))
+    squares = {"workload": "squares", "sizes": 1000, "budget_s": 0.02}
+    home.write("t.yaml", json.dumps(study | {"experiments": [squares, study["experiments"]]}))
+    cells = home.run(*conda)
+    assert [(c["status"], c["provenance"]["conda"]) for c in cells] == [("ok", "envs/cpu.yaml")] * 2
+    assert "Cells: 2 current" in home.command("status", "t.yaml", "--sdm", "conda")
 
 
 def test_the_default_study_runs_in_the_environment_s_python(checkout, conda):

@@ -12,10 +12,19 @@ import pytest
 from support import cluster, needs, stand_in_gpus
 from support.checkout import wait_until
 from support.cluster import SLURM
+from support.studies_of_programs import MPI_C
 
 from kernelwatt.runtimes.host import cpu
 
 GPUS = "gpus:\n- {model: A100, type: a100}\n- {model: V100, type: v100, cuda: 12}\n"
+PROGRAM = r"""  - {workload: p, sizes: 1, ranks: 3, budget_s: 0.02}
+programs:
+  p:
+    answer: {v: 'v = (\d+)'}
+    check: {expect: {v: 3}}
+    backends:
+      in_c: {runtime: mpi, sources: ranks.c, build: mpicc ranks.c, command: ./a.out}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -68,13 +77,23 @@ def test_mpi_cells_get_a_core_for_each_rank_on_one_node_or_two(slurm, checkout):
     checkout.skip_page()
     checkout.drop_ceilings()
     checkout.study("mpi", "1e4", "slab", ranks="[2, 3]")
+    (checkout.root / "ranks.c").write_text(MPI_C)
+    with (checkout.root / "study.yaml").open("a") as study:
+        study.write(PROGRAM)
     checkout.run(*SLURM)
     assert requested(slurm.new_jobs(), "NumNodes", "NumTasks", "CPUs/Task", "TimeLimit") == [
+        ("in_c", "2", "4", "1", "00:22:00"),
         ("mpi", "1", "2", "1", "00:12:00"),
         ("mpi", "2", "4", "1", "00:12:00"),
     ]
     cells = checkout.bundle("cell")
-    assert [(cell["status"], cell["mpi"]["hosts"]) for cell in cells] == [("ok", 1), ("ok", 2)]
+    assert [(cell["status"], cell["mpi"]["hosts"]) for cell in cells] == [
+        ("ok", 1),
+        ("ok", 2),
+        ("ok", 2),
+    ]
+    assert (cells[2]["answer"], "mpicc" in cells[2]["provenance"]["versions"]) == ({"v": 3}, True)
+    assert "Nothing to measure." in checkout.run("-n", *SLURM)
 
 
 def test_a_plugin_is_repeated_on_the_nodes_and_cleaned_up_after(slurm, home):

@@ -111,8 +111,8 @@ def environment_for(job: Job) -> dict[str, str]:
         # Snakemake sets these from --cores, but that option must not limit a cell's threads.
         "NUMBA_NUM_THREADS": str(job["cores"]),
         "OMP_NUM_THREADS": str(job["cores"]),
-        "OPENBLAS_NUM_THREADS": str(job["cores"] if plugin or "program" in job else 1),
+        "OPENBLAS_NUM_THREADS": str(job["cores"] if plugin else 1),
     }
-    if "threads" in job["record"]:
+    if "threads" in job["record"] or "program" in job:
         kept |= dict.fromkeys(threads.VARIABLES, str(job["cores"]))
     return kept

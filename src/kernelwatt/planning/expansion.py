@@ -42,7 +42,8 @@ def expand(study: Study, select: Select = devices.select) -> list[Cell]:
             key = cell.backend, cell.problem, cell.device, cell.axes, cell.protocol, cell.interval_s
             unique[key] = max(unique[key], cell, key=_thoroughness) if key in unique else cell
     cells = list(unique.values())
-    used = dict.fromkeys(cell.device for cell in cells if not cell.skip_reason)
+    # Only a cell with known needs can be compared with a ceiling.
+    used = dict.fromkeys(c.device for c in cells if not c.skip_reason and c.planner.declares_needs)
     timed = [cell for cell in cells if cell.kind == CELL and not cell.skip_reason]
     repeats = [replace(cell, repeat=r) for r in range(2, study.repeats + 1) for cell in timed]
     return [ceiling for device in used for ceiling in ceilings_of(device)] + cells + repeats

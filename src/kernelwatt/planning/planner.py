@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NotRequired, TypedDict, TypeVar
+from typing import ClassVar, Generic, NotRequired, TypedDict, TypeVar
 
 from kernelwatt.api.problem import Problem
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
@@ -43,6 +43,9 @@ class JobPart(TypedDict):
 @dataclass(frozen=True)
 class Planner(ABC, Generic[W, B]):
     """Finds the code and the software of one backend, for one problem on one device."""
+
+    declares_needs: ClassVar[bool] = True
+    """Whether it is known how much memory, traffic and arithmetic a run needs."""
 
     workload: W
     backend: B

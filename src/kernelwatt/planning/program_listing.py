@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kernelwatt.catalog import folders
 from kernelwatt.catalog.programs.entries import ProgramBackend
+from kernelwatt.planning import provenance
 from kernelwatt.planning.planner import MAX_LISTED_BYTES
 from kernelwatt.records.schema import PLUGIN_PREFIX
 from kernelwatt.text import decode
@@ -35,7 +36,8 @@ def texts(backend: ProgramBackend) -> dict[str, str]:
         path = Path(sources["folder"], name)
         with suppress(OSError, UnicodeError):  # a file that is not text is not shown
             if path.stat().st_size <= MAX_LISTED_BYTES and not folders.is_compiled(path):
-                found[f"{PLUGIN_PREFIX}{sources['label']}{name}"] = decode(path.read_bytes())
+                shown = provenance.file_name(f"{PLUGIN_PREFIX}{sources['label']}{name}")
+                found[shown] = decode(path.read_bytes())
     return found
 
 

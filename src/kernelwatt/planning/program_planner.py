@@ -28,6 +28,8 @@ ANSWERS = manifest.RUNS / "answers"
 class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
     """Plans a program's cell, together with the run of its reference."""
 
+    declares_needs = False
+
     @staticmethod
     @cache
     def code_hash(backend: ProgramBackend) -> str:
@@ -79,7 +81,7 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
         )
         found = Provenance(
             flags=[provenance.without_paths(f"{k}={v}") for k, v in own.inherited.items()],
-            sources={name: digest[:8] for name, digest in _files(self.backend).items()},
+            sources={provenance.file_name(k): v[:8] for k, v in _files(self.backend).items()},
             program=program,
         )
         if sources and (commit := provenance.commit_in(Path(sources["folder"]))):

@@ -48,6 +48,11 @@ def publishable(reason: str, plugins: Iterable[Path] = ()) -> str:
     return reason if len(reason) <= MAX_REASON_LENGTH else reason[: MAX_REASON_LENGTH - 3] + "..."
 
 
+def file_name(name: str) -> str:
+    """Return a file's name for a record or a report, with escapes for bytes that are not UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def without_paths(word: str) -> str:
     """Return a word of a command for a record. An absolute path keeps only its last part."""
 

@@ -89,6 +89,7 @@ def test_a_change_in_the_study_measures_only_what_it_affects():
         (lambda: write("a.c", "/* a comment */"), {"a": "a.c changed"}),
         (lambda: write("Makefile", "CC = clang\n"), {"a": "Makefile changed"}),
         (lambda: write("data/go.mod", ""), {"a": "data/go.mod is now used"}),
+        (lambda: write(os.fsdecode(b"caf\xe9.h"), ""), {"a": "caf\\xe9.h is now used"}),
         (lambda: Path("a.c").chmod(0o755), {"a": "its file modes changed"}),
         (lambda: tool("clang", "2.0"), {"a": "clang went from clang 1.0"}),
         (lambda: tool("installed", "2.0"), {"b": "installed went from sha256"}),

@@ -72,6 +72,7 @@ def of_build(
     words = [word for command in commands for word in command]
     settings = [f"{k}={v}" for k, v in variables if BUILD_VARIABLES.fullmatch(k)]
     names = [command[0] for command in commands] + _tools_in("\n".join([*words, *settings]))
+    names += [word for word in words if word.startswith("/") and folders.is_code(Path(word))]
     if sources := backend.definition["sources"]:
         own = list(sources["digests"])
         scripts = [name for name in _named(words, sources) if not _is_compiler_input(name)]
@@ -98,7 +99,8 @@ def of_command(words: list[str], sources: SourceFiles | None) -> list[str]:
         interpreter = text.partition("\n")[0] * text.startswith("#!")
         names += _tools_in(interpreter)
         shell += [text] * bool(name.endswith(".sh") or re.search(r"sh\b", interpreter))
-    names += _STARTS_COMMAND.findall(_COMMENT.sub("", "\n".join(shell)))
+    started = _STARTS_COMMAND.findall(_COMMENT.sub("", "\n".join(shell)))
+    names += [name for name in started if not name.startswith("/") or _is_program(name)]
     return _outside_copy(names)
 
 

@@ -38,6 +38,10 @@ def request(cells: list[Cell]) -> Request:
         options.append(f"--gpus-per-node={gpus}")
     needs_all_cores = pool.cards or any(cell.backend.is_threaded for cell in cells)
     memory_mb = math.ceil(max(_host_bytes(cell, per_node) for cell in cells) / 2**20)
+    cpus = pool.cores if needs_all_cores else min(threads * pool.threads, pool.cores)
+    if not cells[0].planner.declares_needs:  # so take the node's memory in step with its processors
+        share = per_node / pool.cards if pool.cards else per_node * cpus / pool.cores
+        memory_mb = max(memory_mb, int(share * pool.memory_mb))
     build_s = max(cell.planner.build_limit_s for cell in cells)
     minutes = MARGIN_MINUTES + math.ceil((build_s + sum(c.timeout_s or 0 for c in cells)) / 60)
     return {
@@ -49,7 +53,7 @@ def request(cells: list[Cell]) -> Request:
         "gres": (gres := f"gpu:{gpus}" if gpus and "-" not in gpus else None),
         "nodes": nodes,
         "tasks": None if gres else nodes * per_node,  # with a gres, it would mean tasks per GPU
-        "cpus_per_task": pool.cores if needs_all_cores else min(threads * pool.threads, pool.cores),
+        "cpus_per_task": cpus,
         "mem_mb": min(memory_mb, pool.memory_mb or memory_mb),
         "runtime": min(minutes, pool.max_minutes or minutes),
     }

@@ -67,7 +67,8 @@ def guess(record: Record) -> Costs:
     People choose sizes that finish, so a run is assumed to take at most a second.
     """
     run_s = min(LATENCY_S + record["work"] * DEFAULT_S_PER_UNIT[record["device_kind"]], 1)
-    return Costs(DEFAULT_START_S, run_s, run_s, _default_rest_s(record), sampling.MAX_SAMPLES)
+    start_s = 0 if _is_program(record) else DEFAULT_START_S
+    return Costs(start_s, run_s, run_s, _default_rest_s(record), sampling.MAX_SAMPLES)
 
 
 def scaled(known: Costs, factor: float, known_bytes: int, record: Record) -> Costs:
@@ -92,13 +93,18 @@ def scaled(known: Costs, factor: float, known_bytes: int, record: Record) -> Cos
 def wall_s(record: Record, costs: Costs) -> float:
     """Return the wall time of the record's job. The record need not have been measured yet."""
     protocol = record["protocol"]
+    if _is_program(record):  # each sample is a whole process, and there are no passes
+        costs = costs._replace(run_s=costs.pass_s)
     checked_s = costs.start_s + costs.rest_s + costs.pass_s
     if ENERGY.matches(record):
-        loops = [costs.pass_s] if protocol["name"] == "polling" else [costs.pass_s, costs.run_s]
+        has_one_loop = protocol["name"] == "polling" or _is_program(record)
+        loops = [costs.pass_s] if has_one_loop else [costs.pass_s, costs.run_s]
         return checked_s + energy.IDLE_S + sum(_loop_s(protocol, each_s) for each_s in loops)
     if PROFILE.matches(record):
         replays = NCU_REPLAYS if protocol["name"] == "ncu" else 0
         return checked_s + PROFILER_S + costs.pass_s + (1 + replays) * costs.run_s
+    if _is_program(record):
+        return checked_s + _sampling_s(protocol, costs)
     passes_s = _passes_s(costs.pass_s, protocol["budget_s"])
     if record["device_kind"] == "gpu":  # the passes are repeated with warm memory pools
         passes_s += costs.pass_s + _passes_s(costs.pass_s, protocol["budget_s"] / 4)
@@ -114,6 +120,10 @@ def extra_s(record: Record) -> float:
         return _loop_s(record["protocol"], LATENCY_S) if "restore" in record["energy"] else 0
     launches = sum(kernel["calls"] for kernel in record["profile"]["kernels"])
     return NCU_LAUNCH_S * launches if record["protocol"]["name"] == "ncu" else 0
+
+
+def _is_program(record: Record) -> bool:
+    return "program" in record.get("provenance", {})
 
 
 def _default_rest_s(record: Record) -> float:
