@@ -1,6 +1,7 @@
 """What a run prints for people: the cells that it would measure, and a summary at its end."""
 
 import logging
+import statistics
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -98,7 +99,11 @@ def _results(records: list[Record]) -> Iterator[Result]:
     pairs = zip(CELL.select(records), cells_csv.rows(records), strict=True)
     usable = ((cell, row) for cell, row in pairs if "timing" in cell and row["repeats"])
     for repeats in group_by(usable, lambda pair: CellKey.of(pair[0]).without("repeat")).values():
-        yield repeats[0]
+        cell, row = repeats[0]
+        yield (
+            cell,
+            {**row, "total_s": statistics.median(c["timing"]["total_s"] for c, _ in repeats)},
+        )
 
 
 def _shortened(results: list[Result]) -> tuple[list[Result], str]:

@@ -56,8 +56,11 @@ def test_shell_syntax_is_refused_with_a_command_that_works(text):
     assert command_words.split(suggested) == ["sh", "-c", text]
 
 
-def test_the_rows_have_the_columns_of_cells_csv_and_a_failure_costs_only_itself(tmp_path, capsys):
-    fails_later = "sh -c 'echo >> count; [ $(wc -l < count) -lt 5 ] || { echo why; exit 7; }'"
+def test_the_rows_have_the_columns_of_cells_csv_and_a_failure_costs_only_itself(
+    tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr(commands.timing, "MEMORY_RUNS", 1)
+    fails_later = "sh -c 'echo >> count; [ $(wc -l < count) -lt 2 ] || { echo why; exit 7; }'"
     texts = ["sleep 0.01", "no-such-program", fails_later, "sleep 0.01"]
     assert time_commands(texts, 0.1, None, as_json=True) == 1
     rows = json.loads(capsys.readouterr().out)
@@ -65,7 +68,7 @@ def test_the_rows_have_the_columns_of_cells_csv_and_a_failure_costs_only_itself(
     assert [row["status"] for row in rows] == ["ok", "failed", "failed", "ok"]
     assert [rows[0]["backend"], rows[3]["backend"]] == ["sleep 0.01", "sleep 0.01 (2)"]
     assert "not on PATH" in rows[1]["reason"]
-    assert rows[2]["reason"] == "in run 5, exited with status 7. Its stdout ends: why"
+    assert rows[2]["reason"] == "in run 2, exited with status 7. Its stdout ends: why"
     assert rows[2]["kernel_s"] is None
     for row in rows[0], rows[3]:
         assert row["kernel_s"] == row["total_s"] >= 0.01
@@ -81,7 +84,7 @@ def test_commands_take_turns_and_each_round_starts_with_the_next(tmp_path, monke
     assert (tmp_path / "order").read_text().endswith("abcbcacab")
 
 
-def test_a_command_whose_budget_is_spent_leaves_the_others_theirs(monkeypatch):
+def test_a_subject_that_fails_or_spends_its_budget_leaves_the_others_theirs(monkeypatch):
     now = [0.0]
 
     class Clock:
@@ -98,7 +101,9 @@ def test_a_command_whose_budget_is_spent_leaves_the_others_theirs(monkeypatch):
 
     monkeypatch.setattr(sampling, "perf_counter", lambda: now[0])
     subjects = [sampling.Subject(c, c.run, lambda: None, 1) for c in (Clock(2), Clock(1 / 64))]
-    found = sampling.interleaved(subjects, [3, 3])
+    failing = subjects[0]._replace(run=iter(range(3)).__next__)
+    found = sampling.interleaved([*subjects, failing], [3, 3, 0.5], drop_on=(StopIteration,))
+    assert list(found) == [0, 1]
     assert (found[0].seconds, found[0].stopped) == ([2, 2], "budget")
     assert (found[1].seconds, found[1].stopped) == ([1 / 64] * 20, "converged")
 

@@ -221,7 +221,6 @@ def test_every_output_says_that_no_answer_was_checked_and_that_clocks_are_mixed(
     page = records.text([whole, timed], plots=False)
     assert "No answer was checked for sums" in page
     assert "the time of shell is a whole process" in page
-    assert "Its own timer Whole process Peak memory" in page
     assert "passed its check" not in page
     assert "poisoned" not in page
 

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, chdir, suppress
+from errno import ENOEXEC
 from pathlib import Path
 from time import monotonic, perf_counter
 from typing import NamedTuple
@@ -104,7 +105,9 @@ def run(
                 else:
                     pid = children.start(executable, words, env, (their_out, their_err))
             except OSError as error:
-                raise CannotStart(f"cannot start {quote(words[0])}: {error.strerror}") from None
+                hint = "; a script needs a first line such as #!/bin/sh" * (error.errno == ENOEXEC)
+                message = f"cannot start {quote(words[0])}: {error.strerror}{hint}"
+                raise CannotStart(message) from None
         reader.child = pid
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # its pid stays ours to signal
         seconds = perf_counter() - start_s
