@@ -63,7 +63,9 @@ def run(context: typer.Context) -> None:
 
 @app.command()
 def time(
-    commands: Annotated[list[str], typer.Argument(metavar="'COMMAND' ['COMMAND' ...]")],
+    commands: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="A quoted command line.")
+    ],
     budget: Annotated[
         float | None,
         typer.Option(

@@ -35,9 +35,8 @@ def agrees(text: str, right: str, rtol: float, atol: float) -> bool:
         return text.strip() == right.strip()
     if isinstance(value, int) and isinstance(expected, int) and abs(expected) > MAX_ROUNDED_INTEGER:
         return value == expected
-    return abs(value - expected) <= Fraction(str(atol)) + Fraction(str(rtol)) * abs(
-        Fraction(expected)
-    )
+    tolerance = Fraction(str(atol)) + Fraction(str(rtol)) * max(expected, -expected)
+    return expected - tolerance <= value <= expected + tolerance
 
 
 def recorded(text: str) -> int | float | str:
