@@ -4,14 +4,15 @@ import ctypes
 import os
 import signal
 import socket
+import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER, _PR_GET_CHILD_SUBREAPER = 36, 37
 _FORK_AND_WAIT = (
-    "(read -r kernelwatt_pid kernelwatt_rest </proc/self/stat; echo $kernelwatt_pid >&3;"
-    ' read -r kernelwatt_rest <&3 && exec "$@" 3>&-); exit'
+    "(read -r kernelwatt_pid kernelwatt_rest </proc/self/stat; echo $kernelwatt_pid >&0;"
+    ' read -r kernelwatt_rest && exec "$@" </dev/null); exit'
 )
 """A shell script that forks. The child reports its pid, and becomes the program when it is told."""
 
@@ -30,18 +31,31 @@ def adopted() -> Iterator[None]:
 
 
 def start(
-    executable: str, words: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int]
+    words: Sequence[str],
+    env: Mapping[str, str],
+    folder: Path,
+    output: tuple[int, int],
+    executable: Path | None = None,
+    stdin: int = subprocess.DEVNULL,
 ) -> int:
-    """Start a program with no input, and return its pid. `descriptors` become its 1, 2, ..."""
-    actions: list[Any] = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
-    actions += [(os.POSIX_SPAWN_DUP2, own, number) for number, own in enumerate(descriptors, 1)]
-    ignored_by_python = signal.SIGPIPE, signal.SIGXFSZ
-    return os.posix_spawn(
-        executable, list(words), env, file_actions=actions, setsid=True, setsigdef=ignored_by_python
+    """Start a program, and return the pid to wait for. `output` is its stdout and its stderr."""
+    child = subprocess.Popen(
+        words,
+        executable=executable,
+        stdin=stdin,
+        stdout=output[0],
+        stderr=output[1],
+        cwd=folder,
+        env=env,
+        start_new_session=True,
     )
+    child.returncode = 0  # or the object would wait for it, and lose its status and its usage
+    return child.pid
 
 
-def start_small(words: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int]) -> int:
+def start_small(
+    words: Sequence[str], env: Mapping[str, str], folder: Path, output: tuple[int, int]
+) -> int:
     """Start a program so that its peak memory is its own. Call this inside `adopted`.
 
     Linux counts in a process's peak what it held before its exec. For a child of this process, that
@@ -49,10 +63,10 @@ def start_small(words: Sequence[str], env: Mapping[str, str], descriptors: Seque
     """
     # A shell drops the variables whose names it could not use, such as bash's exported functions.
     odd = [f"{k}={v}" for k, v in env.items() if not (k.isascii() and k.isidentifier())]
-    script = "sh", "-c", _FORK_AND_WAIT, "sh", *(["/usr/bin/env", "--", *odd] if odd else [])
+    script = "/bin/sh", "-c", _FORK_AND_WAIT, "sh", *(["/usr/bin/env", "--", *odd] if odd else [])
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        shell = start("/bin/sh", [*script, *words], env, [*descriptors, theirs.fileno()])
+        shell = start([*script, *words], env, folder, output, stdin=theirs.fileno())
         theirs.close()
         reply = ours.recv(32)
         os.kill(shell, signal.SIGKILL)

@@ -8,7 +8,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack, chdir, suppress
+from contextlib import ExitStack, suppress
 from errno import ENOEXEC
 from pathlib import Path
 from time import monotonic, perf_counter
@@ -91,23 +91,22 @@ def run(
         if under:
             fifo, out = _named_pipe(stack)
             words, their_out = [*under, fifo, *words], their_err
-        executable = str(executable_of(words[0], env, folder))
+        executable = executable_of(words[0], env, folder)
         reader = _Reader({out: stdout, err: stderr}, deadline_s, _pipe(stack))
         reader.start()
         stack.callback(reader.stop)
         stack.enter_context(children.adopted())
         stack.callback(reader.forget_child)
-        with chdir(folder):
-            start_s = perf_counter()
-            try:
-                if with_memory:
-                    pid = children.start_small(words, env, (their_out, their_err))
-                else:
-                    pid = children.start(executable, words, env, (their_out, their_err))
-            except OSError as error:
-                hint = "; a script needs a first line such as #!/bin/sh" * (error.errno == ENOEXEC)
-                message = f"cannot start {quote(words[0])}: {error.strerror}{hint}"
-                raise CannotStart(message) from None
+        start_s = perf_counter()
+        try:
+            if with_memory:
+                pid = children.start_small(words, env, folder, (their_out, their_err))
+            else:
+                pid = children.start(words, env, folder, (their_out, their_err), executable)
+        except OSError as error:
+            hint = "; a script needs a first line such as #!/bin/sh" * (error.errno == ENOEXEC)
+            message = f"cannot start {quote(words[0])}: {error.strerror}{hint}"
+            raise CannotStart(message) from None
         reader.child = pid
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # its pid stays ours to signal
         seconds = perf_counter() - start_s
