@@ -42,6 +42,12 @@ def is_on_gpu(array: Any) -> bool:
     return library_of(array) in ("cupy", "numba")
 
 
+def owner_of(value: Any) -> Any:
+    """Return the array that this is a view of, or else the value itself."""
+    base = getattr(value, "_base" if library_of(value) == "torch" else "base", None)
+    return base if library_of(base) == library_of(value) != "" else value
+
+
 def mapped(change: Callable[[Any], Any], value: Any) -> Any:
     """Apply `change` to everything in nested tuples, lists and dictionaries.
 
@@ -52,7 +58,8 @@ def mapped(change: Callable[[Any], Any], value: Any) -> Any:
         changed.update({key: mapped(change, item) for key, item in value.items()})
         return changed
     if isinstance(value, list | tuple) and not _is_flat(value):
-        return getattr(value, "_make", type(value))([mapped(change, item) for item in value])
+        make = getattr(value, "_make", list if isinstance(value, list) else tuple)
+        return make([mapped(change, item) for item in value])
     return change(value)
 
 
@@ -126,8 +133,7 @@ class Memory:
 
     def __init__(self, array: Any) -> None:
         self._library, self._is_on_gpu = library_of(array), is_on_gpu(array)
-        base = array._base if self._library == "torch" else array.base
-        owner = base if type(base) is type(array) else array
+        owner = owner_of(array)
         self._owner, self._size = weakref.ref(owner), int(owner.nbytes)
         self._end = _address(owner) + self._size
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
+from kernelwatt.bench.arrays import owner_of
 from kernelwatt.bench.code import Code
 from kernelwatt.bench.problem import FunctionProblem
 from kernelwatt.bench.runtime import SharedProcess
@@ -19,11 +20,11 @@ class State:
 
     def __init__(self, function: object) -> None:
         self._function = function
-        self._users = {id(item.value): item.value for item in self._held()}
+        self._users = {id(own): own for own in (owner_of(item.value) for item in self._held())}
 
     def added(self) -> list[data.Held]:
         """Return the data that the function has stored since. All others are the user's own."""
-        return [item for item in self._held() if id(item.value) not in self._users]
+        return [item for item in self._held() if id(owner_of(item.value)) not in self._users]
 
     def _held(self) -> list[data.Held]:
         variables = Code(self._function).variables

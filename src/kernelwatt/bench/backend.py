@@ -4,6 +4,8 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, ClassVar
 
+import numpy as np
+
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.bench import arrays
@@ -89,4 +91,5 @@ def try_once(
 
 def _may_be_lazy(kind: type) -> bool:
     converts = hasattr(kind, "__array__") or hasattr(kind, "__getitem__")
-    return converts and is_users_module(kind.__module__) and not issubclass(kind, tuple | list)
+    holds_numbers = issubclass(kind, tuple | list | np.ndarray)
+    return converts and is_users_module(kind.__module__) and not holds_numbers

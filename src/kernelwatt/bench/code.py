@@ -49,7 +49,7 @@ class Code:
         self._description: list[object] = []
         self._seen: dict[int, object] = {}
         for one in callables:
-            self._visit(getattr(one, "__name__", "the function"), one, 0)
+            self._visit(str(_attribute(one, "__name__") or "the function"), one, 0)
 
     @property
     def digest(self) -> str:

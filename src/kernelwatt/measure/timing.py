@@ -93,7 +93,8 @@ def measure(
     cpu_threads = int(sampled.backend.cpu_threads)
     sampled.free()
 
-    cold, peak_bytes = _passes(backend, problem, device, protocol["budget_s"], empty_pools=True)
+    passes_s = protocol["budget_s"] / (4 if device.shares_process else 1)  # there, a user waits
+    cold, peak_bytes = _passes(backend, problem, device, passes_s, empty_pools=True)
     timing = _timing(samples, cold, {"import": import_s, "compile": compile_s})
     warm = []
     if device.has_own_memory:

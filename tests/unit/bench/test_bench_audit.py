@@ -165,11 +165,11 @@ def test_a_lower_precision_is_caught_despite_a_loose_tolerance(bench):
 
 def test_the_audit_never_alters_the_users_arrays(bench):
     x = np.linspace(1, 2, N)
-    expected, were_intact = np.sin(x), []
+    expected, were_intact, views = np.sin(x), [], {}
 
     def function(values):
         were_intact.append(np.array_equal(expected, np.sin(x)))
-        return expected if values[0] == 1 else np.sin(values)
+        return views.setdefault(0, expected[:]) if values[0] == 1 else np.sin(values)
 
     audited(bench, function, lambda: x)
     assert all(were_intact)

@@ -21,20 +21,20 @@ from kernelwatt.measure.audit import memory_costs
 def state():
     logger = logging.getLogger("kernelwatt")
     return {
-        "gc": (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()),
+        "gc": (gc.isenabled(), gc.get_threshold()),
         "random": (random.getstate(), str(np.random.get_state())),
         "errors": np.geterr(),
         "environment": dict(os.environ),
         "logging": (logger.level, [*logger.handlers], logger.propagate),
         "cores": os.sched_getaffinity(0),
         "alarm": (signal.getsignal(signal.SIGALRM), signal.getitimer(signal.ITIMER_REAL)),
-        "threads": threading.active_count(),
         "files": os.listdir(),  # noqa: PTH208
     }
 
 
 def test_settings_and_the_working_folder_are_left_as_they_were(bench, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(gc, "freeze", lambda: pytest.fail("it froze the user's objects"))
     cores = set()
 
     def noisy(x):

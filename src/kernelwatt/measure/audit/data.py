@@ -59,7 +59,7 @@ def is_array(value: object) -> bool:
     markers = "detach", "block_until_ready"
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "biufcV"
-    if hasattr(type(value), "is_deleted") and value.is_deleted():  # type: ignore[attr-defined]
+    if hasattr(type(value), "block_until_ready") and value.is_deleted():  # type: ignore[attr-defined]
         return False  # a JAX array that was donated to a function
     return is_writable(value) or (
         hasattr(type(value), "shape") and any(hasattr(type(value), name) for name in markers)
