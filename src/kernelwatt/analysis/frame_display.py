@@ -67,9 +67,8 @@ def _summary(frame: pd.DataFrame) -> pd.DataFrame:
     cells = pd.DataFrame(frame).reset_index(drop=True)
     rows = cells.astype(object).where(cells.notna(), None).to_dict("records")
     ranked_s = cells["kernel_s"].where(cells["ranked"])
-    slowdowns = ranked_s / ranked_s.groupby(
-        [cells[k].astype(str).fillna("") for k in _PROBLEM]
-    ).transform("min")
+    problems = [cells[name].astype(str).fillna("") for name in _PROBLEM]
+    slowdowns = ranked_s / ranked_s.groupby(problems).transform("min")
     table = pd.DataFrame(map(_row, rows, slowdowns), dtype=object)
     for name in ("workload", "device", "protocol", "origin", "ranks", "repeat"):
         if table[name].nunique(dropna=False) == 1:

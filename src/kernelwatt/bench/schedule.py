@@ -44,7 +44,7 @@ class Schedule:
             problem = self._first_problem(asked, params)
             # Only the problem that is measured first keeps its data.
             self._smallest.append(replace(problem) if self._smallest else problem)
-            for n in workload.sizes:
+            for n in options.sizes or [problem.n]:
                 _check_work(replace(problem, n=n))
         self._last_solved: tuple[FunctionProblem | None, Outcome] = None, _OK
         """The last problem that the reference was called for, and what came of that."""
@@ -56,16 +56,13 @@ class Schedule:
             yield (record := self._measure(cell))
             if record["status"] == "ok" and cell.problem.n in self._options.energy:
                 key = cell.function, cell.threads, cell.problem.n, cell.problem.asked
-                metered[key, repr(cell.problem.params)] = cell._replace(
-                    problem=replace(cell.problem)
-                )
+                without_data = replace(cell.problem)
+                metered[key, repr(cell.problem.params)] = cell._replace(problem=without_data)
         problem = None
         for cell in metered.values():
             problem = problem if problem == cell.problem else replace(cell.problem)
-            protocol = ENERGY.protocols[0]
-            yield self._measure(
-                Cell(ENERGY, cell.function, problem, cell.threads, protocol, WINDOW_S)
-            )
+            how = ENERGY.protocols[0], WINDOW_S
+            yield self._measure(Cell(ENERGY, cell.function, problem, cell.threads, *how))
 
     def _first_problem(self, asked: str, params: dict[str, Any]) -> FunctionProblem:
         """Return the problem of the smallest size, with the precision that its data have."""
@@ -87,12 +84,12 @@ class Schedule:
             if is_out_of_memory(error):
                 return problem
             raise BadInput(f"inputs failed: {process.describe(error)}") from error
-        if not sizes and not self._smallest:
-            workload.sizes = [max([1, *(leaf.size for leaf in given if arrays.library_of(leaf))])]
-            problem = _changed(problem, n=workload.sizes[0])
-        workload.takes_any_size = "n" in taken and all(
-            isinstance(v, int | float | str) for v in given
-        )
+        if not sizes:
+            n = max([1, *(leaf.size for leaf in given if arrays.library_of(leaf))])
+            workload.sizes = [*workload.sizes, n]
+            problem = _changed(problem, n=n)
+        are_scalars = all(isinstance(leaf, int | float | str) for leaf in given)
+        workload.takes_any_size = "n" in taken and are_scalars
 
         def answer() -> list[Any]:
             is_solved = self._solve(problem) is _OK
@@ -105,7 +102,7 @@ class Schedule:
         options = self._options
         while self._smallest:
             problem = self._smallest.pop(0)
-            for n in self._workload.sizes:
+            for n in options.sizes or [problem.n]:
                 problem = problem if problem.n == n else replace(problem, n=n)
                 for protocol, function in product(options.protocols, self._functions):
                     counts = options.threads if function.device.kind == "cpu" else []

@@ -121,6 +121,7 @@ def test_inputs_need_not_use_rng_and_the_users_arrays_are_never_written(bench):
     cells = bench([double, double], lambda: mine, sizes=None)
     assert outcomes(cells) == {"double": "ok", "double 2": "ok"}
     assert list(cells.n) == [600, 600]
+    assert list(bench(np.sqrt, lambda m: np.ones(m), sizes=None, params={"m": [9, 5]}).n) == [9, 5]
     unseeded = bench(
         [np.sqrt, np.sqrt], lambda n: np.random.default_rng().random(n), sizes=[10, 20]
     )
