@@ -117,6 +117,7 @@ def test_without_a_gpu_a_file_that_does_not_compile_fails_until_it_is_corrected(
     assert 'linked.cu(4): error: identifier "undeclared" is undefined' in cell["reason"]
     assert "undeclared" in home.output
     assert str(home.root) not in cell["reason"]
+    assert home.solve("linked", expect=1)["reason"] == cell["reason"]
     home.edit("shared headers/deeper/one.h", "undeclared", "1")
     home.run()
     assert [cell["status"] for cell in home.cells()] == ["skipped"]

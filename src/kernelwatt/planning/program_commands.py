@@ -36,7 +36,7 @@ class Commands:
         """The variables that the study sets."""
         return dict(self.variables)
 
-    @property
+    @cached_property
     def inherited(self) -> dict[str, str]:
         """The user's own variables that change the build, such as CFLAGS."""
         own = sorted(os.environ.items()) if self.build else []

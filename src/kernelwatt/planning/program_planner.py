@@ -157,7 +157,8 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
         return ""
 
     def _versions(self, commands: Commands) -> dict[str, str]:
-        found = tools.versions([*commands.build_tools, *commands.programs])
+        stated = tools.versions([*commands.build_tools, *commands.programs])
+        found = {name: provenance.without_paths(version) for name, version in stated.items()}
         if commands.launcher:
             found["launcher"] = commands.launcher.title
         elif commands.backend.has_ranks:

@@ -61,6 +61,8 @@ def without_paths(word: str) -> str:
         is_path = top not in ("dev", "proc", "sys") and os.path.isdir(f"/{top}")  # noqa: PTH112
         return f".../{name}" if is_path else found[0]  # it may be a pattern, as in sed's /a/d
 
+    if "/" not in word:
+        return file_name(word)
     word = _without_user(word, ())
     if word.startswith("/") and os.path.exists(word):  # noqa: PTH110 (it may hold spaces)
         return word if word.startswith("/dev/") else f".../{Path(word).name}"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,8 @@ from kernelwatt.measure.job import Remote, builds_of, is_built
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.jobs import job_for
 from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.device import Device
+from kernelwatt.shipped import ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -141,6 +144,19 @@ def test_clean_keeps_the_builds_of_a_backend_and_of_its_reference():
     assert found["builds"] == [old, new / ".run-killed"]
     cleanup.remove(found)
     assert len(list(Path("results/builds").glob("*/built/value"))) == 2
+
+
+@pytest.mark.cuda
+def test_the_example_s_makefile_finds_an_nvcc_that_is_not_on_the_path(monkeypatch):
+    needs.compiler()
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    keys = {"sources": str(ROOT / "examples/heat"), "build": "make cuda", "command": "./cuda"}
+    [cell] = cells({"a": keys | {"runtime": "cuda"}})
+    gpu = Device("gpu", "H100", platform="cuda", architecture=90, cuda=13)
+    job = job_for(replace(cell, device=gpu))
+    assert build(job) is None
+    assert os.access(output(job) / "cuda", os.X_OK)
+    assert "release" in job["record"]["provenance"]["versions"]["nvcc"]
 
 
 @pytest.mark.alone

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.studies_of_programs import cells, jobs, load, study_text, write
 
+from kernelwatt.analysis.line_count import lines_of_code
 from kernelwatt.planning import provenance
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.jobs import job_for
@@ -115,6 +116,24 @@ def test_the_user_s_compiler_flags_count_and_are_recorded(monkeypatch):
     store_all()
     monkeypatch.setenv("CFLAGS", "-Ofast")
     assert reasons() == {"a": ["flags went from none to CFLAGS=-Ofast"]}
+
+
+def test_a_script_with_the_name_of_a_phony_target_is_a_source():
+    write("Makefile", ".PHONY: all run\nrun:\n\t./run\n")
+    write("run", "#!/bin/sh\n", 0o755)
+    [job] = jobs({"a": BACKENDS["a"]})
+    assert "run" in job["record"]["provenance"]["sources"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.f90", "! a\n!$omp do\n\nx = 'a' // 'b'\n"),
+        ("src/Makefile", "# a\na: /*.c\n\tcc */a.c\n"),
+    ],
+)
+def test_lines_of_code_leave_out_the_comments_of_other_languages(name, text):
+    assert lines_of_code(name, text) == 2
 
 
 def test_a_moved_study_stays_current(monkeypatch):

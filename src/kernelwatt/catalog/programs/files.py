@@ -29,12 +29,15 @@ _KEY = re.compile(rb"""\b(\w+)["']?\s*:""")
 _STUDY_KEYS = ({b"programs", b"backends"}, {b"experiments", b"workload"}, {b"extends", b"name"})
 """A YAML file with both keys of one of these pairs is a study."""
 _TARGETS_WITH_RECIPE = re.compile(r"^([\w./ -]+):(?!:?=).*\r?\n\t", re.MULTILINE)
+_PHONY = re.compile(r"^\.PHONY\s*:(.*)", re.MULTILINE)
 
 
 def matching(item: str, folder: Path) -> list[Path]:
     """Return the files and folders that one item of a list names, or raise BadInput."""
     if Path(item).is_absolute() or item.startswith("~"):
-        raise BadInput(f"write {quote(item)} relative to the study's folder")
+        advice = "name one folder, or list paths that are relative to the study's folder"
+        cause = "is an absolute path" if os.path.exists(item) or "*" in item else "was not found"  # noqa: PTH110
+        raise BadInput(f"{quote(item)} {cause}: {advice}")
     if os.path.exists(folder / item):  # noqa: PTH110
         found = [folder / item, *walk(folder / item)]
     else:
@@ -134,7 +137,9 @@ def _make_targets(folder: Path, names: list[str]) -> set[str]:
     """Return the names of the files for which a makefile has a recipe of their own."""
     targets: set[str] = set()
     for makefile in (Path(name) for name in names if Path(name).name in folders.MAKEFILES):
-        words = " ".join(_TARGETS_WITH_RECIPE.findall(text_of(folder / makefile))).split()
+        text = text_of(folder / makefile)
+        words = set(" ".join(_TARGETS_WITH_RECIPE.findall(text)).split())
+        words -= set(" ".join(_PHONY.findall(text)).split())
         # A build starts from these, even if a rule can renew them.
         made = (w for w in words if w != "configure" and not folders.is_build_file(Path(w)))
         targets.update(os.path.normpath(makefile.parent / word) for word in made)
