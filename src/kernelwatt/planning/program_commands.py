@@ -107,7 +107,8 @@ class Commands:
 
     @cached_property
     def _build_names(self) -> list[str]:
-        return tools.of_build(self.backend, self.build, tuple((self.inherited | self.env).items()))
+        sources = self.backend.definition["sources"]
+        return tools.of_build(self.build, sources, self.inherited | self.env)
 
     @property
     def _search_path(self) -> str:

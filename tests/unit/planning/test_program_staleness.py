@@ -136,6 +136,13 @@ def test_lines_of_code_leave_out_the_comments_of_other_languages(name, text):
     assert lines_of_code(name, text) == 2
 
 
+def test_a_file_that_a_command_writes_is_not_taken_for_a_program(tmp_path):
+    write(log := tmp_path / "go", "")
+    tool("sh", "1.0")
+    [job] = jobs({"a": {"build": f"make {log}", "command": f"sh -c 'helper > $0' {log}"}})
+    assert list(job["record"]["provenance"]["versions"]) == ["helper", "make", "sh"]
+
+
 def test_a_moved_study_stays_current(monkeypatch):
     store_all()
     monkeypatch.chdir(shutil.copytree(".", "../moved"))

@@ -8,14 +8,13 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
 from kernelwatt.catalog import contents, folders
 from kernelwatt.catalog.programs import files
 from kernelwatt.catalog.programs.definition import SourceFiles
-from kernelwatt.catalog.programs.entries import ProgramBackend
 
 BUILD_VARIABLES = re.compile(
     r"CC|CXX|CPP|FC|F77|F90|LD|AR|NVCC|MPI(CC|CXX|FC)|(MPICH|OMPI)_(CC|CXX|FC)|CUDA(HOST)?CXX"
@@ -60,20 +59,17 @@ def is_known(name: str) -> bool:
     return bool(_KNOWN.fullmatch(name))
 
 
-@cache
 def of_build(
-    backend: ProgramBackend,
-    commands: tuple[tuple[str, ...], ...],
-    variables: tuple[tuple[str, str], ...],
+    commands: Sequence[Sequence[str]], sources: SourceFiles | None, variables: Mapping[str, str]
 ) -> list[str]:
     """Return the names or paths of the tools that a build may use. They need not be installed."""
     if not commands:
         return []
     words = [word for command in commands for word in command]
-    settings = [f"{k}={v}" for k, v in variables if BUILD_VARIABLES.fullmatch(k)]
+    settings = [f"{k}={v}" for k, v in variables.items() if BUILD_VARIABLES.fullmatch(k)]
     names = [command[0] for command in commands] + _tools_in("\n".join([*words, *settings]))
     names += [word for word in words if word.startswith("/") and folders.is_code(Path(word))]
-    if sources := backend.definition["sources"]:
+    if sources:
         own = list(sources["digests"])
         scripts = [name for name in _named(words, sources) if not _is_compiler_input(name)]
         if scripts or any(re.fullmatch(_BUILD_TOOLS, Path(name).name) for name in names):
@@ -89,7 +85,7 @@ def of_build(
 
 def of_command(words: list[str], sources: SourceFiles | None) -> list[str]:
     """Return the names or paths of the installed programs and scripts that a command may run."""
-    names = [words[0], *(word for word in words if word.startswith("/") and _is_program(word))]
+    names = [words[0], *(word for word in words if word.startswith("/"))]
     is_wrapper = Path(words[0]).name in _WRAPPERS
     shell = list(words[1:]) * is_wrapper
     named = (
@@ -99,18 +95,17 @@ def of_command(words: list[str], sources: SourceFiles | None) -> list[str]:
         interpreter = text.partition("\n")[0] * text.startswith("#!")
         names += _tools_in(interpreter)
         shell += [text] * bool(name.endswith(".sh") or re.search(r"sh\b", interpreter))
-    started = _STARTS_COMMAND.findall(_COMMENT.sub("", "\n".join(shell)))
-    names += [name for name in started if not name.startswith("/") or _is_program(name)]
+    names += _STARTS_COMMAND.findall(_COMMENT.sub("", "\n".join(shell)))
     return _outside_copy(names)
 
 
 @cache
 def locate(name: str, search_path: str) -> str:
     """Return the absolute path of an installed tool or script, or "" if there is none."""
-    if name.startswith("/") and os.path.isfile(name):  # noqa: PTH113
+    if name.startswith("/") and _is_program(name):
         return name
     # A makefile's $(CUDA_HOME)/bin/nvcc was read as /bin/nvcc.
-    bare = Path(name).name if is_known(Path(name).name) else name
+    bare = name.removeprefix("/bin/") if is_known(Path(name).name) else name
     return str(Path(found).absolute()) if (found := shutil.which(bare, path=search_path)) else ""
 
 
@@ -152,6 +147,7 @@ def _version(path: str) -> str:
     return line[0].strip()[:100] + f" ({file_hash})" * bool(is_wrapper)
 
 
+@lru_cache(maxsize=64)
 def _tools_in(text: str) -> list[str]:
     code = _COMMENT.sub("", text)
     known = [word for word in _WORD.findall(code) if is_known(word.rpartition("/")[2])]
