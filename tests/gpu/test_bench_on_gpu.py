@@ -102,6 +102,7 @@ def beside_the_users_work():
         assert cells.peak_device_bytes[name] >= 2 * mine.nbytes
     assert list(caught.status) == ["wrong", "wrong", "wrong", "failed"]
     assert products.ranked.all()
+    assert (products.peak_device_bytes.dropna() > 0).all()
     assert doubled.ranked.all()
     assert np.array_equal(mine.get(), copy)
     assert after == before

@@ -100,6 +100,8 @@ def measure(
     if device.has_own_memory:
         warm = _add_gpu_times(timing, backend, problem, device, protocol["budget_s"] / 4)
     shows_peak = device.has_own_memory and device.sees_free_memory and not device.hides_memory
+    if device.shares_process and not peak_bytes:
+        shows_peak = False  # its arrays fitted in a block of the driver's that was already in use
     usage = Usage(
         blocks=grid.blocks if grid else None,
         threads_per_block=grid.threads if grid else None,

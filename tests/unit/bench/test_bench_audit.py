@@ -163,6 +163,18 @@ def test_a_lower_precision_is_caught_despite_a_loose_tolerance(bench):
     assert "only the digits of f32" in found
 
 
+def test_the_audits_scaled_inputs_keep_their_type(bench):
+    seen = set()
+
+    def function(x):
+        seen.add((x.dtype.name, float(x[0])))
+        return x + x
+
+    bench(function, lambda n, dtype: np.ones(n, dtype), precisions="bf16")
+    assert len(seen) > 1
+    assert {name for name, _ in seen} == {"bfloat16"}
+
+
 def test_the_audit_never_alters_the_users_arrays(bench):
     x = np.linspace(1, 2, N)
     expected, were_intact, views = np.sin(x), [], {}

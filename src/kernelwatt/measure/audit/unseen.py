@@ -85,7 +85,7 @@ def with_changed_floats(
             return to_torch(changed(from_torch(value)))
         if isinstance(value, np.ndarray) and kind_of(value) in "fc" and value.size > 1:
             count += 1
-            return change(value)
+            return change(value).astype(value.dtype, copy=False)  # bf16 times a float is wider
         return value
 
     values = {name: changed(getattr(problem, name)) for name in inputs}
