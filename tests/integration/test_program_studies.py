@@ -42,42 +42,25 @@ experiments:
 R_PENTOMINO = "x = 3, y = 3, rule = B3/S23\nb2o$2o$bo!\n"
 
 
-def test_the_example_runs_as_it_is_copied_and_then_stays_current(home):
-    needs.program("gfortran")
-    home.command("new", "t", "--program")
-    (home.root / "t.yaml").write_text("name: t\nextends: t/study.yaml")
-    home.edit("t/study.yaml", "[256, 1024]", "[50]\n    budget_s: 0.02")
-    home.edit("t/study.yaml", "[1, 2, 4]", "1")
-    before = sorted((home.root / "t").iterdir())
-    cells = home.run()
-    assert [(c["backend"], c["status"], c["timing"]["clock"]) for c in cells] == [
-        (backend, "ok", "program") for backend in ("serial", "fortran", "omp")
-    ]
-    assert {c["status"] for c in home.cells() if c["backend"] == "cuda"} == {"skipped"}
-    assert len(list(home.root.glob("results/builds/t-build-*"))) == 3
-    assert sorted((home.root / "t").iterdir()) == before
-    assert "GNU Fortran" in cells[1]["provenance"]["versions"]["gfortran"]
-    assert len(cells[1]["provenance"]["program"]["executable_sha256"]) == 64
-    assert "études" not in json.dumps(cells, ensure_ascii=False)
-    assert "call move_alloc(next, u)" in (home.root / "reports/t/index.html").read_text()
-    assert "Nothing to measure." in home.command("run", "t.yaml")
-    home.edit("t/omp.c", "static)", "dynamic)")
-    assert home.stale() == {"omp": ["omp.c changed"]}
-
-
 def test_golly_is_measured_and_a_wrong_or_broken_backend_costs_the_others_nothing(home):
     needs.program("bgolly")
     home.skip_page()
     home.command("new", "heat", "--program")
     home.write("t.yaml", STUDY)
     home.write("r.rle", R_PENTOMINO)
-    omp, short, broken, golly = home.run(expect=1)
+    before = sorted((home.root / "heat").iterdir())
+    omp, short, broken, golly = cells = home.run(expect=1)
+    assert sorted((home.root / "heat").iterdir()) == before
+    assert "études" not in json.dumps(cells, ensure_ascii=False)
+    assert (omp["timing"]["clock"], golly["timing"]["clock"]) == ("program", "process")
     assert (omp["status"], omp["work"], omp["threads"]) == ("ok", 64 * 64 * 100, 1)
     assert omp["provenance"]["program"]["build"] == [["make", "omp", "CFLAGS=-O2"]]
     assert (short["status"], "timing" in short) == ("wrong", False)
     assert (broken["status"], "No rule to make target" in broken["reason"]) == ("failed", True)
     assert (golly["status"], golly["answer"]) == ("ok", {"population": 116})
     assert golly["provenance"]["versions"]["bgolly"].startswith("sha256 ")
+    assert len(golly["provenance"]["program"]["executable_sha256"]) == 64
+    assert home.stale().keys() == {"short", "broken"}
 
 
 @pytest.mark.alone

@@ -35,7 +35,7 @@ MAX_REASON = 350
 _CLEARED = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "GNUMAKEFLAGS")
 _ERROR = re.compile(r"\b(error|fatal)\b|undefined reference|cannot find", re.IGNORECASE)
 _NOT_FOUND = re.compile(
-    r"([\w.+-]+): (?:No such file or directory|(?:[Cc]ommand )?not found)$", re.M
+    r"(?<![\w.+-])([\w.+-]+): (?:No such file or directory|(?:[Cc]ommand )?not found)$", re.M
 )
 
 
