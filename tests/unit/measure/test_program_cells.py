@@ -352,7 +352,11 @@ def test_nsys_runs_the_program_itself_and_the_report_divides_its_run(tmp_path, m
     assert arguments.endswith(" ./program\n")
     assert "capture-range" not in arguments
     assert "LOG=" not in Path(made["profile"]["native_report"]).read_text()
-    assert "Start-up 400 ns 40.0% Kernels 300 ns 30.0%" in records.text([made], plots=False)
+    assert "Start-up 400 ns Kernels 300 ns" in records.text([made], plots=False)
+    cell = measured(job(tmp_path, RIGHT))
+    cell["timing"]["total_s"] = 7e-7
+    page = records.text([cell, made], plots=False)
+    assert "Start-up (estimated) 200 ns 28.6% 400 ns Kernels 300 ns 42.9% 300 ns" in page
 
 
 def test_the_report_says_which_cells_shared_a_process():
