@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
+import logging
 import os
 import re
 from functools import partial
@@ -111,6 +112,7 @@ class BackendModel(Model):
             note=self.note,
         )
         self._check_program(backend)
+        self._warn_of_missing_files(backend["sources"])
         if unused := [name for name in self.tunables if name not in placeholders.used_by(backend)]:
             raise self.error("tunables", f"nothing uses it: put {{{unused[0]}}} in a command")
         return backend
@@ -130,6 +132,15 @@ class BackendModel(Model):
         if "/" in program and sources and name not in sources["executables"]:
             advice = "use chmod +x, or name its interpreter first"
             raise self.error("command", f"{quote(program)} is not executable: {advice}")
+
+    def _warn_of_missing_files(self, sources: SourceFiles | None) -> None:
+        """Warn of files that the first command will not find. Later ones may use what it makes."""
+        key, words = ("build", self.build[0]) if self.build else ("command", self.command)
+        value = self._values[key]
+        for word in words:
+            if hint := files.hint_for(word, value.file.parent, sources):
+                message = "%s: it runs in a copy of its sources, which has no %s: %s"
+                logging.getLogger(__name__).warning(message, value.place, quote(word), hint)
 
     def _source_files(self, value: Value) -> SourceFiles:
         home = value.file.parent.resolve()

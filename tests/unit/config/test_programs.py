@@ -147,6 +147,21 @@ def test_sizes_that_a_command_is_never_told_get_a_warning(caplog):
     assert [message.split(": ")[-1][:19] for message in caplog.messages] == ["b does not use {n},"]
 
 
+@pytest.mark.parametrize(
+    ("backend", "hints"),
+    [
+        ({"command": "python p/a.py"}, ["if it is an input, add it to 'sources'"]),
+        ({"sources": "p/", "command": "python p/a.py"}, ["write 'a.py'"]),
+        ({"sources": "p/a.py", "build": "python a.py", "command": "./b.py"}, ["write 'p/a.py'"]),
+        ({"sources": "p", "command": "python ./a.py -o new.txt 0.5"}, []),
+    ],
+)
+def test_a_file_that_the_copy_lacks_or_has_elsewhere_gets_a_hint(backend, hints, caplog):
+    write("p/a.py", "")
+    load(study_text({"a": backend}))
+    assert [message.rpartition(": ")[2] for message in caplog.messages] == hints
+
+
 def test_an_extended_study_keeps_its_own_folder_and_takes_claims():
     write("base/src/run.sh", "#!/bin/sh\n", 0o755)
     backends = {name: {"sources": "src", "command": "./run.sh"} for name in ("a", "B-2")}

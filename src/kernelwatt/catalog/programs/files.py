@@ -108,6 +108,20 @@ def describe(
     return found
 
 
+def hint_for(word: str, home: Path, sources: SourceFiles | None) -> str:
+    """Return advice if a command's word names a file that the copy lacks or has elsewhere, or "".
+
+    `home` is the study's folder, from which people tend to write their commands.
+    """
+    name, copied = os.path.normpath(word), sources["digests"] if sources else {}
+    if name in copied or os.path.isabs(name) or not Path(name).suffix:  # noqa: PTH117
+        return ""
+    if moved := [own for own in copied if Path(own).name == Path(name).name]:
+        return f"write {quote(moved[0])}"
+    is_input = os.path.isfile(home / name) and not _is_compiled(home / name)  # noqa: PTH113
+    return "if it is an input, add it to 'sources'" * is_input
+
+
 def text_of(path: Path) -> str:
     """Return the start of a file that may be a script or a makefile, or "" if it is unreadable."""
     return _start(path, 2**20).decode(errors="replace")
