@@ -53,6 +53,15 @@ doubled = kw.bench(
     threads=1,
     budget_s=0.02,
 )
+
+def gradient(x):
+    x.requires_grad_().square().sum().backward()
+    return x.grad
+
+functions = [lambda x: 2 * x, kw.Function(gradient, arrays="torch"), torch.relu]
+more = kw.bench(functions, lambda: mine.float(), budget_s=0.01)
+assert list(more.status) == ["ok", "ok", "failed"], more
+assert 'arrays="torch"' in more.reason[2]
 assert torch.equal(mine, before[0])
 assert (torch.get_num_threads(), jax.config.jax_enable_x64) == before[1:]
 kw.report(pd.concat([cells, doubled]), "reports/smooth");

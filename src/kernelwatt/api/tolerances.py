@@ -25,6 +25,8 @@ F16_MAX, F16_STEP = 65504, 2**-24
 CANCELLED_SHARE, MIN_CANCELLED_SIZE = 0.25, 32
 """In f16 and bf16, this share of an array with at least this many elements may have cancelled."""
 _F16_OVERFLOWS = f"f16 holds nothing above {F16_MAX}: scale the input down, or use bf16"
+MAX_ROUNDING = 1e-4
+"""A fault suggests an `atol` only if no difference exceeds this share of the largest value."""
 CHUNK = 2**22
 """Arrays are compared this many elements at a time, to limit the memory for temporaries."""
 
@@ -161,6 +163,11 @@ def _compare(name: str, found: Any, expected: Any, limits: _Limits) -> tuple[flo
         values = f"is {found[first]!s}, and the reference's {expected[first]!s}"
         count = f"{wrong} of {found.size} numbers differ: " if found.size > 1 else ""
         cause = f". {_F16_OVERFLOWS}" * bool(limits.precision == "f16" and np.isinf(found[first]))
+        may_be_rounding = 0 < largest <= min(10 * rtol, MAX_ROUNDING) * scale
+        if may_be_rounding and np.isfinite(found).all():
+            sizes = f"by at most {largest:.2g}, in values up to {scale:.2g}"
+            fix = f"If that is only rounding, pass atol={2 * largest:.0e}"
+            cause = f". The tolerance is rtol={rtol:g}, and they differ {sizes}. {fix}"
         return 0, f"{count}{name}{index or ''} {values}{cause}"
     if 0 < scale <= limits.atol:
         return 0, f"atol = {limits.atol:g} would pass zeros for all of {name}: take a smaller one"

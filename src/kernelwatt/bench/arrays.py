@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernelwatt.api.arrays import from_torch, to_torch
-from kernelwatt.api.runtime import Runtime
+from kernelwatt.api.runtime import Runtime, is_writable
 from kernelwatt.measure.audit import data
 
 MAX_REUSED_BYTES = 2**25
@@ -109,11 +109,22 @@ def copied(value: Any, library: str = "numpy", on_gpu: bool = False) -> Any:
     return sys.modules["jax"].device_put(value) if library == "jax" else value
 
 
+def refilled(old: Any, new: Any) -> Any:
+    """Return the array `old` with the values of `new`, or `new` if it cannot hold them."""
+    are_arrays = library_of(old) == library_of(new) != "" and is_writable(old)
+    if not (are_arrays and (old.shape, old.dtype) == (new.shape, new.dtype)):
+        return new
+    (old.detach() if library_of(old) == "torch" else old)[...] = new
+    return old
+
+
 def is_unchanged(argument: Any, original: Any) -> bool:
     """Return whether an argument is certain to equal the value that `copied` made it from."""
     match library_of(argument):
         case "jax":
             return True
+        case "torch" if argument.requires_grad:  # the next call would add to its gradient
+            return False
         case "":  # which includes a JAX array that was donated
             is_list = isinstance(original, list | tuple)
             return argument is original or (is_list and argument == original)

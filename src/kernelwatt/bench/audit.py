@@ -7,12 +7,15 @@ from typing import Any, cast
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
+from kernelwatt.api.tolerances import parts_of
 from kernelwatt.bench.arrays import owner_of
+from kernelwatt.bench.backend import FunctionBackend
 from kernelwatt.bench.code import Code
 from kernelwatt.bench.problem import FunctionProblem
 from kernelwatt.bench.runtime import SharedProcess
-from kernelwatt.measure.audit import data, unseen
-from kernelwatt.measure.audit.cell import TimedCell, Times
+from kernelwatt.measure.audit import data, probes, remembered, unseen
+from kernelwatt.measure.audit.cell import Doubt, TimedCell, Times
+from kernelwatt.measure.passes import Pass
 
 
 class State:
@@ -65,3 +68,29 @@ class FunctionCell(TimedCell):
 
     def global_data(self, backend: Backend[Any]) -> list[data.Held]:
         return self.state.added()
+
+
+def remembers_arrays(cell: TimedCell) -> Doubt | None:
+    """Put new values into the same arrays, to catch a cache that goes by their `id` or address."""
+    for vary in (unseen.with_new_seed, unseen.with_new_values):
+        if not (new := vary(cell.miniature, cell.inputs)):
+            continue
+        once = Pass(cell.backend, cell.miniature, cell.device)
+        once.run_poisoned()
+        before = parts_of(once.download())
+        cast(FunctionBackend, once.backend).refill(cast(FunctionProblem, new))
+        once.poison()
+        once.run()
+        result = once.download()
+        once.free()
+        if not data.are_same(before, parts_of(result)):
+            return None
+        if new.check(result).faults:
+            text = (
+                f"returns its earlier answer when its arguments have new values: {remembered.FIX}"
+            )
+            return Doubt(text, is_certain=True)
+    return None
+
+
+PROBES = remembers_arrays, *probes.PROBES

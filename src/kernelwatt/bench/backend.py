@@ -38,6 +38,14 @@ class FunctionBackend(Backend[FunctionProblem]):
             for argument in self.problem.arguments.values()
         )
 
+    def refill(self, problem: FunctionProblem) -> None:
+        """Take another problem's arguments, in the same arrays wherever those can hold them."""
+        self.problem, earlier = problem, iter(arrays.leaves(self.arguments))
+        self.upload()
+        self.arguments = arrays.mapped(
+            lambda new: arrays.refilled(next(earlier, None), new), self.arguments
+        )
+
     def run(self) -> None:
         self.answer = None  # in a loop of runs, this frees the last answer's memory for the next
         self.answer = type(self).call(*self.arguments)

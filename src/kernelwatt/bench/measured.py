@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kernelwatt.api.errors import BadInput
 from kernelwatt.bench import process
-from kernelwatt.bench.audit import FunctionCell, State
+from kernelwatt.bench.audit import PROBES, FunctionCell, State
 from kernelwatt.bench.backend import FunctionBackend, backend_for, try_once
 from kernelwatt.bench.code import CACHED_FUNCTION, Code
 from kernelwatt.bench.devices import Devices, keeping_precision
@@ -114,7 +114,7 @@ class MeasuredFunction:
 
 def _audited(outcome: Outcome, cell: FunctionCell) -> Outcome:
     with suppress(process.Timeout), process.time_limit(probes.time_limit_s(cell)):
-        audited = probes.audited(outcome, cell)
+        audited = probes.audited(outcome, cell, PROBES)
         if doubts := audited.get("unranked"):
             audited["unranked"] = list(map(_for_a_function, doubts))
         return audited

@@ -47,6 +47,8 @@ class Workload:
     work: Any
     demand: Any
     sizes: list[int]
+    libraries: set[str] = field(default_factory=set)
+    """The libraries whose arrays `inputs` has returned."""
     takes_any_size: bool = False
     """Whether the audit may try other sizes. It may not if the functions take arrays: one that was
     written for a fixed size could go out of bounds, and crash the user's process."""
@@ -102,6 +104,7 @@ class FunctionProblem(Problem):
         if made is None:
             raise BadInput("inputs returned None: return the arguments as a tuple")
         given = dict(enumerate(made if isinstance(made, tuple) else [made]))
+        self.workload.libraries.update(map(arrays.library_of, arrays.leaves(given)))
         own: dict[int, Any] = arrays.mapped(lambda v: arrays.copied(arrays.to_numpy(v)), given)
         # The reference must get these very values, even if `inputs` does not draw them from `rng`.
         vars(self).update(vars(references.with_inputs(self, {"arguments": own})))

@@ -11,6 +11,7 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.api.precisions import PRECISIONS
 from kernelwatt.api.reference import with_inputs
 from kernelwatt.bench import arrays, precision, process
+from kernelwatt.bench.function import LIBRARIES
 from kernelwatt.bench.measured import MeasuredFunction
 from kernelwatt.bench.options import GIVEN_NAMES, Options
 from kernelwatt.bench.problem import FunctionProblem, Workload, declared
@@ -125,6 +126,8 @@ class Schedule:
                 outcome = process.guarded(partial(measure, cell.problem, *limits))
             elif function is not self._reference and "arguments" in vars(cell.problem):
                 outcome = self._unchecked(outcome)
+        if outcome["status"] == "failed" and function.function.arrays == "numpy":
+            outcome = self._with_hint(outcome)
         return self._recorder.record(cell, outcome, monotonic() - start_s)
 
     def _solve(self, problem: FunctionProblem) -> Outcome:
@@ -147,6 +150,16 @@ class Schedule:
         reason = f"{cause}; choose another with reference=. {failure['reason']}"
         is_skipped = reference.device.absent or failure["status"] == "skipped"
         return Outcome(status="skipped" if is_skipped else "failed", reason=reason)
+
+    def _with_hint(self, failure: Outcome) -> Outcome:
+        """Add a likely cause of a NumPy function's failure, if `inputs` gave other arrays."""
+        for library in (own for own in LIBRARIES[1:] if own in self._workload.libraries):
+            fix = f'for those of inputs, use kw.Function(f, arrays="{library}")'
+            return {
+                **failure,
+                "reason": f"it was given NumPy's arrays ({fix}). {failure['reason']}",
+            }
+        return failure
 
     def _skip_reason(self, cell: Cell) -> str:
         device, limits = cell.function.device, self._options.max_n

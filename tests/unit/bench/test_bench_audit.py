@@ -54,12 +54,18 @@ def as_bytes():
 
 
 def by_identity():
-    last = [None, b""]
+    cache = {}
+    return lambda x: cache[id(x)] if id(x) in cache else cache.setdefault(id(x), work(x))
+
+
+def in_part_by_identity():
+    last = [None]
 
     def f(x):
         if x is not last[0]:
-            last[:] = x, work(x).tobytes()
-        return np.frombuffer(last[1])
+            last[0] = x
+            work(x)
+        return np.sin(x)
 
     return f
 
@@ -118,8 +124,9 @@ CASES = {
     in_functools_cache: "wrong: it takes its answer from the cache of cached",
     in_an_attribute: r"wrong: it takes its answer from .*\.result",
     as_bytes: "is unranked: it takes .* on an input that it has not seen",
-    by_identity: "is unranked: it takes .* for its first run.*keep no results$",
-    stale_buffer: "wrong: it returns the answer of an earlier input",
+    by_identity: "wrong: ",
+    in_part_by_identity: "is unranked: it takes .* for its first run.*keep no results$",
+    stale_buffer: "wrong: it returns its earlier answer",
     lazy: "is unranked: it returns a Later",
     unwritten_half: "wrong: .* is nan",
     **dict.fromkeys(

@@ -170,6 +170,15 @@ def test_the_record_has_the_precision_of_the_data(bench, inputs, precision):
     assert list(bench(lambda x, *_: x * 2, inputs).precision) == [precision]
 
 
+def test_a_difference_that_may_be_rounding_suggests_an_atol_that_passes_it(bench):
+    functions = [lambda x: (x[1:] - x[:-1]) / 3, lambda x: x[1:] / 3 - x[:-1] / 3, lambda x: x[1:]]
+    _, rounded, off = bench(functions).reason
+    assert "rtol=1e-05" in rounded
+    assert "atol" not in off
+    atol = float(rounded.rpartition("pass atol=")[2])
+    assert list(bench(functions, atol=atol).status) == ["ok", "ok", "wrong"]
+
+
 def test_f64_data_get_the_tolerance_of_f64_unasked(bench):
     cells = bench([np.sqrt, lambda x: np.sqrt(x) * (1 + 1e-8)], lambda n, rng: rng.random(n))
     assert list(cells.status) == ["ok", "wrong"]

@@ -1,6 +1,7 @@
 """Run the audit's probes on a timed cell, and turn what they find into its outcome."""
 
 import logging
+from collections.abc import Callable, Iterable
 from time import perf_counter
 
 import numpy as np
@@ -9,6 +10,7 @@ from kernelwatt.measure.audit import deferred, precision, precomputed, remembere
 from kernelwatt.measure.audit.cell import Doubt, TimedCell
 from kernelwatt.records.schema import Outcome
 
+Probe = Callable[[TimedCell], Doubt | None]
 PROBES = (
     deferred.lazy_values,
     precomputed.probe,
@@ -40,13 +42,13 @@ def unaudited(outcome: Outcome, cell: TimedCell) -> Outcome:
     return outcome
 
 
-def audited(outcome: Outcome, cell: TimedCell) -> Outcome:
+def audited(outcome: Outcome, cell: TimedCell, probes: Iterable[Probe] = PROBES) -> Outcome:
     """Return the outcome as it is, as unranked, or as wrong if the fault is certain.
 
     A cell whose run was too short for the timer has failed, and any doubt is the likely cause.
     """
     start_s = perf_counter()
-    doubt = _first_doubt(cell)
+    doubt = _first_doubt(cell, probes)
     if doubt and doubt.is_certain:
         return {"status": "wrong", "reason": f"it {doubt.text}"}
     if "timing" not in outcome:
@@ -61,8 +63,8 @@ def _with_declaration(outcome: Outcome, cell: TimedCell) -> Outcome:
     return {**outcome, "prepares": cell.prepares} if cell.prepares else outcome.copy()
 
 
-def _first_doubt(cell: TimedCell) -> Doubt | None:
-    for probe in PROBES:
+def _first_doubt(cell: TimedCell, probes: Iterable[Probe]) -> Doubt | None:
+    for probe in probes:
         try:
             with np.errstate(all="ignore"):
                 if doubt := probe(cell):
