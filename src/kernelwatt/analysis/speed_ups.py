@@ -1,9 +1,10 @@
 """Each backend's speed-up over one CPU core, and over all cores."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from kernelwatt.analysis.unranked import is_ranked
+from kernelwatt.analysis.warnings import mixed_clocks
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 
@@ -25,6 +26,8 @@ class SpeedUps(NamedTuple):
     one_core: Record
     all_cores: Record | None
     rows: list[SpeedUp]
+    time: Literal["kernel_s", "total_s"]
+    """The time that is compared. It is the total if only some programs have their own timer."""
 
 
 def speed_ups(cells: list[Record]) -> SpeedUps | None:
@@ -45,14 +48,13 @@ def speed_ups(cells: list[Record]) -> SpeedUps | None:
     every = max(
         by_backend.get(ALL_CORES, []), key=lambda cell: cell.get("threads", math.inf), default=None
     )
-    rows = [
-        SpeedUp(cell, _ratio(one, cell), _ratio(every, cell) if every else None) for cell in ranked
-    ]
-    return SpeedUps(one, every, rows)
+    time: Literal["kernel_s", "total_s"] = "total_s" if any(mixed_clocks(ranked)) else "kernel_s"
 
+    def ratio(baseline: Record, cell: Record) -> float:
+        return baseline["timing"][time] / cell["timing"][time]
 
-def _ratio(baseline: Record, cell: Record) -> float:
-    return baseline["timing"]["kernel_s"] / cell["timing"]["kernel_s"]
+    rows = [SpeedUp(c, ratio(one, c), ratio(every, c) if every else None) for c in ranked]
+    return SpeedUps(one, every, rows, time)
 
 
 def _has_baseline_and_rival(cells: list[Record]) -> bool:

@@ -17,6 +17,7 @@ from support.profiles import database
 from support.program_jobs import TIMER, command, job
 
 from kernelwatt.analysis import cells_csv, warnings
+from kernelwatt.analysis.speed_ups import speed_ups
 from kernelwatt.execution import cell_process, profiling
 from kernelwatt.execution.console import Console
 from kernelwatt.measure import energy, sampling
@@ -106,13 +107,27 @@ def test_a_failure_gives_its_cause_and_the_end_of_both_streams(tmp_path, script,
 
 @pytest.mark.parametrize(
     ("word", "cause"),
-    [("./none", "no such file"), ("./data", "chmod"), ("program", "write './program'")],
+    [
+        ("./none", "no such file"),
+        ("./data", "chmod"),
+        ("program", "write './program'"),
+        ("./crlf", "Unix line ends"),
+    ],
 )
 def test_a_program_that_cannot_start_says_why(tmp_path, word, cause):
     own = job(tmp_path, RIGHT)
     (tmp_path / "built/data").touch()
+    (tmp_path / "built/crlf").touch(0o755)
+    (tmp_path / "built/crlf").write_bytes(b"#!/bin/sh\r\necho\r\n")
     own["program"]["command"]["words"] = [word]
     assert cause in measured(own)["reason"]
+
+
+def test_a_part_of_a_number_passes_for_neither_an_answer_nor_a_time(tmp_path):
+    answer = job(tmp_path, "echo sum = 42e9", check={"patterns": {"sum": r"sum = (\d+)"}})
+    assert "takes only '42'" in measured(answer)["reason"]
+    time = job(tmp_path, f"{RIGHT}; echo took 0.1e-9", TIMER | {"pattern": r"took ([\d.]+)"})
+    assert "takes only '0.1'" in measured(time)["reason"]
 
 
 def test_the_reference_runs_once_and_its_failure_is_named(tmp_path, log):
@@ -364,3 +379,17 @@ def test_the_report_says_which_cells_shared_a_process():
     assert "in their caller's process" in records.text([shared], plots=False)
     mixed = records.text([shared, records.record()], plots=False)
     assert "in a fresh process, except those from kernelwatt.bench" in mixed
+
+
+def test_speed_ups_compare_whole_processes_if_only_some_have_a_timer():
+    def cell(backend, kernel_s, total_s, clock):
+        made = records.record(backend, kernel_s, provenance={"program": {}})
+        made["timing"] |= {"total_s": total_s, "clock": clock, "phases_s": {}}
+        return made
+
+    omp = cell("omp", 1, 8, "program")
+    for clock, speed_up in ("process", 0.5), ("program", 4):
+        rows = speed_ups([cell("serial", 4, 4, clock), omp]).rows
+        assert [row.over_one_core for row in rows] == [1, speed_up]
+    page = records.text([cell("serial", 4, 4, "process"), omp], plots=False)
+    assert "compares whole processes" in page

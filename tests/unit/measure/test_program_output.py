@@ -138,11 +138,9 @@ def test_endless_output_with_no_newline_takes_bounded_memory(monkeypatch):
         ("t -1", r"t (\S+)", "positive"),
         ("t NaN", r"t (\S+)", "not a finite number"),
         ("t 1e999", r"t (\S+)", "exceeds"),
+        ("t 1.5ms", r"t (\S+)", "keep a unit"),
         ("t ******", r"t (\S+)", "Fortran"),
         ("t 0.01\nt 0.01", r"t (\S+)", "matches 2 times"),
-        ("t 0.01e-03", r"t ([\d.]+)", "takes only '0.01'"),
-        ("t 1,5", r"t ([\d.]+)", "takes only '1'"),
-        ("t 10.01", r"t.*(\d+\.\d+)", "takes only '0.01'"),
     ],
 )
 def test_a_printed_time_is_read_or_refused(printed, pattern, result):
@@ -152,3 +150,25 @@ def test_a_printed_time_is_read_or_refused(printed, pattern, result):
             timer.seconds(seen, 1, 0.06)
     else:
         assert timer.seconds(seen, 1, 0.06) == result
+
+
+@pytest.mark.parametrize(
+    ("printed", "pattern", "is_cut"),
+    [
+        ("t 1.5e-03", r"t ([\d.]+)", True),
+        ("t 1,234", r"t (\d+)", True),
+        ("t 1,234", r"(\d+)$", True),
+        ("t 3.14", r"t (\d+)", True),
+        ("t 10.01", r"t.*(\d+\.\d+)", True),
+        ("t -1.5", r"([\d.]+)", True),
+        ("t 3.14159", r"t (\d\.\d\d)\d*", False),
+        ("t 0.05,3", r"t ([\d.]+)", False),
+        ("7,234", r"^\d+,(\d+)", False),
+        ("t 42.", r"t (\d+)", False),
+        ("step-5", r"step-(\d+)", False),
+        ("t....0.05s", r"(\d\.\d+)s", False),
+    ],
+)
+def test_a_pattern_that_takes_only_a_part_of_a_number_is_noticed(printed, pattern, is_cut):
+    _, *text_and_neighbours = found(pattern, printed.encode())
+    assert numbers.is_cut(*text_and_neighbours) is is_cut

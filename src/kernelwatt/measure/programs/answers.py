@@ -20,8 +20,9 @@ def faults(
             yield f"{name} is {_shown(text)}, which is not a number"
         elif name in right and not agrees(text, right[name], rtol, atol):
             is_numeric = None not in (numbers.read(text), numbers.read(right[name]))
-            tolerance = f" (rtol {rtol:g}, atol {atol:g})" if is_numeric and rtol + atol else ""
-            yield f"{name} is {_shown(text)}, but {source} {_shown(right[name])}{tolerance}"
+            note = f" (rtol {rtol:g}, atol {atol:g})" if is_numeric and rtol + atol else ""
+            note = note or numbers.advice_on(text)
+            yield f"{name} is {_shown(text)}, but {source} {_shown(right[name])}{note}"
 
 
 def agrees(text: str, right: str, rtol: float, atol: float) -> bool:

@@ -48,6 +48,19 @@ def infinity_sign(text: str) -> int:
     return 0 if not _INFINITY.fullmatch(bare) else -1 if bare.startswith("-") else 1
 
 
+def is_cut(text: str, before: str, after: str) -> bool:
+    """Return whether a number is only a part of one, as 1.5 is of 1.5e-03, -1.5 or 2,001.5."""
+    goes_on = r"\d|[eEdD][-+]?\d" + ("" if "." in text else r"|[.,]\d")
+    began = re.search(r"(\d[.,]?|(^|[\s=:])-)\Z", before)
+    return read(text) is not None and bool(began or re.match(goes_on, after))
+
+
+def advice_on(text: str) -> str:
+    """Return what to add to a message about text that is not a number, if it starts with one."""
+    has_suffix = read(text) is None and re.fullmatch(r"[-+]?\.?\d.*?[^\d.]", text)
+    return "; keep a unit or a comma out of the pattern's group" if has_suffix else ""
+
+
 def _unwrapped(text: str) -> str:
     """Return the number inside NumPy's `np.float64(1.5)`, or else the text, without spaces."""
     wrapped = _WRAPPED.fullmatch(text.strip())

@@ -134,6 +134,8 @@ class _Search:
             return
         start, end = match.span(1)
         before = text[max(start - 2, 0) : start] if match[1][0] == captured[0] else ""
+        if start > match.start() and before.endswith(","):  # the pattern skips other columns
+            before = ""
         after = text[end : end + 3] if end == match.end() and match[1][-1] == captured[-1] else ""
         self.found = Found(self.found.matches + 1, captured, before, after)
 

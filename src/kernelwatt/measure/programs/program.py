@@ -9,7 +9,7 @@ from pathlib import Path
 from kernelwatt.api.errors import quote
 from kernelwatt.measure import sampling
 from kernelwatt.measure.program_spec import Timer
-from kernelwatt.measure.programs import runs, timer
+from kernelwatt.measure.programs import numbers, runs, timer
 from kernelwatt.measure.programs.runs import Run
 from kernelwatt.records.schema import Status
 
@@ -169,7 +169,12 @@ class Program:
             raise RunFailed("failed", f"{self._which_run}{error}", run) from None
 
     def _require_match(self, run: Run, name: str, pattern: str) -> None:
-        if not run.found[pattern].matches:
-            shown = quote(pattern).replace("\\\\", "\\")
-            cause = f"the pattern of {name}, {shown}, matches nothing in its standard output"
-            raise RunFailed("failed", self._which_run + cause, run)
+        matches, text, before, after = run.found[pattern]
+        if not matches:
+            fault = "matches nothing in its standard output"
+        elif numbers.is_cut(text, before, after):
+            fault = f"takes only {quote(text)} of the number in {quote(before + text + after)}"
+        else:
+            return
+        shown = quote(pattern).replace("\\\\", "\\")
+        raise RunFailed("failed", f"{self._which_run}the pattern of {name}, {shown}, {fault}", run)

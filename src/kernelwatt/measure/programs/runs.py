@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import select
 import shutil
 import signal
@@ -50,18 +51,30 @@ def executable_of(word: str, env: Mapping[str, str], folder: Path) -> Path:
     if "/" in word:
         path = folder / word
         if os.path.isfile(path) and os.access(path, os.X_OK):  # noqa: PTH113
-            return path
+            return _unless_interpreter_is_missing(word, path)
         cause = "there is no such file"
         if os.path.exists(path):  # noqa: PTH110
             cause = "it is a folder" if path.is_dir() else "it is not executable (chmod +x)"
     else:
         search = os.pathsep.join(str(folder / entry) for entry in os.get_exec_path(env))
         if found := shutil.which(word, path=search):
-            return Path(found)
+            return _unless_interpreter_is_missing(word, Path(found))
         cause = "it is not on PATH"
         if os.path.isfile(folder / word):  # noqa: PTH113
             cause += f"; for the file of that name, write {quote('./' + word)}"
     raise CannotStart(f"cannot start {quote(word)}: {cause}")
+
+
+def _unless_interpreter_is_missing(word: str, path: Path) -> Path:
+    """Return the path, or name a cause for which the system would only say "not found"."""
+    with suppress(OSError), path.open("rb") as file:
+        named = re.match(rb"#![ \t]*(/[^ \t\n\0]*)", file.readline(256))
+        if named and not os.access(named[1], os.F_OK):
+            interpreter = quote(os.fsdecode(named[1]))
+            fix = ": save it with Unix line ends" if named[1].endswith(b"\r") else ""
+            cause = f"its first line names {interpreter}, which does not exist{fix}"
+            raise CannotStart(f"cannot start {quote(word)}: {cause}")
+    return path
 
 
 def run(

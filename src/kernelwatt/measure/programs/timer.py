@@ -1,6 +1,5 @@
 """Read the time that a program printed, and refuse one that cannot be right."""
 
-import re
 from fractions import Fraction
 
 from kernelwatt.api.errors import quote
@@ -23,11 +22,8 @@ def seconds(found: Found, unit_s: float, process_s: float) -> float:
             f"the time's pattern matches {found.matches} times, and one of them may be only a step"
             " or a rank: make it match just the time of the whole work"
         )
-    if _is_part_of_a_number(found):
-        whole = quote(found.before + text + found.after)
-        raise BadTime(f"the time's pattern takes only {quote(text)} of {whole}: use (\\S+)")
     if (value := numbers.read(text)) is None:
-        advice = ": widen its Fortran format" if "*" in text else ""
+        advice = ": widen its Fortran format" if "*" in text else numbers.advice_on(text)
         raise BadTime(f"its printed time {quote(text)} is not a finite number{advice}")
     unit = Fraction(unit_s)
     if value * unit < Fraction(1, 10**15):
@@ -41,9 +37,3 @@ def seconds(found: Found, unit_s: float, process_s: float) -> float:
             " time and not the CPU time of several threads"
         )
     return float(value * unit)
-
-
-def _is_part_of_a_number(found: Found) -> bool:
-    """Return whether the pattern cut a number short, as `([\\d.]+)` does with 1.5e-03 or 1,5."""
-    goes_on = r"\d|[eEdD][-+]?\d" + ("" if "." in found.text else r"|[.,]\d")
-    return bool(re.match(goes_on, found.after) or re.search(r"\d\.?\Z", found.before))

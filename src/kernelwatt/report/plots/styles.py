@@ -37,6 +37,12 @@ _KNOWN = {
     "mpi": Style("#000000", "h"),
     "mpi_cuda": Style("#117733", "p"),
 }
+_OF_PROGRAMS = {
+    "omp": Style("#882255", "s"),
+    "openmp": Style("#882255", "s"),
+    "fortran": Style("#999933", "o"),
+}
+"""Usual names of a program's backends, which must differ from those of `serial` and `cuda`."""
 INK = "#566070"
 """The colour of lines that belong to no backend."""
 _OTHER_MARKERS = "Xph<>d"
@@ -56,7 +62,7 @@ def style(backend: str) -> Style:
     code = zlib.crc32(backend.encode())
     colours = [known.colour for known in _KNOWN.values()]
     other = Style(colours[code % len(colours)], _OTHER_MARKERS[(code >> 8) % len(_OTHER_MARKERS)])
-    return _KNOWN.get(backend, other)
+    return (_KNOWN | _OF_PROGRAMS).get(backend, other)
 
 
 def opacity(series: list[Record], cells: list[Record]) -> float:

@@ -3,6 +3,7 @@
 from matplotlib.figure import Figure
 
 from kernelwatt.analysis import mpi
+from kernelwatt.analysis.energy import is_of_program
 from kernelwatt.analysis.groups import kernel_interval_s
 from kernelwatt.records.schema import Record, Timing
 from kernelwatt.report.plots import canvas, scales
@@ -34,7 +35,8 @@ def _draw(figure: Figure, records: list[Record]) -> None:
                 linestyle=dashes(devices.index(device)),
                 label=f"{backend} on {device[:40]}" if len(devices) > 1 else backend,
             )
-    for axes, title in ((kernel, "Kernel time"), (total, "Total time, allocate to download")):
+    covers = "the whole process" if all(map(is_of_program, records)) else "allocate to download"
+    for axes, title in ((kernel, "Kernel time"), (total, f"Total time, {covers}")):
         scales.size_axis(axes, title, (record["n"] for record in records))
         scales.seconds_axis(axes)
     figure.legend(
