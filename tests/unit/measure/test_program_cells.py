@@ -214,6 +214,17 @@ def test_the_process_stops_a_hang_by_the_jobs_timeout(tmp_path):
     assert not list(tmp_path.glob(".run-*"))
 
 
+@pytest.mark.parametrize(
+    ("lines", "patterns", "piped"), [(9, {}, 4), (9999, {}, 1), (9999, {"sum": "= (42)"}, 4)]
+)
+def test_long_output_that_nothing_reads_is_discarded(log, lines, patterns, piped):
+    script = f'[ -p /dev/stdout ] && echo >> "$LOG"; seq {lines}; {RIGHT}'
+    program = Program(["sh", "-c", script], patterns=patterns)
+    for _ in range(4):
+        program.run()
+    assert len(log.read_text()) == piped
+
+
 def test_output_that_delays_a_program_leaves_its_time_unranked(tmp_path, monkeypatch):
     own = job(tmp_path, f"yes sum = 1 | head -n 50000; {RIGHT}; head -c 2000000 /dev/zero")
     monkeypatch.setattr(process.timing, "MEMORY_RUNS", 1)
@@ -259,6 +270,19 @@ class TestRanks:
         made = measured(job(tmp_path, RIGHT, launcher=self.launcher(tmp_path, version), ranks=2))
         assert made["status"] == status
         assert "MPICH" in (made["reason"] or made["mpi"]["library"])
+
+    def test_ranks_that_disagree_are_refused_though_the_last_is_right(self, tmp_path, monkeypatch):
+        monkeypatch.setattr(ranks, "output_of", lambda *_: "libmpi.so.12 HYDRA")
+        script = "echo sum = $((41 + MPI_LOCALRANKID))"
+        made = measured(job(tmp_path, script, launcher=self.launcher(tmp_path), ranks=2))
+        assert (made["status"], "different results" in made["reason"]) == ("failed", True)
+
+    @pytest.mark.slow
+    def test_the_launchers_banner_does_not_hide_a_crashed_ranks_output(self, tmp_path):
+        mpiexec = shutil.which("mpiexec", path=Path(sys.prefix, "bin")) or needs.program("mpiexec")
+        script = "echo last words; sleep 0.2; kill -SEGV $$"
+        made = measured(job(tmp_path, script, launcher=[mpiexec, "-n", "1"]))
+        assert (made["status"], "last words" in made["reason"]) == ("failed", True)
 
     def test_the_ranks_take_the_gpus_in_turn(self, tmp_path, log):
         script = f'echo $CUDA_VISIBLE_DEVICES >> "$LOG"; [ $MPI_LOCALRANKID = 1 ] || {RIGHT}'

@@ -170,5 +170,5 @@ def test_a_printed_time_is_read_or_refused(printed, pattern, result):
     ],
 )
 def test_a_pattern_that_takes_only_a_part_of_a_number_is_noticed(printed, pattern, is_cut):
-    _, *text_and_neighbours = found(pattern, printed.encode())
-    assert numbers.is_cut(*text_and_neighbours) is is_cut
+    seen = found(pattern, printed.encode())
+    assert numbers.is_cut(seen.text, seen.before, seen.after) is is_cut

@@ -19,6 +19,11 @@ TAIL_BYTES = 4096
 
 _MAX_ESCAPE = 64
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,48}[ -/]?[@-~]|\([A-Z])")
+_MPICH_BANNER = re.compile(
+    r"^=+\n= +BAD TERMINATION.*\n(=.*\n)*|^This typically refers to a.*\nPlease see the FAQ.*",
+    re.MULTILINE,
+)
+"""What MPICH's launcher prints after a rank has died. It would push out the program's last lines."""
 
 
 class Found(NamedTuple):
@@ -31,6 +36,8 @@ class Found(NamedTuple):
     """The two characters before that text."""
     after: str = ""
     """The three characters after it, unless the pattern itself says what follows."""
+    varies: bool = False
+    """Whether the matches captured different texts."""
 
 
 class Output:
@@ -70,9 +77,15 @@ class Output:
         return {pattern: search.found for pattern, search in self._searches.items()}
 
     @property
+    def is_long(self) -> bool:
+        """Whether there was more output than `tail` holds."""
+        return len(self._tail) == TAIL_BYTES
+
+    @property
     def tail(self) -> str:
         """The last lines, safe to print."""
-        lines = _ESCAPE.sub("", self._tail.decode(errors="replace")).split("\n")
+        text = _ESCAPE.sub("", self._tail.decode(errors="replace"))
+        lines = _MPICH_BANNER.sub("", text).split("\n")
         shown = (line.rstrip().rpartition("\r")[2] for line in lines)  # a progress bar's last state
         return "\n".join(map(printable, shown)).strip()
 
@@ -137,7 +150,9 @@ class _Search:
         if start > match.start() and before.endswith(","):  # the pattern skips other columns
             before = ""
         after = text[end : end + 3] if end == match.end() and match[1][-1] == captured[-1] else ""
-        self.found = Found(self.found.matches + 1, captured, before, after)
+        matches, last, _, _, varies = self.found
+        varies = varies or (matches > 0 and captured != last)
+        self.found = Found(matches + 1, captured, before, after, varies)
 
 
 def _required_literal(regex: re.Pattern[str]) -> str:

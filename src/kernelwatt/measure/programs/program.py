@@ -47,7 +47,7 @@ class RunFailed(Exception):
             )
             room -= len(tails[name])
         endings = [f"Its {name} ends: {tail}" for name, tail in tails.items()]
-        return ". ".join([self.cause, *(endings or ["It printed nothing"])])
+        return ". ".join([self.cause, *endings])
 
 
 @dataclass
@@ -77,6 +77,7 @@ class Program:
     """The time of each run by the program's own timer or, without one, that of its process."""
     searching_s: list[float] = field(default_factory=list, init=False)
     """How long each run may have waited for its output to be searched."""
+    _discards_stdout: bool = field(default=False, init=False)
 
     def run(self, with_memory: bool = False) -> Run:
         """Run the program once and check it. Raises RunFailed."""
@@ -85,9 +86,8 @@ class Program:
         try:
             if self.launcher or self.under:
                 runs.executable_of(self.words[0], self.env, folder)
-            run = runs.run(
-                words, self.env, folder, patterns, self.deadline(), with_memory, self.under
-            )
+            options = with_memory, self.under, self._discards_stdout
+            run = runs.run(words, self.env, folder, patterns, self.deadline(), *options)
         except runs.CannotStart as error:
             raise RunFailed("failed", str(error)) from None
         self._check_exit(run)
@@ -95,6 +95,8 @@ class Program:
         self._check_answer(run)
         self.own_s.append(self._own_time(run))
         self.process_s.append(run.seconds)
+        # A pipe slows a program that prints much, and nothing needs that output after a good run.
+        self._discards_stdout |= run.stdout.is_long and not patterns
         self.searching_s.append(run.stdout.delay_s)
         return run
 
@@ -169,7 +171,7 @@ class Program:
             raise RunFailed("failed", f"{self._which_run}{error}", run) from None
 
     def _require_match(self, run: Run, name: str, pattern: str) -> None:
-        matches, text, before, after = run.found[pattern]
+        matches, text, before, after, _ = run.found[pattern]
         if not matches:
             fault = "matches nothing in its standard output"
         elif numbers.is_cut(text, before, after):

@@ -36,13 +36,19 @@ class Ranks:
             raise RunFailed("failed", cause)
 
     def validate(self, run: Run) -> None:
-        """Refuse a run that may have been separate ones, because it printed everything R times."""
+        """Refuse results that were printed once for each rank, unless they can be trusted."""
         counts = [found.matches for found in run.found.values()]
         is_repeated = self._count in counts and not any(n % self._count for n in counts)
         if self._count > 1 and is_repeated and not self._is_matched:
             cause = (
                 f"it printed its results {self._count} times, as {self._count} separate runs would:"
                 f" {_ADVICE}, or make the patterns match one rank's lines"
+            )
+            raise RunFailed("failed", cause, run)
+        if any(found.matches == self._count and found.varies for found in run.found.values()):
+            cause = (
+                "its ranks seem to print different results, of which any may come last: make the"
+                " patterns match one rank's lines"
             )
             raise RunFailed("failed", cause, run)
 

@@ -6,6 +6,7 @@ import re
 import select
 import shutil
 import signal
+import subprocess
 import tempfile
 import threading
 from collections.abc import Collection, Mapping, Sequence
@@ -85,6 +86,7 @@ def run(
     deadline_s: float | None = None,
     with_memory: bool = False,
     under: Sequence[str] = (),
+    discards_stdout: bool = False,
 ) -> Run:
     """Run a command in a folder. None of its processes is left when this returns or raises.
 
@@ -97,11 +99,14 @@ def run(
         with_memory: Whether to measure its peak memory. That makes its time a little too long.
         under: A profiler's command line, which takes a file for the program's standard output
             and then the program. What the profiler prints counts as standard error.
+        discards_stdout: Whether to send its standard output to /dev/null.
     """
     stdout, stderr = Output(patterns), Output()
     with ExitStack() as stack:
         (out, their_out), (err, their_err) = _pipe(stack), _pipe(stack)
-        if under:
+        if discards_stdout:
+            their_out = subprocess.DEVNULL
+        elif under:
             fifo, out = _named_pipe(stack)
             words, their_out = [*under, fifo, *words], their_err
         executable = executable_of(words[0], env, folder)
