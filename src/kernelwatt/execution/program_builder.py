@@ -34,6 +34,7 @@ MAX_REASON = 350
 # A make that started kernelwatt would pass its own options on in these.
 _CLEARED = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "GNUMAKEFLAGS")
 _ERROR = re.compile(r"\b(error|fatal)\b|undefined reference|cannot find", re.IGNORECASE)
+_LACKS_FILE = re.compile(r"cannot find|No such file|not found|No rule to make")
 _NOT_FOUND = re.compile(
     r"(?<![\w.+-])([\w.+-]+): (?:No such file or directory|(?:[Cc]ommand )?not found)$", re.M
 )
@@ -153,6 +154,17 @@ def _shortened(log: IO[str]) -> str:
     return b"\n[...]\n".join(parts).decode(errors="replace")
 
 
+def _wanted_but_left_out(output: str, sources: SourceFiles | None) -> str:
+    """Return the name of a file that was not copied and that a build says it lacks, or ""."""
+    complaints = "\n".join(filter(_LACKS_FILE.search, output.splitlines()))
+    words = {Path(word).name for word in re.findall(r"[\w./+-]+", complaints)}
+    for name in sources["left_out"] if sources else ():
+        option = re.sub(r"^lib(.+?)\.(a|so).*", r"-l\1", Path(name).name)
+        if words & {Path(name).name, option}:
+            return name
+    return ""
+
+
 def _outcome(failure: _Failed, output: str, spec: ProgramBuild) -> Outcome:
     """Describe a failure by its cause, its first error and the end of its output."""
     cause, search_path = str(failure), _variables(spec, Path()).get("PATH", os.defpath)
@@ -160,8 +172,10 @@ def _outcome(failure: _Failed, output: str, spec: ProgramBuild) -> Outcome:
     for name in _NOT_FOUND.findall(output) if is_not_found else ():
         if tools.is_known(name) and not tools.locate(name, search_path):
             return Outcome(status="skipped", reason=f"found no {name}")
+    if name := _wanted_but_left_out(output, spec["sources"]):
+        cause += f" ({name} was taken for a build's product: to copy it, name it in `sources`)"
     text = " ".join(output.split())
-    room = MAX_REASON - len(cause) - len(". Its output ends: ...")
+    room = max(MAX_REASON - len(cause) - len(". Its output ends: ..."), 60)
     errors = (" ".join(line.split()) for line in output.splitlines() if _ERROR.search(line))
     if (first := next(errors, "")[: room * 2 // 3]) and first not in text[-room:]:
         cause, room = f"{cause}: {first}", room - len(first) - 2

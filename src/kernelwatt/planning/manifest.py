@@ -57,9 +57,9 @@ def compile_error(build: Build) -> str:
 def stored_or_blank(pairs: list[tuple[Record | None, Record]]) -> list[Record]:
     """Return each cell's stored record if it has one, and otherwise its blank record.
 
-    A stored record takes the blank's parameters, because an input file may have been renamed. On a
-    cluster, a blank has the site's word for its device, such as "A100". It takes the device's full
-    name if the stored records agree on one.
+    A stored record takes the blank's parameters and note, because an input file may have been
+    renamed, or a program's note edited. On a cluster, a blank has the site's word for its device,
+    such as "A100". It takes the device's full name if the stored records agree on one.
     """
     names: dict[str, set[str]] = {}
     for stored, blank in pairs:
@@ -67,7 +67,7 @@ def stored_or_blank(pairs: list[tuple[Record | None, Record]]) -> list[Record]:
             names.setdefault(blank["device"], set()).add(stored["device"])
     full = {word: found.pop() for word, found in names.items() if len(found) == 1}
     return [
-        {**stored, "params": blank["params"]}
+        {**stored, "params": blank["params"], "note": blank["note"]}
         if stored
         else {**blank, "device": full.get(blank["device"], blank["device"])}
         for stored, blank in pairs

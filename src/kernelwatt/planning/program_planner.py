@@ -214,7 +214,6 @@ def _definition_digests(backend: ProgramBackend) -> dict[str, str]:
     program, own = backend.workload.definition, backend.definition
     parts = _decides_answer(backend) | {
         "time": own["timer"],
-        "note": own["note"],
         "check": program["check"],
         "work": (program["work"], program["unit"]),
     }

@@ -86,6 +86,16 @@ def test_a_failed_build_gives_its_first_error_and_its_end_and_is_tried_again():
     assert build(failed) is None
 
 
+def test_a_library_that_was_left_out_is_named_when_the_build_lacks_it():
+    needs.program("cc")
+    write("src/libv.a", "!<arch>\n")
+    write("src/main.c", "int main() {}")
+    listed = backend("cc src/main.c -Lsrc -lv", sources=["src", "src/libv.a"])
+    without, named = map(build, jobs({"a": backend("cc main.c -L. -lv"), "b": listed}))
+    assert "libv.a was taken for a build's product" in without["reason"]
+    assert named is None
+
+
 def test_a_build_that_hangs_is_stopped_and_not_used():
     [job] = jobs({"a": backend("sh -c 'touch half; sleep 60'")}, {"timeout_s": 0.05})
     outcome = build(job)

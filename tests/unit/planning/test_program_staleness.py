@@ -10,7 +10,7 @@ import pytest
 from support.studies_of_programs import cells, jobs, load, study_text, write
 
 from kernelwatt.analysis.line_count import lines_of_code
-from kernelwatt.planning import provenance
+from kernelwatt.planning import manifest, provenance
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.jobs import job_for
 from kernelwatt.planning.listings import listings
@@ -141,6 +141,13 @@ def test_a_file_that_a_command_writes_is_not_taken_for_a_program(tmp_path):
     tool("sh", "1.0")
     [job] = jobs({"a": {"build": f"make {log}", "command": f"sh -c 'helper > $0' {log}"}})
     assert list(job["record"]["provenance"]["versions"]) == ["helper", "make", "sh"]
+
+
+def test_an_edited_note_reaches_the_bundle_without_a_measurement():
+    store_all()
+    job = jobs(changed("b", note="new"), check={"reference": "ref"})[-1]
+    [record] = manifest.stored_or_blank([(store.load(job["name"]), job["record"])])
+    assert (record["status"], record["note"]) == ("ok", "new")
 
 
 def test_a_moved_study_stays_current(monkeypatch):

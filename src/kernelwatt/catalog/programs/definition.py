@@ -26,6 +26,8 @@ class SourceFiles(TypedDict):
     """The names of the files that may be executed."""
     subfolders: list[str]
     """These are made even if no file in them is copied, as a build may expect `obj/`."""
+    left_out: list[str]
+    """The files that are not copied because the build is expected to make them."""
 
 
 class TimerDefinition(TypedDict):

@@ -49,7 +49,8 @@ class ProgramBackend(BackendEntry):
     @cached_property
     def copy_hash(self) -> str:
         """A hash of what is copied for it: the bytes and modes of its files, and its folders."""
-        copied = {**(self.definition["sources"] or {}), "folder": "", "label": ""}
+        sources = self.definition["sources"]
+        copied = sources and (sources["digests"], sources["executables"], sources["subfolders"])
         return hashlib.sha256(json.dumps(copied, sort_keys=True).encode()).hexdigest()
 
     @property

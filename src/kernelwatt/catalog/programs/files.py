@@ -86,7 +86,9 @@ def describe(
     names = [name for name in names if not any(_matches(name, item) for item in excluded)]
     kept = set(map(os.path.normpath, listed))
     targets = _make_targets(folder, names) if is_built else set()
-    found = SourceFiles(folder=str(folder), label=label, digests={}, executables=[], subfolders=[])
+    found = SourceFiles(
+        folder=str(folder), label=label, digests={}, executables=[], subfolders=[], left_out=[]
+    )
     for name in names:
         path = folder / name
         if path.is_dir():
@@ -96,6 +98,7 @@ def describe(
             continue
         is_product = is_built and (name in targets or _is_compiled(path))
         if name not in kept and (is_product or (_is_litter(path) and path.name not in commands)):
+            found["left_out"] += [name] * is_product
             continue
         if not (digest := contents.digest(path)):
             raise BadInput(f"{path} cannot be read: change its permissions, or leave it out")
