@@ -34,6 +34,8 @@ DEVICE_STEP_BYTES = 2 * 2**20
 """A GPU's driver hands out memory in steps of this size, so one more byte can cost a whole step."""
 RESIDENT_SHARE, RESIDENT_BYTES = 0.005, 2**20
 """The resident sizes of processes that do the same may be off by this share plus these bytes."""
+PROGRAM_RESIDENT_BYTES = 2**17
+"""The same bytes for a whole program, which may take little more than 1 MB in all."""
 COMPILER_SHARE, LONG_COMPILE_SHARE, LONG_COMPILE_S, MAX_COMPILER_BYTES = 0.15, 0.35, 1, 256 * 2**20
 """The first process to run some code compiles it, and the compiler's memory counts in its peak.
 
@@ -124,16 +126,19 @@ def host_memory(repeats: list[Record]) -> Bounds:
     The highest of several repeats is left out, because it may have compiled. If there is only one,
     the lower bound allows for that.
     """
-    peaks = sorted(record["usage"]["peak_host_bytes"] for record in repeats)
+    peaks = sorted(record["usage"]["peak_host_bytes"] or 0 for record in repeats)
     compiler_bytes = 0.0
-    if len(peaks) > 1:
+    least_bytes = RESIDENT_BYTES
+    if "program" in repeats[0].get("provenance", {}):  # it was built before it ran
+        least_bytes = PROGRAM_RESIDENT_BYTES
+    elif len(peaks) > 1:
         peaks.pop()
     else:
         is_long = repeats[0]["timing"]["phases_s"].get("compile", 0) > LONG_COMPILE_S
         share = LONG_COMPILE_SHARE if is_long else COMPILER_SHARE
         compiler_bytes = min(share * peaks[0], MAX_COMPILER_BYTES)
     value = statistics.median_low(peaks)
-    margin = max(RESIDENT_SHARE * value + RESIDENT_BYTES, peaks[-1] - peaks[0])
+    margin = max(RESIDENT_SHARE * value + least_bytes, peaks[-1] - peaks[0])
     return Bounds(value, max(peaks[0] - margin - compiler_bytes, 0), peaks[-1] + margin)
 
 

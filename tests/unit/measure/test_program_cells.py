@@ -16,7 +16,7 @@ from support.paths import importing_from
 from support.profiles import database
 from support.program_jobs import TIMER, command, job
 
-from kernelwatt.analysis import cells_csv, warnings
+from kernelwatt.analysis import cells_csv, uncertainty, warnings
 from kernelwatt.analysis.speed_ups import speed_ups
 from kernelwatt.execution import cell_process, profiling
 from kernelwatt.execution.console import Console
@@ -417,3 +417,9 @@ def test_speed_ups_compare_whole_processes_if_only_some_have_a_timer():
         assert [row.over_one_core for row in rows] == [1, speed_up]
     page = records.text([cell("serial", 4, 4, "process"), omp], plots=False)
     assert "compares whole processes" in page
+
+
+def test_a_small_programs_memory_has_bounds_of_its_own_size():
+    cell = records.record(provenance={"program": {}}, usage={"peak_host_bytes": 1_500_000})
+    value, low, high = uncertainty.host_memory([cell])
+    assert 0.9 * value < low < value < high < 1.1 * value

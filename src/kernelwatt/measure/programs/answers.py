@@ -34,8 +34,11 @@ def agrees(text: str, right: str, rtol: float, atol: float) -> bool:
     value, expected = numbers.read(text), numbers.read(right)
     if value is None or expected is None:
         return text.strip() == right.strip()
-    if isinstance(value, int) and isinstance(expected, int) and abs(expected) > MAX_ROUNDED_INTEGER:
-        return value == expected
+    if isinstance(value, int) and isinstance(expected, int):
+        if abs(expected) > MAX_ROUNDED_INTEGER or "x" in (text + right).lower():  # a hash
+            return value == expected
+    elif _is_double(value) and _is_double(expected) and float(value) == float(expected):
+        return True  # one double, printed with more or fewer digits
     tolerance = Fraction(str(atol)) + Fraction(str(rtol)) * max(expected, -expected)
     return expected - tolerance <= value <= expected + tolerance
 
@@ -45,9 +48,14 @@ def recorded(text: str) -> int | float | str:
     value = numbers.read(text)
     if isinstance(value, int):
         return value if abs(value) <= MAX_ROUNDED_INTEGER else text
-    if value is not None and (not value or sys.float_info.min <= abs(value) <= sys.float_info.max):
+    if value is not None and _is_double(value):
         return float(value)
     return text if len(text) <= 200 else text[:197] + "..."
+
+
+def _is_double(value: int | Fraction) -> bool:
+    """Return whether a double holds the value to its full precision."""
+    return not value or sys.float_info.min <= max(value, -value) <= sys.float_info.max
 
 
 def _shown(text: str) -> str:

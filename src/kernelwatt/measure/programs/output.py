@@ -23,7 +23,7 @@ _MPICH_BANNER = re.compile(
     r"^=+\n= +BAD TERMINATION.*\n(=.*\n)*|^This typically refers to a.*\nPlease see the FAQ.*",
     re.MULTILINE,
 )
-"""What MPICH's launcher prints after a rank has died. It would push out the program's last lines."""
+"""What MPICH's launcher prints after a rank has died. It would hide the program's last lines."""
 
 
 class Found(NamedTuple):
