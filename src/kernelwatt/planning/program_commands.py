@@ -38,9 +38,10 @@ class Commands:
 
     @cached_property
     def inherited(self) -> dict[str, str]:
-        """The user's own variables that change the build, such as CFLAGS."""
-        own = sorted(os.environ.items()) if self.build else []
-        return {k: v for k, v in own if tools.BUILD_VARIABLES.fullmatch(k) and k not in self.env}
+        """The user's own variables that change which code runs, such as CFLAGS."""
+        names = [*filter(tools.BUILD_VARIABLES.fullmatch, os.environ if self.build else ())]
+        names += ["LD_LIBRARY_PATH", "LD_PRELOAD"]
+        return {k: os.environ[k] for k in sorted(names) if os.environ.get(k) and k not in self.env}
 
     @cached_property
     def programs(self) -> list[str]:

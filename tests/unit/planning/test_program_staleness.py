@@ -10,6 +10,7 @@ import pytest
 from support.studies_of_programs import cells, jobs, load, study_text, write
 
 from kernelwatt.analysis.line_count import lines_of_code
+from kernelwatt.catalog.programs.tools import BUILD_VARIABLES
 from kernelwatt.planning import manifest, provenance
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.jobs import job_for
@@ -34,6 +35,8 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "my study").mkdir()
     monkeypatch.chdir(tmp_path / "my study")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    for name in [*filter(BUILD_VARIABLES.fullmatch, os.environ), "LD_LIBRARY_PATH", "LD_PRELOAD"]:
+        monkeypatch.delenv(name, raising=False)
     for name in ("make", "clang", "gfortran", "installed", "helper"):
         tool(name, "1.0")
     write(
@@ -91,6 +94,7 @@ def test_a_change_in_the_study_measures_only_what_it_affects():
         (lambda: write("Makefile", "CC = clang\n"), {"a": "Makefile changed"}),
         (lambda: write("data/go.mod", ""), {"a": "data/go.mod is now used"}),
         (lambda: write(os.fsdecode(b"caf\xe9.h"), ""), {"a": "caf\\xe9.h is now used"}),
+        (lambda: write("data/in.log", ""), {"a": "data/in.log is now used"}),
         (lambda: Path("a.c").chmod(0o755), {"a": "its file modes changed"}),
         (lambda: tool("clang", "2.0"), {"a": "clang went from clang 1.0"}),
         (lambda: tool("installed", "2.0"), {"b": "installed went from sha256"}),
@@ -116,6 +120,8 @@ def test_the_user_s_compiler_flags_count_and_are_recorded(monkeypatch):
     store_all()
     monkeypatch.setenv("CFLAGS", "-Ofast")
     assert reasons() == {"a": ["flags went from none to CFLAGS=-Ofast"]}
+    monkeypatch.setenv("LD_LIBRARY_PATH", "blas")
+    assert reasons()["b"] == ["flags went from none to LD_LIBRARY_PATH=blas"]
 
 
 def test_a_script_with_the_name_of_a_phony_target_is_a_source():

@@ -19,7 +19,7 @@ _GENERATED_FOLDERS = ("__pycache__", "CMakeFiles")
 # A folder that holds one of these is a Python environment, or the output of a build tool.
 _MARKERS = ("pyvenv.cfg", "conda-meta", "CMakeCache.txt", "CACHEDIR.TAG", ".ninja_log")
 _TEMPORARY = re.compile(
-    r".*(~|\.(log|sw[a-p]|pyc|gch|pch))|\.?#.*|\.DS_Store|\.nfs\w+|nohup\.out|slurm-\d+\.out"
+    r".*(~|\.(sw[a-p]|pyc|gch|pch))|\.?#.*|\.DS_Store|\.nfs\w+|nohup\.out|slurm-\d+\.out"
     r"|CMakeCache\.txt"
 )
 # ELF, static libraries, Mach-O and Java classes.
@@ -97,7 +97,11 @@ def describe(
         if not path.is_file():  # a broken link, or a pipe
             continue
         is_product = is_built and (name in targets or _is_compiled(path))
-        if name not in kept and (is_product or (_is_litter(path) and path.name not in commands)):
+        # Beside the study, a log is most likely the output of a run. Elsewhere it may be data.
+        is_beside_study = path.parent == Path.cwd() or not (label or "/" in name)
+        is_litter = _is_litter(path) or (path.suffix == ".log" and is_beside_study)
+        is_wanted = name in kept or (path.suffix == ".log" and "*.log" in kept)
+        if not is_wanted and (is_product or (is_litter and path.name not in commands)):
             found["left_out"] += [name] * is_product
             continue
         if not (digest := contents.digest(path)):
@@ -142,7 +146,7 @@ def _is_compiled(path: Path) -> bool:
 
 
 def _is_litter(path: Path) -> bool:
-    """Return whether a file is an editor's, a log or a study, whose edits must not count."""
+    """Return whether a file is a temporary one or a study, whose edits must not count."""
     if path.suffix in (".yaml", ".yml"):
         # Without its zero bytes, UTF-16 reads like ASCII.
         text = _start(path, 2**16).replace(b"\0", b"")
