@@ -1,16 +1,20 @@
 """The threads axis, params that belong together, and a .cu file's own flags, in whole runs."""
 
 import ctypes
+import re
 import subprocess
 
 import pytest
 from support import needs
+from support.plugins import PROBLEM
 
 from kernelwatt.catalog import source_hash
 from kernelwatt.catalog.discovery import catalog
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.execution import builder
 from kernelwatt.planning.cell import Cell
+from kernelwatt.runtimes import devices
+from kernelwatt.runtimes.cuda import libraries
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.host import cpu
 
@@ -103,6 +107,34 @@ def test_a_cu_file_is_built_with_its_flags_headers_and_libraries(home, tmp_path)
         *hashed
     }
     assert "libcurand" in cell.planner.environment.versions
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize(
+    ("library", "source", "error"),
+    [
+        ("nosuch", "", "cannot find -lnosuch"),
+        ("cusolver", "int oops( {", "linked.cu(1): error"),
+        ("cusolver", "#include <cusolverDn.h>", None),
+    ],
+)
+def test_without_a_gpu_a_missing_library_hides_no_mistake(
+    home, monkeypatch, caplog, library, source, error
+):
+    needs.compiler()
+    monkeypatch.setattr(libraries, "_candidates", lambda *_: [])
+    monkeypatch.setattr(devices, "gpus", lambda: [Device("gpu", "gpu", absent="no GPU")])
+    folder = f"with_{library}_{len(source)}"
+    home.write(f"{folder}/problem.py", PROBLEM)
+    home.write(f"{folder}/linked.py", re.sub(r'\["-D.*', f'["-l{library}"]', ON_GPU))
+    home.write(f"{folder}/linked.cu", source)
+    backend = catalog((Plugin(home.root / folder),))[folder].backends["linked"]
+    build = builds.compile_check(folder, backend, devices.gpus()[0], "f32", home.root)
+    if error:
+        assert error in builder.build(build)
+    else:
+        assert build is None
+        assert "linked.cu was not compiled: found no libcusolver" in caplog.text
 
 
 @pytest.mark.cuda

@@ -156,6 +156,9 @@ def choice(text: str, what: str, known: Collection[str]) -> str:
 def precision(text: str, known: Collection[str]) -> str:
     """Return the precision in `known` that the text names, such as "f64" for "double"."""
     short = next((name for name, others in _PRECISIONS.items() if canonical(text) in others), text)
+    if canonical(short) in _PRECISIONS.keys() - known:  # it is no typo
+        choices = f"Choose from {', '.join(known)}."
+        raise BadInput(f"unknown precision {quote(text)} for this workload. {choices}")
     return choice(short, "precision", known)
 
 

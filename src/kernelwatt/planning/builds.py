@@ -1,5 +1,6 @@
 """Describe the build of a backend's native source, such as its .cu file."""
 
+import logging
 import platform
 from functools import cache
 from pathlib import Path
@@ -10,9 +11,11 @@ from kernelwatt.catalog.python_entries import PythonBackend
 from kernelwatt.measure.job import Build
 from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.runtimes import devices
-from kernelwatt.runtimes.compiling import NoCompiler
+from kernelwatt.runtimes.compiling import MissingLibrary, NoCompiler
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.platform import Toolchain
+
+logger = logging.getLogger(__name__)
 
 
 def compile_check(
@@ -46,11 +49,18 @@ def _compile_check(
 ) -> Build | None:
     if not (gpu := backend.platform.typical_gpu):
         return None
+    headers, libraries = backend.sources.imports, backend.nvcc_flags.libraries
+    can_link = "cuda" not in libraries  # that is the driver
     try:
         toolchain = toolchain_of(backend, gpu)
+    except MissingLibrary as error:
+        if any(header.startswith(error.name) for header in headers):
+            logger.warning("%s was not compiled: %s", backend.built_file, error)
+            return None
+        toolchain, can_link = backend.platform.toolchain(gpu, headers, ()), False
     except NoCompiler:
         return None
-    options = [*flags(backend, gpu, precision), "-c"]  # linking could need the driver
+    options = [*flags(backend, gpu, precision), *["-c"] * (not can_link)]
     return _described(f"{workload}-{backend.name}-{precision}", backend, toolchain, options, builds)
 
 

@@ -1,6 +1,7 @@
 """Read and write bundles: .jsonl files that hold one record on each line."""
 
 import io
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,7 +17,13 @@ def dump(records: Iterable[Record]) -> bytes:
 
 
 def read(path: Path) -> list[Record]:
-    """Return a bundle's records. Raises BadInput if it has none, or if any line is unreadable."""
+    """Return the records of a bundle, or of the bundle in a report's folder.
+
+    Raises:
+        BadInput: It has no records, or a line is unreadable.
+    """
+    if os.path.isfile(inside := path / "records.jsonl"):  # noqa: PTH113
+        path = inside
     try:
         content = text.decode(path.read_bytes())
     except OSError as error:

@@ -15,6 +15,14 @@ class NoCompiler(Exception):
     """A compiler or a header is not installed. The message says which."""
 
 
+class MissingLibrary(NoCompiler):
+    """A library of the compiler's toolkit is not installed. Its `name` is such as "cublas"."""
+
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+
 def build(
     compiler: str,
     options: list[str],

@@ -64,3 +64,8 @@ def test_a_damaged_or_newer_line_is_named(tmp_path, line, message):
     (tmp_path / "b.jsonl").write_bytes(bundle.dump([record()]) + line)
     with pytest.raises(kernelwatt.BadInput, match=message):
         kernelwatt.load(tmp_path / "b.jsonl")
+
+
+def test_a_reports_folder_stands_for_its_bundle(tmp_path):
+    (tmp_path / "records.jsonl").write_bytes(bundle.dump([record()]))
+    assert kernelwatt.load(tmp_path)["record"].tolist() == [record()]

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from kernelwatt.runtimes.compiling import NoCompiler
+from kernelwatt.runtimes.compiling import MissingLibrary
 from kernelwatt.runtimes.cuda.nvcc import Compiler
 from kernelwatt.runtimes.tools import output_of
 
@@ -35,7 +35,7 @@ def find_library(name: str, compiler: Compiler) -> Library | None:
     folders of the host compiler. The driver's library is left to the linker, which has a stub.
 
     Raises:
-        NoCompiler: It is one of the CUDA toolkit's libraries, and is not installed.
+        MissingLibrary: It is one of the CUDA toolkit's libraries, and is not installed.
     """
     if name == "cuda":
         return None
@@ -45,7 +45,7 @@ def find_library(name: str, compiler: Compiler) -> Library | None:
             return Library(path, _version(path, _TOOLKIT_EXTRAS.get(name, name), major))
     if extra := _TOOLKIT_EXTRAS.get(name):
         advice = f"pip install 'cuda-toolkit[{extra}]=={compiler.version.rpartition('.')[0]}.*'"
-        raise NoCompiler(f"found no lib{name} for nvcc {compiler.version}: {advice}")
+        raise MissingLibrary(name, f"found no lib{name} for nvcc {compiler.version}: {advice}")
     return None
 
 
