@@ -116,14 +116,17 @@ def _include(value: Value, info: ValidationInfo) -> list[Path]:
 
 def _bundles(item: Value, own_folder: Path) -> list[Path]:
     name = item.text()
-    if path := existing_file(name, item.file.parent):
+    known = {"reference": list(shipped.bundles().values())}
+    known |= {stem: [path] for stem, path in shipped.bundles().items()}
+    path = existing_file(name, item.file.parent)
+    if not path and name.casefold() not in known:
+        path = existing_file(f"{name}/records.jsonl", item.file.parent)
+    if path:
         if path.resolve().parent == own_folder.resolve():
             raise item.error(
                 "this study writes that bundle: copy it elsewhere and include the copy"
             )
         return [path]
-    known = {"reference": list(shipped.bundles().values())}
-    known |= {stem: [path] for stem, path in shipped.bundles().items()}
     if not known.get(name.casefold()):
         raise item.error(f"no file {quote(name)}, and {unknown('shipped bundle', name, known)}")
     return known[name.casefold()]
@@ -179,7 +182,7 @@ class Study(_Named):
     ] = []
     """The workloads, backends and sizes to measure."""
     include: Annotated[list[Path], read_with(_include, Scalars)] = []
-    """Bundles to show beside this study's cells: paths, shipped names, or `reference` for all."""
+    """Bundles to show too: files, report folders, shipped names, or `reference` for all."""
     claims: Annotated[
         list[Claim], read_with(_claims, Scalar | ClaimModel | list[Scalar | ClaimModel])
     ] = []

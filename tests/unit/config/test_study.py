@@ -243,3 +243,10 @@ def test_threads_apply_only_to_cells_on_the_cpu(load):
         load(text.replace("numpy, ", ""))
     with pytest.raises(BadInput, match="'0' is not a number of threads"):
         load(CLEAN + "    threads: 0\n")
+
+
+def test_a_report_s_folder_can_be_included(tmp_path):
+    (bundle := tmp_path / "reports/old/records.jsonl").parent.mkdir(parents=True)
+    bundle.touch()
+    root = loader.parse("name: new\ninclude: reports/old", tmp_path / "s.yaml")
+    assert study.load([root]).include == [bundle]
