@@ -27,6 +27,8 @@ CANCELLED_SHARE, MIN_CANCELLED_SIZE = 0.25, 32
 _F16_OVERFLOWS = f"f16 holds nothing above {F16_MAX}: scale the input down, or use bf16"
 MAX_ROUNDING = 1e-4
 """A fault suggests an `atol` only if no difference exceeds this share of the largest value."""
+MIN_FINITE_SHARE = 0.1
+"""At least this share of each array in a function's answer must be finite, or it shows little."""
 CHUNK = 2**22
 """Arrays are compared this many elements at a time, to limit the memory for temporaries."""
 
@@ -39,6 +41,8 @@ class _Limits(NamedTuple):
     precision: str
     is_half_default: bool
     """Whether `rtol` is the default of f16 or bf16, which also allows for cancellation."""
+    has_exact_integers: bool
+    allows_non_finite: bool
 
 
 def exactly(reference: Reference) -> Any:
@@ -92,6 +96,17 @@ def close_to(reference: Reference, *, rtol: Tolerance = DEFAULT_RTOL, atol: Tole
     Example:
         check = close_to("numpy", rtol={"f32": 1e-4, "f64": 1e-10})
     """
+    return comparison(reference, rtol, atol)
+
+
+def comparison(
+    reference: Reference, rtol: Tolerance, atol: Tolerance, is_of_functions: bool = False
+) -> Any:
+    """Return the check of `close_to`, or with `is_of_functions` that of `bench`.
+
+    The second never applies the default `rtol` to integers. It also accepts NaN and infinity where
+    the reference has the same, because a function's answer, unlike an output, was not poisoned.
+    """
     for name, given, limit in (("rtol", rtol, 1), ("atol", atol, math.inf)):
         values = given.values() if isinstance(given, Mapping) else [given]
         if not all(isinstance(value, Real) and 0 <= float(value) < limit for value in values):
@@ -113,7 +128,9 @@ def close_to(reference: Reference, *, rtol: Tolerance = DEFAULT_RTOL, atol: Tole
         if not any(part.size for part in expected.values()):
             return Verdict({}, ["the reference's answer is empty, so it checks nothing"])
         is_half_default = rtol is DEFAULT_RTOL and problem.precision in HALF_EPSILON
-        limits = _Limits(relative, absolute, problem.precision, is_half_default)
+        has_exact_integers = is_half_default or (is_of_functions and rtol is DEFAULT_RTOL)
+        rules = is_half_default, has_exact_integers, is_of_functions
+        limits = _Limits(relative, absolute, problem.precision, *rules)
         comparisons = [_compare(name, found[name], expected[name], limits) for name in found]
         if faults := [fault for _, fault in comparisons if fault]:
             return Verdict({}, faults)
@@ -148,19 +165,24 @@ def _compare(name: str, found: Any, expected: Any, limits: _Limits) -> tuple[flo
     if found.shape != expected.shape:
         return 0, f"{name} has the shape {found.shape}, and the reference's {expected.shape}"
     rtol, atol = limits.rtol, limits.atol
-    if limits.is_half_default and {found.dtype.kind, expected.dtype.kind} <= set("biu"):
+    if limits.has_exact_integers and {found.dtype.kind, expected.dtype.kind} <= set("biu"):
         rtol = 0  # counts and indices are not rounded
     elif limits.is_half_default and limits.precision == "f16":
         atol += F16_STEP
     shape, found, expected = found.shape, found.reshape(-1), expected.reshape(-1)
     if not all(np.isfinite(expected[k : k + CHUNK]).all() for k in range(0, found.size, CHUNK)):
-        return 0, _not_finite(name, expected, limits.precision)
+        is_finite = np.isfinite(expected)
+        overflows = limits.precision == "f16" and np.isposinf(expected.real).any()
+        if not limits.allows_non_finite or overflows or is_finite.mean() < MIN_FINITE_SHARE:
+            return 0, _not_finite(name, expected, limits.precision)
+        is_alike = (found == expected) | (np.isnan(found) & np.isnan(expected))
+        if (unlike := np.flatnonzero(~(is_finite | is_alike))).size:
+            return 0, _describe(name, found, expected, shape, int(unlike[0]))
+        found, expected = np.where(is_finite, found, 0), np.where(is_finite, expected, 0)
     wrong, first, largest, scale = _differences(found, expected, rtol, atol)
     if limits.is_half_default and rtol and 0 < wrong <= CANCELLED_SHARE * found.size:
         wrong, first, _, _ = _differences(found, expected, rtol, atol, _typical_size(expected))
     if wrong:
-        index = list(map(int, np.unravel_index(first, shape)))
-        values = f"is {found[first]!s}, and the reference's {expected[first]!s}"
         count = f"{wrong} of {found.size} numbers differ: " if found.size > 1 else ""
         cause = f". {_F16_OVERFLOWS}" * bool(limits.precision == "f16" and np.isinf(found[first]))
         may_be_rounding = 0 < largest <= min(10 * rtol, MAX_ROUNDING) * scale
@@ -168,12 +190,18 @@ def _compare(name: str, found: Any, expected: Any, limits: _Limits) -> tuple[flo
             sizes = f"by at most {largest:.2g}, in values up to {scale:.2g}"
             fix = f"If that is only rounding, pass atol={2 * largest:.0e}"
             cause = f". The tolerance is rtol={rtol:g}, and they differ {sizes}. {fix}"
-        return 0, f"{count}{name}{index or ''} {values}{cause}"
+        return 0, f"{count}{_describe(name, found, expected, shape, first)}{cause}"
     if 0 < scale <= limits.atol:
         return 0, f"atol = {limits.atol:g} would pass zeros for all of {name}: take a smaller one"
     if 0 < scale <= atol:
         return 0, f"all of {name} is too close to 0 for {limits.precision}: scale the input up"
     return largest, ""
+
+
+def _describe(name: str, found: Any, expected: Any, shape: tuple[int, ...], at: int) -> str:
+    """Describe the element `at` of two arrays of this shape that were flattened."""
+    index = list(map(int, np.unravel_index(at, shape)))
+    return f"{name}{index or ''} is {found[at]!s}, and the reference's {expected[at]!s}"
 
 
 def _differences(

@@ -14,6 +14,8 @@ from kernelwatt.bench.function import Function, with_defaults
 from kernelwatt.bench.problem import FunctionProblem
 from kernelwatt.bench.runtime import SharedProcess
 
+MAX_SEPARATE_NUMBERS = 16
+
 
 class FunctionBackend(Backend[FunctionProblem]):
     """Copies the arguments to the function's library in `upload`, and calls it in `run`."""
@@ -59,7 +61,18 @@ class FunctionBackend(Backend[FunctionProblem]):
         if self.answer is None:
             fix = "return the answer, even if it is an argument that was changed in place"
             raise BadInput(f"it returned None: {fix}")
-        return arrays.mapped(arrays.to_numpy, self.answer)
+        return arrays.mapped(_on_host, self.answer)
+
+
+def _on_host(part: Any) -> Any:
+    """Return a part of an answer for the check.
+
+    The check reads a tuple of numbers as one array. But each number in one such as `(x.max(),
+    x.argmax())` has its own type, and is an array of its own in the libraries other than NumPy.
+    """
+    if isinstance(part, tuple) and 0 < len(part) <= MAX_SEPARATE_NUMBERS:
+        return tuple(map(np.asarray, part))
+    return arrays.to_numpy(part)
 
 
 def backend_for(function: Function) -> type[FunctionBackend]:

@@ -53,7 +53,7 @@ def bench(
             and the names in `params`.
         reference: The name of the function whose answer is right, or another function, which is
             not timed. The default is the first function.
-        rtol: The relative tolerance, as in `close_to`. By default, integers must be equal.
+        rtol: The relative tolerance, as in `close_to`. The default is 0 for integers.
         atol: The absolute tolerance, as in `close_to`.
         unit: The name of one unit of work, in the singular.
         work: The units of work in one call, or a function of `n`, `dtype` and the `params` that

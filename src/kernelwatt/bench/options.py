@@ -139,7 +139,9 @@ def _params(given: Any) -> list[dict[str, Any]]:
             raise BadInput('give values by name, as in {"width": [3, 5]}, or a list of such')
         for name in (name for name in grid if name in GIVEN_NAMES):
             raise BadInput(f"{quote(name)} is given to inputs anyway: choose another name")
-        lists = [list(map(plain_value, listed(values))) for values in grid.values()]
+        # A tuple is one value, such as a shape.
+        given_lists = ([own] if isinstance(own, tuple) else listed(own) for own in grid.values())
+        lists = [list(map(plain_value, values)) for values in given_lists]
         for values in islice(product(*lists), parsers.MAX_CELLS + 1):
             combination = dict(zip(grid, values, strict=True))
             found[repr(sorted(combination.items()))] = combination

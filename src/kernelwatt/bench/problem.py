@@ -1,9 +1,11 @@
 """The `Problem` that `bench` makes of its `inputs` and its reference."""
 
 import inspect
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +14,8 @@ from kernelwatt.api import reference as references
 from kernelwatt.api.errors import BadInput, unknown
 from kernelwatt.api.precisions import PRECISIONS, scalar_type
 from kernelwatt.api.problem import Demand, Problem, Verdict, parameter
-from kernelwatt.api.tolerances import DEFAULT_RTOL, Tolerance, close_to, exactly, parts_of
+from kernelwatt.api.tolerances import DEFAULT_RTOL, Tolerance, comparison, parts_of
 from kernelwatt.bench import arrays
-from kernelwatt.config import parsers
 
 MIN_MINIATURE_N = 1000
 
@@ -56,11 +57,9 @@ class Workload:
     def __post_init__(self) -> None:
         rtol = DEFAULT_RTOL if self.rtol is None else self.rtol
         try:
-            self.compare = close_to(_solve, rtol=rtol, atol=self.atol)
+            self.compare = comparison(_solve, rtol, self.atol, is_of_functions=True)
         except ValueError as error:
             raise BadInput(str(error)) from None
-        has_tolerance = self.rtol is not None or self.atol != 0
-        self.compare_integers = self.compare if has_tolerance else exactly(_solve)
 
 
 def _solve(problem: "FunctionProblem") -> Any:
@@ -68,10 +67,8 @@ def _solve(problem: "FunctionProblem") -> Any:
 
 
 def _check(problem: "FunctionProblem", result: Any) -> Verdict:
-    are_integers = all(part.dtype.kind in "biu" for part in problem.expected().values())
-    check = problem.workload.compare_integers if are_integers else problem.workload.compare
     with np.errstate(all="ignore"):  # the user may have made an underflow raise
-        verdict: Verdict = check(problem, result)
+        verdict: Verdict = problem.workload.compare(problem, result)
     return verdict
 
 
@@ -119,10 +116,9 @@ class FunctionProblem(Problem):
     def work(self) -> int:
         if (stated := self._stated("work", self.workload.work)) is None:
             return self.n
-        try:
-            return parsers.size(str(stated))
-        except BadInput:
-            raise BadInput(f"work must be a whole number above 0, not {stated!r}") from None
+        if not (isinstance(stated, Real) and 1 <= float(stated) < math.inf):
+            raise BadInput(f"work must be a number of at least 1, not {stated!r}")
+        return round(float(stated))
 
     @property
     def output_bytes(self) -> int:

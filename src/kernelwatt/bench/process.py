@@ -40,7 +40,6 @@ def settings_kept() -> Iterator[None]:
         undo.callback(setattr, _this_thread, "is_measuring", False)
         undo.callback(random.setstate, random.getstate())
         undo.callback(np.random.set_state, np.random.get_state(legacy=False))
-        undo.callback(np.seterr, **np.geterr())
         if "KMP_DUPLICATE_LIB_OK" not in os.environ:  # importing threadpoolctl sets it
             undo.callback(os.environ.pop, "KMP_DUPLICATE_LIB_OK", None)
         if torch := sys.modules.get("torch"):
@@ -86,7 +85,8 @@ def time_limit(seconds: float) -> Iterator[None]:
 def guarded(measure: Callable[[], Outcome]) -> Outcome:
     """Return the outcome of `measure`, or that of whatever it raises, unless that is Ctrl-C."""
     try:
-        return measure()
+        with np.errstate(**np.geterr()):  # one function's `np.seterr` must not fail the next
+            return measure()
     except KeyboardInterrupt:
         raise
     except Timeout as error:

@@ -83,11 +83,11 @@ def measure(
         sample = sampling.PROTOCOLS[protocol["name"]]
         samples = sample(_subject(sampled, device, spot_checks), protocol["budget_s"])
     except WrongSample as wrong:
-        return _wrong_sample(wrong.faults)
+        return _wrong_sample(wrong.faults, device)
     after, mpi = device.conditions(), device.mpi_summary(len(samples.seconds))
     last_verdict, last_run = answers.check(sampled, device)
     if last_verdict.faults:
-        return _wrong_sample(last_verdict.faults)
+        return _wrong_sample(last_verdict.faults, device)
     # A plugin may use the name `grid` for something else, such as its mesh.
     grid = sampled.backend.grid if isinstance(sampled.backend.grid, Grid) else None
     cpu_threads = int(sampled.backend.cpu_threads)
@@ -146,9 +146,10 @@ def measure(
     return outcome
 
 
-def _wrong_sample(faults: list[str]) -> Outcome:
+def _wrong_sample(faults: list[str], device: TimedRuntime) -> Outcome:
     outcome = wrong_after("the last sample", faults)
-    advice = "do all the work in every run, and keep no result, as the outputs are poisoned"
+    advice = "do all the work in every run, and keep no result"
+    advice += "" if device.shares_process else ", as the outputs are poisoned"
     return {**outcome, "reason": f"{outcome['reason']}. Its first answer was right: {advice}"}
 
 

@@ -26,6 +26,11 @@ def test_sizes_are_read_as_in_a_study(given, sizes):
     assert options.read({"sizes": given}, ["a"]).sizes == sizes
 
 
+def test_a_tuple_is_one_value_of_a_parameter():
+    found = options.read({"params": {"shape": (1, 2), "k": [8, 16]}}, "a").params
+    assert found == [{"shape": (1, 2), "k": 8}, {"shape": (1, 2), "k": 16}]
+
+
 def test_energy_is_for_all_sizes_or_for_some_which_are_timed_too():
     every, some, none = (options.read({"sizes": 10, "energy": e}, "a") for e in (True, 1e3, False))
     assert (10 in every.energy, 10 in some.energy, 10 in none.energy) == (True, False, False)
@@ -67,7 +72,7 @@ def test_any_value_is_read_or_refused_as_bad_input(key, value):
         ({"tune": "time"}, "tune is not available in bench"),
         ({"reference": "b"}, "unknown reference 'b'"),
         ({"rtol": 2}, "rtol must be"),
-        ({"work": lambda n: n / 7}, "work must be a whole number"),
+        ({"work": lambda n: 0}, "work must be a number of at least 1"),
         ({"demand": 5}, "demand must give a kw.Demand"),
         ({"inputs": (np.ones(3),)}, "inputs must be a function"),
         ({"inputs": lambda size: 1}, "inputs: unknown argument 'size'"),

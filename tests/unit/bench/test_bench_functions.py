@@ -149,7 +149,9 @@ def test_tolerances_are_close_tos_but_integers_must_be_equal(bench):
     functions = [np.sqrt, lambda x: np.sqrt(x) * 1.001]
     assert list(bench(functions, rtol=0.01).status) == ["ok", "ok"]
     assert list(bench(functions, atol={"f32": 0.01}).status) == ["ok", "ok"]
-    assert list(bench([lambda x: x.argmax() + 10**7, lambda x: x.argmax() + 10**7 + 1]).status) == [
+    assert list(
+        bench([lambda x, k=k: (x.max(), x.argmax() + 10**7 + k) for k in (0, 1)]).status
+    ) == [
         "ok",
         "wrong",
     ]
@@ -170,6 +172,11 @@ def test_the_record_has_the_precision_of_the_data(bench, inputs, precision):
     assert list(bench(lambda x, *_: x * 2, inputs).precision) == [precision]
 
 
+def test_a_tuple_of_numbers_equals_a_tuple_of_arrays_without_dimensions(bench):
+    functions = [lambda x: (x.min(), x.max()), lambda x: (np.array(x.min()), np.array(x.max()))]
+    assert list(bench(functions).status) == ["ok", "ok"]
+
+
 def test_a_difference_that_may_be_rounding_suggests_an_atol_that_passes_it(bench):
     functions = [lambda x: (x[1:] - x[:-1]) / 3, lambda x: x[1:] / 3 - x[:-1] / 3, lambda x: x[1:]]
     _, rounded, off = bench(functions).reason
@@ -177,6 +184,27 @@ def test_a_difference_that_may_be_rounding_suggests_an_atol_that_passes_it(bench
     assert "atol" not in off
     atol = float(rounded.rpartition("pass atol=")[2])
     assert list(bench(functions, atol=atol).status) == ["ok", "ok", "wrong"]
+
+
+@pytest.mark.parametrize("filler", [np.nan, -np.inf])
+def test_nan_and_infinity_pass_only_where_the_reference_has_the_same(bench, filler):
+    def masked(limit, other=filler, scale=1):
+        return lambda x: np.where(x > limit, x * scale, other)
+
+    wrong = masked(0.4), masked(0.6), masked(0.5, np.inf), masked(0.5, 0), masked(0.5, scale=2)
+    cells = bench([masked(0.5), *wrong])
+    assert (list(cells.status), cells.ranked[0]) == (["ok"] + ["wrong"] * 5, True)
+    assert bench(masked(0.99)).status[0] == "wrong"
+
+
+def test_a_masked_array_is_audited(bench, caplog):
+    cells = bench(lambda x: x * 2, lambda n, rng: np.ma.masked_less(rng.random(n), 0.5), sizes=1e4)
+    assert (cells.ranked[0], caplog.text) == (True, "")
+
+
+def test_one_functions_error_settings_do_not_reach_the_next(bench):
+    functions = [lambda x: np.seterr(all="raise") and x * 2, lambda x: x * 2 + x * 1e-30 * 1e-30]
+    assert list(bench(functions).status) == ["ok", "ok"]
 
 
 def test_f64_data_get_the_tolerance_of_f64_unasked(bench):
@@ -201,7 +229,7 @@ def test_each_combination_of_the_keys_is_a_row(bench):
         max_n={"a": 10},
         workload="scaling",
         unit="tap",
-        work=lambda n, width: n * width,
+        work=lambda n, width: n * width + 0.2,
     )
     assert seen == {(name, 10, width, 16) for name in ("float64", "bfloat16") for width in (3, 5)}
     assert list(cells.precision) == ["f64"] * 4 + ["bf16"] * 4

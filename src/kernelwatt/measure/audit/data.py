@@ -177,7 +177,7 @@ def excerpt(value: Any, device: Runtime) -> Array:
     flat = value
     if is_array(value):
         flat = on_its_device(value, device)
-        flat = flat.flat if isinstance(flat, np.ndarray) else flat.ravel()
+        flat = np.asarray(flat).flat if isinstance(flat, np.ndarray) else flat.ravel()
     if len(flat) <= BLOCKS * BLOCK:
         return on_host(flat[:])
     starts = (k * (len(flat) - BLOCK) // (BLOCKS - 1) for k in range(BLOCKS))

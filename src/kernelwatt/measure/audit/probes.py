@@ -70,7 +70,8 @@ def _first_doubt(cell: TimedCell, probes: Iterable[Probe]) -> Doubt | None:
                 if doubt := probe(cell):
                     return doubt
         # A backend need not cope with inputs that no study gives it, so this is not its fault.
-        except (Exception, SystemExit):
+        except (Exception, SystemExit) as error:
             name = f"{probe.__module__}.{probe.__name__}"
-            logger.warning("the audit had to leave out %s", name, exc_info=True)
+            has_log = not cell.device.shares_process  # a traceback is too long for a console
+            logger.warning("the audit had to leave out %s: %r", name, error, exc_info=has_log)
     return None
