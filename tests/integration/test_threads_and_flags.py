@@ -12,6 +12,7 @@ from kernelwatt.catalog import source_hash
 from kernelwatt.catalog.discovery import catalog
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.execution import builder
+from kernelwatt.planning import builds
 from kernelwatt.planning.cell import Cell
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.cuda import libraries
