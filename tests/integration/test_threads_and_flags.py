@@ -115,7 +115,7 @@ def test_a_cu_file_is_built_with_its_flags_headers_and_libraries(home, tmp_path)
     ("library", "source", "error"),
     [
         ("nosuch", "", "cannot find -lnosuch"),
-        ("cusolver", "int oops( {", "linked.cu(1): error"),
+        ("cusolver", "int oops = undeclared;", "linked.cu(1): error"),
         ("cusolver", "#include <cusolverDn.h>", None),
     ],
 )
