@@ -33,8 +33,9 @@ sys.dont_write_bytecode = False
 # Workers inherit it. scripts/test sets it, so that its two stages share one.
 os.environ.setdefault("_KERNELWATT_TEST_SHARED", _private.name)
 
-# A shell's background job ignores Ctrl-C, and so would the runs that the tests interrupt.
+# A shell's background job ignores Ctrl-C, and nohup a hang-up. So would the runs that tests stop.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
