@@ -21,6 +21,7 @@ from kernelwatt.config.model import Model, Scalar, Scalars, Text, one, read_with
 RUNTIMES = ("host", "cuda", "mpi", "mpi_cuda")
 
 _LAUNCHERS = ("mpiexec", "mpirun", "srun")
+_LEAVES_COPY = re.compile(r"(?:^|\s)((?:-C|--directory|--build|cd)[ =]*/\S*)")
 _SET_BY_KERNELWATT = {"CUDA_VISIBLE_DEVICES": "choose GPUs with the study's 'devices'"}
 
 
@@ -49,7 +50,12 @@ def _command(value: Value, info: ValidationInfo) -> list[str]:
 
 
 def _build(value: Value, info: ValidationInfo) -> list[list[str]]:
-    return [_command(item, info) for item in value.items()]
+    build = [_command(item, info) for item in value.items()]
+    for item, words in zip(value.items(), build, strict=True):
+        if found := _LEAVES_COPY.search(" ".join(words)):
+            advice = "give that folder as 'sources', and the build runs in a copy of it"
+            raise item.error(f"{quote(found[1])} would build in your own folder: {advice}")
+    return build
 
 
 def _env(value: Value, info: ValidationInfo) -> dict[str, str]:
@@ -113,6 +119,7 @@ class BackendModel(Model):
         )
         self._check_program(backend)
         self._warn_of_missing_files(backend["sources"])
+        self._warn_of_untracked_code()
         if unused := [name for name in self.tunables if name not in placeholders.used_by(backend)]:
             raise self.error("tunables", f"nothing uses it: put {{{unused[0]}}} in a command")
         return backend
@@ -141,6 +148,15 @@ class BackendModel(Model):
             if hint := files.hint_for(word, value.file.parent, sources):
                 message = "%s: it runs in a copy of its sources, which has no %s: %s"
                 logging.getLogger(__name__).warning(message, value.place, quote(word), hint)
+
+    def _warn_of_untracked_code(self) -> None:
+        """Warn of code that a command names by an absolute path, since edits may go unnoticed."""
+        for key, own in (("build", self.build), ("command", [self.command])):
+            for word in filter(files.is_outside_code, (word for words in own for word in words)):
+                message = "%s: an edit to a file that %s uses will not be measured: %s"
+                advice = "give its folder as 'sources', and write a relative path"
+                place = self._values[key].place
+                logging.getLogger(__name__).warning(message, place, quote(word), advice)
 
     def _source_files(self, value: Value) -> SourceFiles:
         home = value.file.parent.resolve()

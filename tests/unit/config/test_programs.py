@@ -96,6 +96,8 @@ def test_a_record_has_only_a_precision_that_the_study_states():
         ({"command": "true", "tunables": {"tile": [1]}}, "nothing uses it"),
         ({"command": "true", "tunables": {"n": [1]}}, "the name n is taken"),
         ({"sources": "src"}, "'command' is missing"),
+        ({"build": "make -C /a/b", "command": "true"}, "'-C /a/b' would build in your own folder"),
+        ({"build": ["true", "sh -c 'cd /a; make'"], "command": "true"}, "in your own folder"),
     ],
 )
 def test_a_mistake_in_a_backend_is_named_with_its_place(backend, message):
@@ -160,6 +162,22 @@ def test_a_file_that_the_copy_lacks_or_has_elsewhere_gets_a_hint(backend, hints,
     write("p/a.py", "")
     load(study_text({"a": backend}))
     assert [message.rpartition(": ")[2] for message in caplog.messages] == hints
+
+
+@pytest.mark.parametrize(
+    ("key", "words", "count"),
+    [
+        ("command", "python HERE/p/a.py", 1),
+        ("build", "cmake -S HERE/p -B build", 1),
+        ("build", "cc -IHERE/p a.c -o a", 0),
+        ("command", "/bin/cat HERE/p/a.txt HERE", 0),
+    ],
+)
+def test_code_at_an_absolute_path_gets_a_warning(key, words, count, caplog):
+    for name in ("a.py", "a.txt", "CMakeLists.txt"):
+        write(f"p/{name}", "")
+    load(study_text({"a": {"command": "true", key: words.replace("HERE", str(Path.cwd()))}}))
+    assert sum("will not be measured" in message for message in caplog.messages) == count
 
 
 def test_an_extended_study_keeps_its_own_folder_and_takes_claims():

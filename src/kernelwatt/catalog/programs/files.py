@@ -129,6 +129,13 @@ def hint_for(word: str, home: Path, sources: SourceFiles | None) -> str:
     return "if it is an input, add it to 'sources'" * is_input
 
 
+def is_outside_code(word: str) -> bool:
+    """Return whether a word is the absolute path of a source file, or of a folder to build."""
+    paths = (word, *(f"{word}/{name}" for name in folders.MAKEFILES))
+    existing = filter(os.path.isfile, paths)
+    return word.startswith("/") and any(folders.is_code(Path(path)) for path in existing)
+
+
 def text_of(path: Path) -> str:
     """Return the start of a file that may be a script or a makefile, or "" if it is unreadable."""
     return _start(path, 2**20).decode(errors="replace")
