@@ -47,6 +47,40 @@ def test_the_triton_kernel_compiles_for_a_gpu(tmp_path):
     assert ".entry cool" in python("-c", code, TRITON_CACHE_DIR=str(tmp_path))
 
 
+def test_bench_waits_for_a_jax_answer_but_not_for_the_users_other_arrays():
+    needs.modules("jax")
+    code = """if True:
+        import jax, kernelwatt as kw
+        from kernelwatt.bench.runtime import SharedProcess
+        cube, answers, ready = jax.jit(lambda x: x @ x @ x), [], set()
+        wait, live_arrays = SharedProcess.synchronize, jax.live_arrays
+
+        def noting(device):
+            wait(device)
+            ready.update(answer.is_ready() for answer in answers)
+            answers.clear()
+
+        def listed():
+            ready.add("all arrays")
+            return live_arrays()
+
+        class Wrapped:
+            def __init__(self, array):
+                self.array = array
+
+            def __array__(self, *_, **__):
+                return self.array.__array__()
+
+        SharedProcess.synchronize, jax.live_arrays = noting, listed
+        for wrap in (lambda y: {"y": (1, y)}, Wrapped):
+            cubed = lambda x: answers.append(cube(x)) or wrap(answers[-1])
+            inputs = lambda rng: rng.random((400, 400), "f4")
+            cells = kw.bench(kw.Function(cubed, arrays="jax"), inputs, budget_s=0.01)
+            print(cells.status[0], *sorted(map(str, ready)))
+    """
+    assert python("-c", code, JAX_PLATFORMS="cpu").splitlines() == ["ok True", "ok True all arrays"]
+
+
 def test_a_time_ends_only_when_jax_is_done_and_tensors_are_poisoned():
     needs.modules("torch", "jax")
     code = """if True:

@@ -106,7 +106,7 @@ def copied(value: Any, library: str = "numpy", on_gpu: bool = False) -> Any:
         value = value.copy(order="K")
     if library == "torch":
         return to_torch(value).to("cuda" if on_gpu else "cpu")
-    return sys.modules["jax"].device_put(value) if library == "jax" else value
+    return sys.modules["jax"].device_put(value).block_until_ready() if library == "jax" else value
 
 
 def refilled(old: Any, new: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class FunctionBackend(Backend[FunctionProblem]):
 
     def upload(self) -> None:
         self.arguments: tuple[Any, ...] = ()  # frees the old ones first
+        cast(SharedProcess, self.device).backends.add(self)
         on_gpu = self.device.has_own_memory
         self.arguments = tuple(
             arrays.mapped(lambda value: arrays.copied(value, self.library, on_gpu), argument)
