@@ -140,8 +140,14 @@ def comparison(
     return references.as_method(check, reference, compared_with=reference)
 
 
+class Parts(dict[str, Any]):
+    """An answer whose parts have already been copied and named."""
+
+
 def parts_of(result: Any) -> dict[str, Any]:
     """Copy each part of an answer to a NumPy array, under a name such as "the answer[0]"."""
+    if isinstance(result, Parts):
+        return result
     return {name: on_host(part) for name, part in _parts(result, "the answer")}
 
 

@@ -11,12 +11,13 @@ import numpy as np
 
 from kernelwatt.api.arrays import from_torch, to_torch
 from kernelwatt.api.runtime import Runtime, is_writable
+from kernelwatt.bench.code import is_users_module
 from kernelwatt.measure.audit import data
 
 MAX_REUSED_BYTES = 2**25
 """From this size, malloc takes new pages every time, and they hold no earlier answer."""
 MAX_POISONED_BLOCKS = 3
-_CONSTANT = Number, str, bytes, range, slice, np.generic, np.dtype, type(None), Callable
+_CONSTANT = Number, str, bytes, range, slice, np.generic, np.dtype, type(None)
 
 
 def library_of(value: object) -> str:
@@ -48,6 +49,12 @@ def owner_of(value: Any) -> Any:
     return base if library_of(base) == library_of(value) != "" else value
 
 
+def shares_memory(first: Any, second: Any) -> bool:
+    """Return whether two values hold the same array, or views of it."""
+    owners = {id(owner_of(leaf)) for leaf in leaves(first) if library_of(leaf)}
+    return any(id(owner_of(leaf)) in owners for leaf in leaves(second))
+
+
 def mapped(change: Callable[[Any], Any], value: Any) -> Any:
     """Apply `change` to everything in nested tuples, lists and dictionaries.
 
@@ -55,7 +62,8 @@ def mapped(change: Callable[[Any], Any], value: Any) -> Any:
     """
     if isinstance(value, dict):
         changed = copy.copy(value)
-        changed.update({key: mapped(change, item) for key, item in value.items()})
+        for key, item in value.items():  # a Counter's `update` would add
+            changed[key] = mapped(change, item)
         return changed
     if isinstance(value, list | tuple) and not _is_flat(value):
         make = getattr(value, "_make", list if isinstance(value, list) else tuple)
@@ -93,7 +101,7 @@ def to_numpy(value: Any) -> Any:
 def copied(value: Any, library: str = "numpy", on_gpu: bool = False) -> Any:
     """Return a copy of one argument. An array must be NumPy's, and becomes the library's."""
     if not library_of(value):
-        if isinstance(value, _CONSTANT):  # type: ignore[arg-type]
+        if isinstance(value, _CONSTANT) or _is_code(value):
             return value
         return copy.copy(value) if isinstance(value, list | tuple) else copy.deepcopy(value)
     if library == "cupy":  # `asarray` would stage it in the user's pool of pinned memory
@@ -172,6 +180,12 @@ def _address(array: Any) -> int:
     if library_of(array) == "torch":
         return int(array.data_ptr())
     return int(array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr)
+
+
+def _is_code(value: Any) -> bool:
+    """Return whether this is a function or the like. A model is callable too, but has state."""
+    is_model = hasattr(value, "state_dict") or is_users_module(type(value).__module__)
+    return callable(value) and (isinstance(value, type) or not is_model)
 
 
 def _is_flat(items: list[Any] | tuple[Any, ...]) -> bool:

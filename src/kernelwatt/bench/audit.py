@@ -7,8 +7,8 @@ from typing import Any, cast
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
-from kernelwatt.api.tolerances import parts_of
-from kernelwatt.bench.arrays import owner_of
+from kernelwatt.bench.answers import Answer
+from kernelwatt.bench.arrays import owner_of, shares_memory
 from kernelwatt.bench.backend import FunctionBackend
 from kernelwatt.bench.code import Code
 from kernelwatt.bench.problem import FunctionProblem
@@ -71,25 +71,37 @@ class FunctionCell(TimedCell):
 
 
 def remembers_arrays(cell: TimedCell) -> Doubt | None:
-    """Put new values into the same arrays, to catch a cache that goes by their `id` or address."""
+    """Put new values into the same arrays, and check the answer if it may hold old values.
+
+    That catches a cache that goes by the arrays' `id` or address. It also catches a function that
+    writes only a part of a lasting array, in which the reference has left the right answer.
+    """
     for vary in (unseen.with_new_seed, unseen.with_new_values):
         if not (new := vary(cell.miniature, cell.inputs)):
             continue
         once = Pass(cell.backend, cell.miniature, cell.device)
         once.run_poisoned()
-        before = parts_of(once.download())
-        cast(FunctionBackend, once.backend).refill(cast(FunctionProblem, new))
+        backend = cast(FunctionBackend, once.backend)
+        before, earlier = Answer(once.download()), backend.answer
+        backend.refill(cast(FunctionProblem, new))
         once.poison()
         once.run()
         result = once.download()
+        is_lasting = shares_memory(earlier, backend.answer)
+        is_lasting &= not shares_memory(backend.arguments, backend.answer)
+        del backend, earlier
         once.free()
-        if not data.are_same(before, parts_of(result)):
+        now = Answer(result)
+        is_same = data.are_same(before, now) and before.others == now.others
+        if not (is_same or is_lasting):
             return None
-        if new.check(result).faults:
-            text = (
-                f"returns its earlier answer when its arguments have new values: {remembered.FIX}"
-            )
-            return Doubt(text, is_certain=True)
+        if not (faults := new.check(result).faults):
+            continue
+        if is_same:
+            text = "returns its earlier answer when its arguments have new values"
+            return Doubt(f"{text}: {remembered.FIX}", is_certain=True)
+        text = "returns the same array every time, and for new arguments it is wrong"
+        return Doubt(f"{text} ({faults[0]}): write all of it in every call")
     return None
 
 

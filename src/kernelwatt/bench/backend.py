@@ -9,12 +9,11 @@ import numpy as np
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.bench import arrays
+from kernelwatt.bench.answers import MAX_SEPARATE_NUMBERS
 from kernelwatt.bench.code import is_users_module
 from kernelwatt.bench.function import Function, with_defaults
 from kernelwatt.bench.problem import FunctionProblem
 from kernelwatt.bench.runtime import SharedProcess
-
-MAX_SEPARATE_NUMBERS = 16
 
 
 class FunctionBackend(Backend[FunctionProblem]):

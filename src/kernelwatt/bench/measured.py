@@ -22,6 +22,10 @@ from kernelwatt.runtimes import registry
 from kernelwatt.runtimes.host.threads import limited_to
 
 _STREAM_NAMES = {"Stream", "ExternalStream", "stream"}
+_COPIES_ARE_TIMED = (
+    "needs a new copy of its arguments for each call, which the protocol batch times too:"
+    " use another protocol"
+)
 
 
 class _Ready(NamedTuple):
@@ -81,6 +85,8 @@ class MeasuredFunction:
                 cell = FunctionCell(**vars(timed[0]), state=self._state)
                 cell.last.lazy_answer = cell.last.lazy_answer or backend.lazy_type
                 outcome = _audited(outcome, cell)
+            if "timing" in outcome and protocol["name"] == "batch" and backend.must_restore:
+                outcome["unranked"] = [*outcome.get("unranked", ()), _COPIES_ARE_TIMED]
             return {**outcome, "provenance": {"hardware": device.describe()}}
 
     def meter(

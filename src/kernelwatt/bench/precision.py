@@ -28,7 +28,7 @@ def of_data(
     Raises:
         BadInput: The data do not have the precision that the user named.
     """
-    given = [array for leaf in arrays.leaves(problem.arguments) for array in _as_arrays(leaf)]
+    given = arrays_in(problem.arguments)
     asked = "u8" if problem.asked == "bit" else problem.asked
     found = _floats([array for array in given if array.size > 1]) or _floats(given)
     if not found or "f" not in asked:
@@ -43,15 +43,21 @@ def of_data(
     return found[0]
 
 
+def arrays_in(arguments: Any) -> list[Any]:
+    """Return arrays that have the types and sizes of the data in the arguments."""
+    return [array for leaf in arrays.leaves(arguments) for array in _as_arrays(leaf)]
+
+
 def _as_arrays(value: Any) -> list[Any]:
-    """Return arrays that have the types of the numbers in one argument."""
     if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.number)):
         return [np.empty(0, value)]
     if isinstance(value, np.ndarray | np.generic | list | tuple):
         return [np.asarray(value)]
     # A sparse matrix or a pandas Series has a `dtype`, and a DataFrame has `dtypes`.
-    types = [value.dtype] if hasattr(value, "dtype") else getattr(value, "dtypes", [])
-    return [np.empty(2, own) for own in types if isinstance(own, np.dtype)]
+    types = [value.dtype] if hasattr(value, "dtype") else list(getattr(value, "dtypes", []))
+    size = whole // max(len(types), 1) if isinstance(whole := getattr(value, "size", 2), int) else 2
+    types = [own if isinstance(own, np.dtype) else object for own in types]
+    return [np.broadcast_to(np.empty((), own), size) for own in types]
 
 
 def _floats(found: list[Any]) -> list[str]:

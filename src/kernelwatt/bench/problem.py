@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from kernelwatt.api.precisions import PRECISIONS, scalar_type
 from kernelwatt.api.problem import Demand, Problem, Verdict, parameter
 from kernelwatt.api.tolerances import DEFAULT_RTOL, Tolerance, comparison, parts_of
 from kernelwatt.bench import arrays
+from kernelwatt.bench.answers import Answer
 
 MIN_MINIATURE_N = 1000
 
@@ -62,14 +63,30 @@ class Workload:
             raise BadInput(str(error)) from None
 
 
-def _solve(problem: "FunctionProblem") -> Any:
-    return problem.workload.solve(problem)
+def _solve(problem: "FunctionProblem") -> Answer:
+    return Answer(problem.workload.solve(problem))
 
 
 def _check(problem: "FunctionProblem", result: Any) -> Verdict:
+    found = Answer(result)  # first, because the reference may write into the same memory
+    expected = problem.expected()
+    if faults := list(found.differences(expected)):
+        return Verdict({}, faults)
+    if expected.others and not any(part.size for part in (*found.values(), *expected.values())):
+        return Verdict({}, [])
     with np.errstate(all="ignore"):  # the user may have made an underflow raise
-        verdict: Verdict = problem.workload.compare(problem, result)
+        verdict: Verdict = problem.workload.compare(problem, found)
     return verdict
+
+
+def _own_copy(argument: Any) -> Any:
+    try:
+        return arrays.copied(arrays.to_numpy(argument))
+    except MemoryError:
+        raise
+    except Exception as error:
+        cause = f"an argument of the type {type(argument).__name__} cannot be copied ({error})"
+        raise BadInput(f"{cause}: let the functions read it as a variable instead") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,15 +119,15 @@ class FunctionProblem(Problem):
             raise BadInput("inputs returned None: return the arguments as a tuple")
         given = dict(enumerate(made if isinstance(made, tuple) else [made]))
         self.workload.libraries.update(map(arrays.library_of, arrays.leaves(given)))
-        own: dict[int, Any] = arrays.mapped(lambda v: arrays.copied(arrays.to_numpy(v)), given)
+        own: dict[int, Any] = arrays.mapped(_own_copy, given)
         # The reference must get these very values, even if `inputs` does not draw them from `rng`.
         vars(self).update(vars(references.with_inputs(self, {"arguments": own})))
         return own
 
-    def expected(self) -> dict[str, Any]:
+    def expected(self) -> Answer:
         """Return the parts of the reference's answer, which is computed only once."""
         _ = self.arguments
-        return references.answer(self, _solve, parts_of)
+        return cast(Answer, references.answer(self, _solve, parts_of))
 
     @property
     def work(self) -> int:
@@ -123,7 +140,7 @@ class FunctionProblem(Problem):
     @property
     def output_bytes(self) -> int:
         """The size of the answer's arrays, without those that are far smaller than the problem."""
-        return sum(part.nbytes for part in self.expected().values() if 2 * part.size >= self.n)
+        return sum(nbytes for size, nbytes in self.expected().sizes if 2 * size >= self.n)
 
     @property
     def demand(self) -> Demand:

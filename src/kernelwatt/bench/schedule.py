@@ -1,5 +1,6 @@
 """Expand one call of `bench` into its cells, and measure them one after another."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -86,7 +87,7 @@ class Schedule:
                 return problem
             raise BadInput(f"inputs failed: {process.describe(error)}") from error
         if not sizes:
-            n = max([1, *(leaf.size for leaf in given if arrays.library_of(leaf))])
+            n = max([1, *(array.size for array in precision.arrays_in(given))])
             workload.sizes = [*workload.sizes, n]
             problem = _changed(problem, n=n)
         are_scalars = all(isinstance(leaf, int | float | str) for leaf in given)
@@ -170,6 +171,9 @@ class Schedule:
             return f"n is above its max_n of {max_n}"
         if cell.threads and cell.threads > (cores := cpu.usable_cores()):
             return f"{cell.threads} threads need {cell.threads} cores, and there are {cores}"
+        numba = sys.modules.get("numba") if "numba" in cell.function.code.packages else None
+        if cell.threads and numba and cell.threads > (most := numba.config.NUMBA_NUM_THREADS):
+            return f"Numba was started with NUMBA_NUM_THREADS={most}, and cannot have more threads"
         return energy.missing_meter(device) if cell.kind == ENERGY else ""
 
 

@@ -104,6 +104,11 @@ def _lists(gate: Gate) -> Iterator[tuple[str, list[str]]]:
         "Warnings": about_each_side(
             lambda cell: [text for result in gate.gated for text in result.metric.warnings(cell)]
         ),
+        "Changed answers": [
+            f"{with_device(pair.new[0])}: {text}"
+            for pair in found.pairs
+            for text in pair.changed_answers()
+        ],
         "No longer ok": list(map(with_reason, found.no_longer_ok)),
         "Missing from the new bundle": list(map(with_device, found.missing)),
         "Ok only in the new bundle": list(map(with_device, found.added)),

@@ -135,6 +135,7 @@ class BackendModel(Model):
         name = os.path.normpath(program)
         if "/" in program and not (sources and name in sources["digests"]):
             advice = "it runs in a copy of its 'sources', so list the file there or add a 'build'"
+            advice += ". For an installed program, such as a venv's python, give an absolute path"
             raise self.error("command", f"there would be no {quote(program)}: {advice}")
         if "/" in program and sources and name not in sources["executables"]:
             advice = "use chmod +x, or name its interpreter first"

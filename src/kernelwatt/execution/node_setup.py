@@ -69,6 +69,7 @@ def replan(planned: Job, remote: Remote, device: Device) -> Job:
             axes=Axes.of(record),
             nodes=remote["nodes"],
             repeat=record["repeat"],
+            reference_axes=Axes.of(planned.get("reference_axes", record)),
         )
         job = job_for(cell)
     except (BadInput, RuntimeError) as error:  # no such launcher, or an input file has changed

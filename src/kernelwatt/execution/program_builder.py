@@ -143,7 +143,9 @@ def _run(words: list[str], folder: Path, spec: ProgramBuild, log: IO[str]) -> No
 def _variables(spec: ProgramBuild, folder: Path) -> dict[str, str]:
     """Return the build's environment. Its messages are in English, so that they can be read."""
     kept = {name: value for name, value in os.environ.items() if name not in _CLEARED}
-    return kept | {"PWD": str(folder), "LANGUAGE": "en", "LC_MESSAGES": "C"} | spec["env"]
+    # A script that goes to the top of its git repository would otherwise reach the user's folder.
+    place = {"PWD": str(folder), "GIT_CEILING_DIRECTORIES": str(Path(spec["output"]).parent)}
+    return kept | place | {"LANGUAGE": "en", "LC_MESSAGES": "C"} | spec["env"]
 
 
 def _shortened(log: IO[str]) -> str:

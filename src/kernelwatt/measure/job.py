@@ -90,6 +90,8 @@ class Job(TypedDict):
     """What to run and how to check it, if the backend is a whole program."""
     program_builds: NotRequired[list[ProgramBuild]]
     """The builds of such a program and of its reference."""
+    reference_axes: NotRequired[dict[str, int | None]]
+    """The ranks and threads of a program's reference, for a node that plans the cell again."""
     definition: NotRequired[ProgramDefinition]
     """What the study says about the program, if a node must plan the cell again."""
     inputs: dict[str, str]

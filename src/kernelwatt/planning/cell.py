@@ -42,6 +42,8 @@ class Cell:
     nodes: int = 1
     """The number of cluster nodes that its ranks need."""
     repeat: int = 1
+    reference_axes: Axes | None = None
+    """The axes with which a program's reference runs, if they are not the cell's own."""
 
     @property
     def ranks(self) -> int:
@@ -68,7 +70,7 @@ class Cell:
     def planner(self) -> Planner[Any, Any]:
         """What knows the code and the software that the cell runs."""
         which = self.workload, self.backend, self.problem, self.device, self.axes
-        return planner_for(self.backend)(*which, self.timeout_s)
+        return planner_for(self.backend)(*which, self.timeout_s, self.reference_axes or self.axes)
 
     @property
     def launcher(self) -> mpi.Launcher | None:

@@ -77,11 +77,12 @@ def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]]) -> Iterator[
         for protocol, (backend, device) in product(e.protocols, pairs):
             max_n = e.max_n.get(backend.name, e.max_n.get(device.kind))
             limits = e.budget_s, e.timeout_s, max_n
-            for axes in e.axes(backend, device.kind, problem.n):
+            variants = e.axes(backend, device.kind, problem.n)
+            fewest = min(variants, key=lambda axes: (axes.ranks, axes.threads or 0))
+            which = e.workload, backend, problem, device, protocol
+            for axes in variants:
                 nodes = device.pool.nodes_for(axes.ranks, axes.threads or 1) if device.pool else 1
-                cell = Cell(
-                    e.workload, backend, problem, device, protocol, *limits, axes=axes, nodes=nodes
-                )
+                cell = Cell(*which, *limits, axes=axes, nodes=nodes, reference_axes=fewest)
                 yield cell
                 yield from _energy_and_profiles(cell, e, n)
 

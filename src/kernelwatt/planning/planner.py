@@ -33,6 +33,7 @@ class JobPart(TypedDict):
     plugin: PluginInfo | None
     program: NotRequired[ProgramSpec]
     program_builds: NotRequired[list[ProgramBuild]]
+    reference_axes: NotRequired[dict[str, int | None]]
     definition: NotRequired[ProgramDefinition]
     sources: dict[str, str]
     build: Build | None
@@ -53,6 +54,7 @@ class Planner(ABC, Generic[W, B]):
     device: Device
     axes: Axes
     timeout_s: float | None
+    reference_axes: Axes
 
     @staticmethod
     @abstractmethod
@@ -67,7 +69,11 @@ class Planner(ABC, Generic[W, B]):
     @property
     def cores(self) -> int:
         """The number of threads that each process may use."""
-        return self.axes.threads or (1 if self.backend.has_ranks else self.device.cores or 1)
+        return self.cores_for(self.axes)
+
+    def cores_for(self, axes: Axes) -> int:
+        """Return the number of threads that each process may use with these axes."""
+        return axes.threads or (1 if self.backend.has_ranks else self.device.cores or 1)
 
     @property
     def warnings(self) -> tuple[str, ...]:

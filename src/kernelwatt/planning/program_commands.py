@@ -20,6 +20,13 @@ from kernelwatt.runtimes.mpi import launcher as mpi
 
 Words = tuple[str, ...]
 
+_FOUND_IN_PARENTS = {
+    "cargo": ("Cargo.toml", ".cargo/config.toml", "rust-toolchain.toml"),
+    "go": ("go.mod", "go.work"),
+    "node": ("node_modules",),
+}
+"""What these tools look for in every folder above theirs, and so find outside the copy."""
+
 
 @dataclass(frozen=True)
 class Commands:
@@ -53,6 +60,21 @@ class Commands:
     def build_tools(self) -> list[str]:
         """The paths of the compilers and other tools that the build may use."""
         return self._installed(self._build_names, self._fallbacks.get("PATH", self._search_path))
+
+    @cached_property
+    def untracked_paths(self) -> list[str]:
+        """The user's files and folders that the tools would use, but that are not in the copy."""
+        used = {Path(path).name for path in (*self.build_tools, *self.programs)}
+        sources, here = self.backend.definition["sources"], Path.cwd()
+        names = [name for tool, own in _FOUND_IN_PARENTS.items() if tool in used for name in own]
+        folders = (folder for folder in (here, *here.parents) if folder != Path.home())
+        paths = [folder / name for folder in folders for name in names]
+        if "PYTHONPATH" not in self.env and any(name.startswith("python") for name in used):
+            listed = map(Path, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+            paths += (p for p in listed if p.is_absolute() and not p.name.endswith("-packages"))
+        copied = [*sources["digests"], *sources["subfolders"], "."] if sources and paths else []
+        tracked = {os.path.normpath(Path(sources["folder"], n)) for n in copied if sources}
+        return [str(path) for path in paths if path.exists() and str(path) not in tracked]
 
     @cached_property
     def missing(self) -> str:

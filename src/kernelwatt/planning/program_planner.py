@@ -15,8 +15,10 @@ from kernelwatt.planning import manifest, program_commands, program_listing, pro
 from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.planning.planner import BUILDS, JobPart, Planner
 from kernelwatt.planning.program_commands import Commands
+from kernelwatt.records.key import Axes
 from kernelwatt.records.program import Program
 from kernelwatt.records.schema import Provenance
+from kernelwatt.runtimes.host import threads
 from kernelwatt.runtimes.mpi.launcher import Launcher
 
 BUILD_TIMEOUT_FACTOR = 5
@@ -38,6 +40,14 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
     @staticmethod
     def listing(backend: ProgramBackend) -> dict[str, str]:
         return program_listing.texts(backend)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        name, advice = f"{self.workload.name} {self.backend.name}", "add it to 'sources'"
+        return tuple(
+            f"{name} also reads {path}, and an edit there will not be measured: {advice}"
+            for path in self._all_commands[0].untracked_paths
+        )
 
     @property
     def build_limit_s(self) -> float:
@@ -68,7 +78,9 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
     @property
     def software_hash(self) -> str:
         inherited = [own.inherited for own in self._all_commands]
-        return fingerprint(self.environment.versions, inherited, self.device.cores)
+        # If a backend is its own reference, fewer ranks or threads are all that can check it.
+        checked_with = self.reference_axes if self.backend.reference == self.backend else None
+        return fingerprint(self.environment.versions, inherited, self.device.cores, checked_with)
 
     def provenance(self) -> Provenance:
         own, sources = self._all_commands[0], self.backend.definition["sources"]
@@ -97,7 +109,7 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
             backend_module="",
             plugin=None,
             program=ProgramSpec(
-                command=self._command(own, builds),
+                command=self._command(own, self.axes, builds),
                 timer=self.backend.definition["timer"],
                 check=self._check(builds),
             ),
@@ -111,6 +123,7 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
         if is_remote:
             needed = {each.backend.name: each.backend.definition for each in self._all_commands}
             part["definition"] = {**self.workload.definition, "backends": needed}
+            part["reference_axes"] = self.reference_axes._asdict()
         return part
 
     def builds_in_use(self) -> list[str]:
@@ -120,15 +133,18 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
 
     @cached_property
     def _all_commands(self) -> list[Commands]:
-        """The backend's commands, and then its reference's if that is another backend."""
-        backends = dict.fromkeys(filter(None, [self.backend, self.backend.reference]))
-        return [program_commands.filled(each, self.device, self._values) for each in backends]
+        """The backend's commands, and then its reference's if those are others."""
+        runs = (self.backend, self.axes), (self.backend.reference, self.reference_axes)
+        filled = (
+            program_commands.filled(backend, self.device, self._values(axes))
+            for backend, axes in runs
+            if backend
+        )
+        return list(dict.fromkeys(filled))
 
-    @property
-    def _values(self) -> dict[str, object]:
-        problem = self.problem
-        axes = {"threads": self.cores, "ranks": self.axes.ranks}
-        return {"n": problem.n, "precision": problem.precision, **axes, **params.recorded(problem)}
+    def _values(self, axes: Axes) -> dict[str, object]:
+        problem, counts = self.problem, {"threads": self.cores_for(axes), "ranks": axes.ranks}
+        return {"n": problem.n, "precision": problem.precision} | counts | params.recorded(problem)
 
     @property
     def _cache_name(self) -> str:
@@ -151,9 +167,9 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
 
     def _thread_conflict(self) -> str:
         """Return a reason to skip a cell that would be labelled with threads that it lacks."""
-        threads, stated = self.axes.threads, self._all_commands[0].env.get("OMP_NUM_THREADS")
-        if threads and stated and stated != str(threads):
-            return f"its env sets OMP_NUM_THREADS to {stated}, so it cannot have {threads} threads"
+        count, stated = self.axes.threads, self._all_commands[0].env.get("OMP_NUM_THREADS")
+        if count and stated and stated != str(count):
+            return f"its env sets OMP_NUM_THREADS to {stated}, so it cannot have {count} threads"
         return ""
 
     def _versions(self, commands: Commands) -> dict[str, str]:
@@ -171,12 +187,12 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
         found = (each.build_in(builds, self._build_timeout_s) for each in self._all_commands)
         return list(filter(None, found))
 
-    def _command(self, commands: Commands, builds: Path) -> Command:
+    def _command(self, commands: Commands, axes: Axes, builds: Path) -> Command:
         build = None if self.device.is_remote else commands.build_in(builds, None)
         return Command(
             backend=commands.backend.name,
             words=list(commands.command),
-            launcher=commands.launcher.command(self.axes.ranks) if commands.launcher else [],
+            launcher=commands.launcher.command(axes.ranks) if commands.launcher else [],
             folder=build["output"] if build else "",
             env=commands.env,
         )
@@ -184,15 +200,18 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
     def _check(self, builds: Path) -> Check | None:
         if not (check := self.workload.definition["check"]):
             return None
-        reference = self._command(self._all_commands[-1], builds) if check["reference"] else None
+        reference = None
+        if check["reference"]:
+            reference = self._command(self._all_commands[-1], self.reference_axes, builds)
+            if count := self.reference_axes.threads:
+                reference["env"] = dict.fromkeys(threads.VARIABLES, str(count)) | reference["env"]
         state = reference, check["patterns"], self._versions(self._all_commands[-1])
+        values = self._values(self.axes)
         return Check(
             patterns=check["patterns"],
             reference=reference,
             reference_cache=str(ANSWERS.absolute() / f"{fingerprint(*state)}.json"),
-            expect={
-                k: placeholders.fill(text, self._values) for k, text in check["expect"].items()
-            },
+            expect={k: placeholders.fill(text, values) for k, text in check["expect"].items()},
             rtol=self._for_precision(check["rtol"]),
             atol=self._for_precision(check["atol"]),
         )

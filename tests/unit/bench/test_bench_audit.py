@@ -135,6 +135,16 @@ CASES = {
 }
 
 
+def test_an_array_that_the_reference_has_filled_does_not_hide_a_partly_written_answer(bench):
+    out = np.zeros(N)
+
+    def writing(end):
+        return lambda x: np.sin(x[1:end], out=out[1:end]).base
+
+    assert audited(bench, writing(N), reference=writing(N)) == "ok: "
+    assert "returns the same array every time" in audited(bench, writing(9), reference=writing(N))
+
+
 def audited(bench, function, inputs=lambda n, rng: rng.random(n), reference=np.sin, **keys):
     [row] = bench({"f": function}, inputs, reference=reference, **{"sizes": N} | keys).itertuples()
     return f"{row.status}: {row.reason}{row.warnings if row.status == 'ok' else ''}"

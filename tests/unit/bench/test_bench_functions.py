@@ -1,5 +1,6 @@
 """What `kw.bench` makes of honest, wrong and raising functions, and of their arguments."""
 
+import collections
 import functools
 import json
 import sys
@@ -107,6 +108,39 @@ def test_arguments_and_answers_may_have_any_form(bench, function):
 
     cells = bench(slowed, lambda n, rng: (2.0, rng.random(n), {"order": rng.permutation(n)}))
     assert (outcomes(cells), cells.ranked[0]) == ({"slowed": "ok"}, True)
+
+
+def test_a_model_or_a_counter_is_copied_like_any_argument(bench):
+    class Model:
+        calls = 0
+
+        def __call__(self, x, counts):
+            self.calls += 1
+            return x * self.calls * counts["a"]
+
+    model = Model()
+    cells = bench(
+        [lambda f, x, counts: f(x, counts), lambda f, x, counts: x * 2],
+        lambda n, rng: (model, rng.random(n), collections.Counter("aa")),
+    )
+    assert (list(cells.status), model.calls) == (["ok", "ok"], 0)
+    with pytest.raises(kw.BadInput, match="of the type generator cannot be copied"):
+        bench(sum, lambda n: (k for k in range(n)))
+
+
+def test_a_time_that_includes_copying_the_arguments_is_unranked(bench):
+    cells = bench([np.sqrt, lambda x: np.sqrt(x, out=x)], protocol="batch")
+    assert list(cells.ranked) == [True, False]
+    assert "batch times too" in cells.warnings[1]
+
+
+@pytest.mark.parametrize("kind", [pd.Series, pd.DataFrame, list])
+def test_the_default_size_and_the_precision_are_those_of_the_largest_data(bench, kind):
+    def inputs(rng):
+        return kind(rng.random(500)), np.ones(3, "f4")
+
+    cells = bench(lambda x, _: np.sqrt(x), inputs, sizes=None)
+    assert (cells.n[0], cells.precision[0]) == (500, "f64")
 
 
 def test_inputs_need_not_use_rng_and_the_users_arrays_are_never_written(bench):

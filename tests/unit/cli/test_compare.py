@@ -70,6 +70,16 @@ def test_it_lists_what_is_gone_broken_new_and_changed(compare):
     assert "Cells: 1 faster, 1 no longer ok, 1 missing." in shown
 
 
+def test_a_programs_changed_answer_is_listed(compare):
+    old, new = (
+        [record("c", 1, provenance={"program": {}}, answer={"sum": total, "mean": mean})]
+        for total, mean in ((20, 0.5), (2, 0.500001))
+    )
+    status, output = compare(old, new)
+    assert (status, "its sum was 20, and is now 2" in output) == (0, True)
+    assert "its mean" not in output
+
+
 def test_a_gate_that_measured_nothing_does_not_pass(compare):
     with pytest.raises(BadInput, match=r"was measured in .*: no GPU"):
         compare([record()], [record(status="skipped", reason="no GPU", device="gpu")])

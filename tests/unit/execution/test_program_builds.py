@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,6 +55,80 @@ def test_a_stale_executable_is_not_measured_and_the_user_s_folder_is_not_written
     assert build(prebuilt) is None
     assert (output(prebuilt) / "main").read_bytes() == Path("c/main").read_bytes()
     assert os.access(output(prebuilt) / "main", os.X_OK)
+
+
+def test_a_generated_file_is_left_out_even_if_a_variable_names_it():
+    needs.program("make")
+    write("src/Makefile", "STEM = val\nOUT := $(STEM)ue # made\n${OUT}:\n\techo v = 7 > $@\n")
+    [job] = jobs({"a": backend("make")})
+    assert solved(job)["answer"] == {"v": 7}
+
+
+def test_git_does_not_lead_a_command_into_the_users_folder():
+    needs.program("git")
+    subprocess.run(["git", "init", "-q"], check=True)
+    write(
+        "src/run.sh", '#!/bin/sh\ncd "$(git rev-parse --show-toplevel)"; : > out; cat value', 0o755
+    )
+    [job] = jobs({"a": backend("./run.sh")})
+    assert (solved(job)["status"], Path("out").exists()) == ("ok", False)
+
+
+@pytest.mark.parametrize(("name", "status"), [("cache", "ok"), ("table", "failed")])
+def test_a_run_keeps_nothing_in_the_built_folder(name, status):
+    write("src/table", "")
+    write("src/run.sh", f'#!/bin/sh\nf="$(cat home)/{name}"; [ ! -s "$f" ] && cat value | tee "$f"')
+    [cell] = cells({"a": backend("sh -c 'pwd > home; chmod +x run.sh'")})
+    record = solved(job := job_for(cell))
+    assert (record["status"], output(job).exists()) == (status, status == "ok")
+    assert not (output(job) / "cache").exists()
+    assert ("it changes table in the built folder" in record["reason"]) == (status == "failed")
+
+
+@pytest.mark.parametrize("value", ["{threads}", "$OMP_NUM_THREADS"])
+def test_a_reference_runs_with_the_fewest_threads_so_that_it_can_check_itself(value):
+    backends, check = {"a": {"command": f"sh -c 'echo v = {value}'"}}, {"reference": "a"}
+    both = jobs(backends, {"threads": [2, 1]}, check=check)
+    assert [solved(job)["status"] for job in both] == ["wrong", "ok"]
+    assert jobs(backends, {"threads": 2}, check=check)[0]["name"] != both[0]["name"]
+
+    cells(backends, {"threads": [1, 2]}, check=check)
+    planned = job_for(expand(load(), Destination(is_conda=True).select)[-1])
+    remote = Remote(conda="cpu", modules=[], is_queued=False, nodes=1)
+    job = node_setup.replan(planned, remote, devices.host())
+    assert job["program"]["check"]["reference"]["env"]["OMP_NUM_THREADS"] == "1"
+
+
+def test_a_reference_runs_with_the_fewest_ranks(monkeypatch):
+    monkeypatch.setenv("KERNELWATT_LAUNCHER", "echo {ranks}")
+    backends = {"a": {"runtime": "mpi", "command": "echo {ranks}"}}
+    program = jobs(backends, {"ranks": [2, 4]}, check={"reference": "a"})[1]["program"]
+    for command, count in (program["command"], "4"), (program["check"]["reference"], "2"):
+        assert (command["launcher"][-1], command["words"][-1]) == (count, count)
+
+
+def test_files_that_a_tool_finds_outside_the_copy_get_a_warning(monkeypatch):
+    for name in ("cargo", "python"):
+        write(f"bin/{name}", "#!/bin/sh\necho 1.0", 0o755)
+    write("Cargo.toml", "")
+    monkeypatch.setenv("PATH", str(Path("bin").absolute()), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(Path("src").absolute()))
+    backends = {
+        "member": backend("cargo build"),
+        "workspace": backend("cargo build", sources="."),
+        "inherited": {"command": "python -m mine"},
+        "copied": {"command": "python -m mine", "sources": ".", "env": {"PYTHONPATH": "src"}},
+    }
+    warnings = [text for cell in cells(backends) for text in cell.planner.warnings]
+    assert [text.partition(", and")[0].replace(str(Path.cwd()), ".") for text in warnings] == [
+        "p member also reads ./Cargo.toml",
+        "p inherited also reads ./src",
+    ]
+
+
+def test_a_cell_has_the_threads_that_its_env_sets():
+    [cell] = cells({"a": backend("true", env={"OMP_NUM_THREADS": 37})})
+    assert solved(job_for(cell))["usage"]["cpu_threads"] == 37
 
 
 def test_cells_share_a_build_unless_its_command_differs():

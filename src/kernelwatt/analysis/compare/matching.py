@@ -1,5 +1,6 @@
 """Match the cells of two bundles, and sort them by what became of each."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -11,12 +12,27 @@ from kernelwatt.records.key import CellKey, group_by
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import FAULTS, Record
 
+MAX_ROUNDING = 1e-4
+"""A program's answer may differ between two runs by this share, as sums in f32 do."""
+
 
 class Pair(NamedTuple):
     """A cell that is ok in both bundles, with its ok repeats in each."""
 
     old: list[Record]
     new: list[Record]
+
+    def changed_answers(self) -> list[str]:
+        """Describe each part of a program's answer that differs by more than rounding.
+
+        Both answers passed their checks, but the reference may have been edited too.
+        """
+        if "program" not in self.new[0].get("provenance", {}):
+            return []
+        old, new = (side[0].get("answer", {}) for side in self)
+        shared = (name for name in old if name in new and name != "reference_backend")
+        changed = (name for name in shared if not _is_close(old[name], new[name]))
+        return [f"its {name} was {old[name]}, and is now {new[name]}" for name in changed]
 
 
 class Comparison(NamedTuple):
@@ -74,6 +90,12 @@ def compare(old: list[Record], new: list[Record], across_devices: bool = False) 
         elif faults and not any(record in found.no_longer_ok for record in faults):
             found.never_ok.append(faults[0])
     return found
+
+
+def _is_close(old: object, new: object) -> bool:
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, rel_tol=MAX_ROUNDING)
+    return old == new
 
 
 def _by_cell(cells: list[Record], across_devices: bool) -> dict[Hashable, list[Record]]:

@@ -56,14 +56,12 @@ class Held(NamedTuple):
 
 def is_array(value: object) -> bool:
     """Return whether this is an array of any supported library."""
-    markers = "detach", "block_until_ready"
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "biufcV"
-    if hasattr(type(value), "block_until_ready") and value.is_deleted():  # type: ignore[attr-defined]
-        return False  # a JAX array that was donated to a function
-    return is_writable(value) or (
-        hasattr(type(value), "shape") and any(hasattr(type(value), name) for name in markers)
-    )
+    if hasattr(type(value), "shape") and hasattr(type(value), "block_until_ready"):
+        array: Any = value  # JAX's random keys and its donated arrays cannot be read
+        return isinstance(array.dtype, np.dtype) and not array.is_deleted()
+    return is_writable(value) or (hasattr(type(value), "shape") and hasattr(type(value), "detach"))
 
 
 def is_own(thing: object, backend: object) -> bool:

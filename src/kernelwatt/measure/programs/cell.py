@@ -8,7 +8,7 @@ from pathlib import Path
 from kernelwatt.measure.job import Job
 from kernelwatt.measure.program_spec import Check, Command
 from kernelwatt.measure.programs import answers, numbers, ranks, runs
-from kernelwatt.measure.programs.folder import WorkingCopy
+from kernelwatt.measure.programs.folder import BuildChanged, WorkingCopy
 from kernelwatt.measure.programs.program import Program, RunFailed
 from kernelwatt.records.files import write_atomically
 from kernelwatt.records.schema import Status
@@ -53,12 +53,16 @@ class ProgramCell:
         original = Path(command["folder"]) if command["folder"] else None
         parent = original.parent if original else Path(self._job["compile_cache"])
         copy = stack.enter_context(closing(WorkingCopy(original, parent)))
-        env = {**os.environ, **locale_for(command), **command["env"]}
+        outside = {"GIT_CEILING_DIRECTORIES": str(parent.absolute())}  # as for its build
+        env = {**os.environ, **outside, **locale_for(command), **command["env"]}
         if "LC_ALL" not in locale_for(command) | command["env"]:
             env.pop("LC_ALL", None)  # it would override the study's choice
 
         def fresh_folder() -> Path:
-            copy.reset()
+            try:
+                copy.reset()
+            except BuildChanged as error:
+                raise RunFailed("failed", str(error)) from None
             env["PWD"] = str(copy.path)
             return copy.path
 

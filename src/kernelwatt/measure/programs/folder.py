@@ -4,37 +4,61 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 PREFIX = ".run-"
+
+Listing = dict[str, tuple[int, ...]]
+
+
+class BuildChanged(Exception):
+    """A run has changed a file in the built folder, from which all runs are copied."""
 
 
 class WorkingCopy:
     """A temporary copy of a folder, or an empty folder if `original` is None.
 
     It is made in `parent`, because /tmp may forbid running programs, and other nodes cannot see it.
+    A program can still reach the original by a path that was compiled in, such as CMake's
+    CMAKE_SOURCE_DIR, so that is cleaned too.
     """
 
     def __init__(self, original: Path | None, parent: Path) -> None:
-        self._original, self._parent = original, parent.absolute()
+        self._link, self._parent = original, parent.absolute()
+        self._original = original and original.resolve()
+        self._built = dict(_listing(self._original)) if self._original else {}
         self._create()
 
     def reset(self) -> None:
-        """Undo what a run did, so that the next finds no checkpoint or result to reuse."""
-        try:
-            now = dict(_listing(self.path))
-            if self._pristine.items() <= now.items():  # so large inputs need not be copied again
-                for name in sorted(now.keys() - self._pristine.keys(), reverse=True):
-                    (os.unlink if now[name][1:] else os.rmdir)(name)
-                return
-        except OSError:
-            pass
-        self.close()
+        """Undo what a run did, so that the next finds no checkpoint or result to reuse.
+
+        Raises:
+            BuildChanged: That cannot be done.
+        """
+        if changed := self._clean_original():
+            cause = f"it changes {changed} in the built folder, where later runs would see it"
+            raise BuildChanged(f"{cause}: make it use a relative path")
+        with suppress(OSError):
+            if not _remove_additions(self.path, self._pristine):
+                return  # so large inputs need not be copied again
+        self._folder.cleanup()
         self._create()
 
     def close(self) -> None:
         """Delete the copy."""
+        self._clean_original()
         self._folder.cleanup()
+
+    def _clean_original(self) -> str:
+        """Return the name of a file that a run has changed, after discarding the build, or ""."""
+        changed = ""
+        with suppress(OSError):  # another cell may be at work there, or have discarded the build
+            if self._link and self._original:
+                changed = _remove_additions(self._original, self._built)
+                if changed:
+                    self._link.unlink()  # it marks the build as finished
+        return changed
 
     def _create(self) -> None:
         self._parent.mkdir(parents=True, exist_ok=True)
@@ -45,6 +69,16 @@ class WorkingCopy:
         if self._original:
             shutil.copytree(self._original, self.path, symlinks=True, dirs_exist_ok=True)
         self._pristine = dict(_listing(self.path))
+
+
+def _remove_additions(folder: Path, before: Listing) -> str:
+    """Remove what was added to a folder and return "". If a file has changed, return its name."""
+    now = dict(_listing(folder))
+    for name, _ in before.items() - now.items():
+        return os.path.relpath(name, folder)
+    for name in sorted(now.keys() - before.keys(), reverse=True):
+        (os.unlink if now[name][1:] else os.rmdir)(name)
+    return ""
 
 
 def _listing(folder: Path | str) -> Iterator[tuple[str, tuple[int, ...]]]:

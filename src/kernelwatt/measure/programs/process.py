@@ -100,6 +100,9 @@ def _time(job: Job, cell: ProgramCell, gpus: Gpus) -> Outcome:
 
 def _cores(job: Job) -> int:
     """Return how many threads the program was allowed. How many it used cannot be known."""
+    stated = job["program"]["command"]["env"].get("OMP_NUM_THREADS", "")
+    if stated.isdecimal() and int(stated):
+        return int(stated)
     return job["cores"] if job["record"]["device_kind"] == "cpu" else 1
 
 

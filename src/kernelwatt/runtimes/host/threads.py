@@ -65,7 +65,7 @@ def limited_to(count: int) -> Iterator[None]:
             undo.callback(torch.set_num_threads, torch.get_num_threads())
         undo.enter_context(threadpool_limits(count))
         if numba:
-            numba.set_num_threads(count)
+            numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))
         if torch:
             torch.set_num_threads(count)
         undo.callback(_set_affinities, _affinities(), os.sched_getaffinity(0))
