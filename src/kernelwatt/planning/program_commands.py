@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from kernelwatt import shipped
 from kernelwatt.catalog.programs import placeholders, tools
 from kernelwatt.catalog.programs.entries import ProgramBackend
 from kernelwatt.measure.job import ProgramBuild
@@ -70,8 +71,7 @@ class Commands:
         folders = (folder for folder in (here, *here.parents) if folder != Path.home())
         paths = [folder / name for folder in folders for name in names]
         if "PYTHONPATH" not in self.env and any(name.startswith("python") for name in used):
-            listed = map(Path, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-            paths += (p for p in listed if p.is_absolute() and not p.name.endswith("-packages"))
+            paths += _own_python_folders()
         copied = [*sources["digests"], *sources["subfolders"], "."] if sources and paths else []
         tracked = {os.path.normpath(Path(sources["folder"], n)) for n in copied if sources}
         return [str(path) for path in paths if path.exists() and str(path) not in tracked]
@@ -170,6 +170,12 @@ class Commands:
         if self.device.pool:  # a node has a PATH of its own, but usually sees the same files
             names = [name for name in names if name.startswith("/")]
         return list(dict.fromkeys(filter(None, (tools.locate(n, search_path) for n in names))))
+
+
+def _own_python_folders() -> list[Path]:
+    """Return the folders on PYTHONPATH that hold neither installed packages nor kernelwatt."""
+    listed = map(Path, filter(os.path.isabs, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+    return [p for p in listed if p != shipped.PACKAGE.parent and not p.name.endswith("-packages")]
 
 
 def filled(backend: ProgramBackend, device: Device, values: dict[str, object]) -> Commands:

@@ -49,6 +49,17 @@ def test_settings_and_the_working_folder_are_left_as_they_were(bench, tmp_path, 
     assert (min(cores), cells.cpu_threads[0]) == (1, 1)
 
 
+def test_only_a_numba_function_is_bound_by_the_threads_that_numba_started_with(bench, monkeypatch):
+    import numba
+
+    numba.get_num_threads()  # starts them
+    monkeypatch.setattr("kernelwatt.runtimes.host.cpu.usable_cores", lambda: 60_000)
+    count = numba.config.NUMBA_NUM_THREADS + 1
+    cells = bench([np.sqrt, numba.njit(lambda x: np.sqrt(x))], threads=count)
+    assert list(cells.status) == ["ok", "skipped"]
+    assert "NUMBA_NUM_THREADS" in cells.reason[1]
+
+
 def test_the_users_tracing_of_memory_goes_on():
     tracemalloc.start()
     try:

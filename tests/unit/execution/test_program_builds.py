@@ -17,7 +17,7 @@ from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.jobs import job_for
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.device import Device
-from kernelwatt.shipped import ROOT
+from kernelwatt.shipped import PACKAGE, ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +85,7 @@ def test_a_run_keeps_nothing_in_the_built_folder(name, status):
     assert ("it changes table in the built folder" in record["reason"]) == (status == "failed")
 
 
+@pytest.mark.skipif(devices.host().cores < 2, reason="it needs two cores")
 @pytest.mark.parametrize("value", ["{threads}", "$OMP_NUM_THREADS"])
 def test_a_reference_runs_with_the_fewest_threads_so_that_it_can_check_itself(value):
     backends, check = {"a": {"command": f"sh -c 'echo v = {value}'"}}, {"reference": "a"}
@@ -112,7 +113,7 @@ def test_files_that_a_tool_finds_outside_the_copy_get_a_warning(monkeypatch):
         write(f"bin/{name}", "#!/bin/sh\necho 1.0", 0o755)
     write("Cargo.toml", "")
     monkeypatch.setenv("PATH", str(Path("bin").absolute()), prepend=os.pathsep)
-    monkeypatch.setenv("PYTHONPATH", str(Path("src").absolute()))
+    monkeypatch.setenv("PYTHONPATH", f"{Path('src').absolute()}:{PACKAGE.parent}")
     backends = {
         "member": backend("cargo build"),
         "workspace": backend("cargo build", sources="."),
