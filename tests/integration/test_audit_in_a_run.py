@@ -17,7 +17,7 @@ PROBLEM = """
         x = cached_property(lambda self: np.linspace(1, 9, self.n))
 """
 BACKEND = """
-    import functools, os
+    import functools, os, time
     import numpy as np
     from kernelwatt import Backend
 
@@ -30,9 +30,12 @@ BACKEND = """
             self.y = {}
 """
 EARLY = "def upload(self): self.logs = np.log1p(self.problem.x)"
+# It crashes on the audit's inputs. Without the sleep, one preemption in its first run would look
+# like hidden work, which a crashed audit cannot rule out.
+FUSSY = "(time.sleep(0.005) if self.problem.x[0] == 1 else os.abort()) or "
 BACKENDS = {
     "plain": ("", "np.log1p(self.problem.x).sum()"),
-    "fussy": ("", "np.log1p(self.problem.x).sum() if self.problem.x[0] == 1 else os.abort()"),
+    "fussy": ("", FUSSY + "np.log1p(self.problem.x).sum()"),
     "early": (EARLY, "self.logs.sum()"),
     "declared": (f"prepares = 'a <b>table'\n        {EARLY}", "self.logs.sum()"),
 }

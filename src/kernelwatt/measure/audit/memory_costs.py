@@ -30,14 +30,21 @@ def copy_s(nbytes: int, device: TimedRuntime) -> float:
 
 
 def first_touch_s(nbytes: int) -> float:
-    """Return the time that the page faults of this many newly mapped bytes take."""
+    """Return the time that the page faults of this many newly mapped bytes take.
+
+    NumPy asks for huge pages. They are usually the faster kind, but not in a virtual machine that
+    hands its free huge pages back to the host. So the slower kind counts.
+    """
     size = min(nbytes, MAX_HOST_BYTES)
 
-    def touch() -> None:
+    def touch_small_pages() -> None:
         pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
         np.frombuffer(pages, np.uint8)[:: mmap.PAGESIZE] = 1
 
-    return _seconds(touch, size, nbytes)
+    def touch_huge_pages() -> None:
+        np.empty(size, np.uint8)[:: mmap.PAGESIZE] = 1
+
+    return max(_seconds(touch, size, nbytes) for touch in (touch_small_pages, touch_huge_pages))
 
 
 def kept_bytes(work: Callable[[], object]) -> tuple[int, int]:
