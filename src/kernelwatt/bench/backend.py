@@ -33,7 +33,7 @@ class FunctionBackend(Backend[FunctionProblem]):
 
     def upload(self) -> None:
         self.arguments: tuple[Any, ...] = ()  # frees the old ones first
-        cast(SharedProcess, self.device).backends.add(self)
+        cast(SharedProcess, self.device).wait_for(self)
         on_gpu = self.device.has_own_memory
         self.arguments = tuple(
             arrays.mapped(lambda value: arrays.copied(value, self.library, on_gpu), argument)

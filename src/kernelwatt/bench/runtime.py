@@ -1,8 +1,8 @@
 """The runtimes for functions: those of plugins, made to share a process with the user's code."""
 
-from functools import cache, cached_property
+import weakref
+from functools import cache
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 
@@ -21,11 +21,13 @@ class SharedProcess(TimedRuntime):
     uses_jax = False
     """Whether the function takes or returns JAX's arrays."""
     _base: Any
+    _backends: tuple[weakref.ref[Any], ...] = ()
+    """Not a WeakSet, because iterating over one would add about 5 µs to each sample."""
 
-    @cached_property
-    def backends(self) -> WeakSet[Any]:
-        """The functions' backends that use this runtime. Each has its latest `answer`."""
-        return WeakSet()
+    def wait_for(self, backend: Any) -> None:
+        """Make `synchronize` wait for this backend's latest `answer`, as long as it lives."""
+        others = (own for own in self._backends if own() not in (None, backend))
+        self._backends = *others, weakref.ref(backend)
 
     def synchronize(self) -> None:
         """Wait for the device and for the JAX arrays in the answers.
@@ -33,8 +35,10 @@ class SharedProcess(TimedRuntime):
         A plugin's runtime waits for every JAX array in the process. Here those include the user's,
         and 2,000 of them would add milliseconds to each sample.
         """
-        for backend in self.backends if self.uses_jax else ():
-            for part in leaves(backend.answer):
+        for backend in self._backends if self.uses_jax else ():
+            answer = getattr(backend(), "answer", None)
+            # This is inside the sample's time, so one array, the usual answer, is not searched.
+            for part in (answer,) if hasattr(answer, "block_until_ready") else leaves(answer):
                 if hasattr(part, "block_until_ready"):
                     if not part.is_deleted():
                         part.block_until_ready()
