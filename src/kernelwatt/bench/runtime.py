@@ -36,7 +36,7 @@ class SharedProcess(TimedRuntime):
         and 2,000 of them would add milliseconds to each sample.
         """
         for backend in self._backends if self.uses_jax else ():
-            answer = getattr(backend(), "answer", None)
+            answer: Any = getattr(backend(), "answer", None)
             # This is inside the sample's time, so one array, the usual answer, is not searched.
             for part in (answer,) if hasattr(answer, "block_until_ready") else leaves(answer):
                 if hasattr(part, "block_until_ready"):
