@@ -53,7 +53,7 @@ ON_GPU = """
     class Linked(Backend):
         runtime = "cuda"
         outputs = ("y",)
-        nvcc_flags = ["-DBASE=40", "-I../shared headers", "-Llibs", "-lmine", "-lcurand"]
+        nvcc_flags = ["-DBASE=40", "-I../common headers", "-Llibs", "-lmine", "-lcurand"]
 
         def run(self):
             self.device.call("run")
@@ -85,8 +85,8 @@ def linked_plugin(home):
     home.squares(backends="linked")
     home.write("squares/linked.py", ON_GPU)
     home.write("squares/linked.cu", SOURCE)
-    home.write("shared headers/extra.h", '#include "deeper/one.h"')
-    home.write("shared headers/deeper/one.h", "#define EXTRA 1")
+    home.write("common headers/extra.h", '#include "deeper/one.h"')
+    home.write("common headers/deeper/one.h", "#define EXTRA 1")
     home.write("squares/libs/mine.c", "int mine() { return 1; }")
     compiling = [needs.program("gcc"), "-shared", "mine.c", "-o", "libmine.so"]
     subprocess.run(compiling, cwd=home.root / "squares/libs", check=True)
@@ -102,9 +102,9 @@ def test_a_cu_file_is_built_with_its_flags_headers_and_libraries(home, tmp_path)
     build = cell.planner.job_part(tmp_path)["build"]
     assert builder.build(build) == ""
     assert ctypes.CDLL(build["library"]).total() == 42
-    assert build["flags"][-4:] == ["-DBASE=40", "-I../shared headers", "-lmine", "-lcurand"]
+    assert build["flags"][-4:] == ["-DBASE=40", "-I../common headers", "-lmine", "-lcurand"]
     hashed = source_hash.code_digests(cell.backend)
-    assert {"plugin:squares/../shared headers/deeper/one.h", "plugin:squares/libs/libmine.so"} <= {
+    assert {"plugin:squares/../common headers/deeper/one.h", "plugin:squares/libs/libmine.so"} <= {
         *hashed
     }
     assert "libcurand" in cell.planner.environment.versions
@@ -143,7 +143,7 @@ def test_without_a_gpu_a_file_that_does_not_compile_fails_until_it_is_corrected(
     needs.compiler()
     home.skip_page()
     linked_plugin(home)
-    home.edit("shared headers/deeper/one.h", "EXTRA 1", "EXTRA undeclared")
+    home.edit("common headers/deeper/one.h", "EXTRA 1", "EXTRA undeclared")
     home.run(expect=1)
     [cell] = home.cells()
     assert cell["status"] == "failed"
@@ -151,6 +151,6 @@ def test_without_a_gpu_a_file_that_does_not_compile_fails_until_it_is_corrected(
     assert "undeclared" in home.output
     assert str(home.root) not in cell["reason"]
     assert home.solve("linked", expect=1)["reason"] == cell["reason"]
-    home.edit("shared headers/deeper/one.h", "undeclared", "1")
+    home.edit("common headers/deeper/one.h", "undeclared", "1")
     home.run()
     assert [cell["status"] for cell in home.cells()] == ["skipped"]
