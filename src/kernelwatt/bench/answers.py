@@ -96,10 +96,11 @@ class Answer(Parts):
             self[name] = array
             self.sizes.append((array.size, getattr(part, "nbytes", array.nbytes)))
             return
-        objects = array.flat if array.dtype == object else ()
-        for kind in (type(item) for item in objects if not isinstance(item, _EXACT)):
-            fix = "return numbers, arrays or text, which may be in a tuple or dictionary"
-            raise BadInput(f"{name} has the type {kind.__name__}, which cannot be checked: {fix}")
+        for item in array.flat if array.dtype == object else ():
+            if not isinstance(item, _EXACT):
+                cause = f"{name} has the type {type(item).__name__}, which cannot be checked"
+                fix = "return numbers, arrays or text, which may be in a tuple or dictionary"
+                raise BadInput(f"{cause}: {fix}")
         self.others[name] = array.tolist()
 
 
@@ -113,7 +114,7 @@ def _is_one_array(items: list[Any] | tuple[Any, ...]) -> bool:
 def _differs(name: str, found: Any, expected: Any) -> str:
     """Describe two unequal values, or the first place at which two equally long lists differ."""
     if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
-        pairs = enumerate(zip(found, expected, strict=True))
-        for index, pair in (item for item in pairs if repr(item[1][0]) != repr(item[1][1])):
-            return _differs(f"item {index} of {name}", *pair)
+        for index, (item, expected_item) in enumerate(zip(found, expected, strict=True)):
+            if repr(item) != repr(expected_item):  # NaN is not equal to itself
+                return _differs(f"item {index} of {name}", item, expected_item)
     return f"{name} is {reprlib.repr(found)}, and the reference's {reprlib.repr(expected)}"

@@ -74,7 +74,7 @@ def remembers_arrays(cell: TimedCell) -> Doubt | None:
     """Put new values into the same arrays, and check the answer if it may hold old values.
 
     That catches a cache that goes by the arrays' `id` or address. It also catches a function that
-    writes only a part of a lasting array, in which the reference has left the right answer.
+    writes only a part of an array that it reuses, in which the reference left the right answer.
     """
     for vary in (unseen.with_new_seed, unseen.with_new_values):
         if not (new := vary(cell.miniature, cell.inputs)):
@@ -87,13 +87,13 @@ def remembers_arrays(cell: TimedCell) -> Doubt | None:
         once.poison()
         once.run()
         result = once.download()
-        is_lasting = shares_memory(earlier, backend.answer)
-        is_lasting &= not shares_memory(backend.arguments, backend.answer)
+        reuses_array = shares_memory(earlier, backend.answer)
+        reuses_array &= not shares_memory(backend.arguments, backend.answer)
         del backend, earlier
         once.free()
         now = Answer(result)
         is_same = data.are_same(before, now) and before.others == now.others
-        if not (is_same or is_lasting):
+        if not (is_same or reuses_array):
             return None
         if not (faults := new.check(result).faults):
             continue

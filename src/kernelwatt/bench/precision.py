@@ -55,7 +55,8 @@ def _as_arrays(value: Any) -> list[Any]:
         return [np.asarray(value)]
     # A sparse matrix or a pandas Series has a `dtype`, and a DataFrame has `dtypes`.
     types = [value.dtype] if hasattr(value, "dtype") else list(getattr(value, "dtypes", []))
-    size = whole // max(len(types), 1) if isinstance(whole := getattr(value, "size", 2), int) else 2
+    elements = getattr(value, "size", 2)
+    size = elements // max(len(types), 1) if isinstance(elements, int) else 2  # of each column
     types = [own if isinstance(own, np.dtype) else object for own in types]
     return [np.broadcast_to(np.empty((), own), size) for own in types]
 

@@ -72,9 +72,12 @@ class Commands:
         paths = [folder / name for folder in folders for name in names]
         if "PYTHONPATH" not in self.env and any(name.startswith("python") for name in used):
             paths += _own_python_folders()
-        copied = [*sources["digests"], *sources["subfolders"], "."] if sources and paths else []
-        tracked = {os.path.normpath(Path(sources["folder"], n)) for n in copied if sources}
-        return [str(path) for path in paths if path.exists() and str(path) not in tracked]
+        found = [str(path) for path in paths if path.exists()]
+        if not (found and sources):
+            return found
+        copied = *sources["digests"], *sources["subfolders"], "."
+        tracked = {os.path.normpath(Path(sources["folder"], name)) for name in copied}
+        return [path for path in found if path not in tracked]
 
     @cached_property
     def missing(self) -> str:

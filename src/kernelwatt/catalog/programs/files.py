@@ -10,6 +10,7 @@ from pathlib import Path
 
 from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.catalog import contents, folders
+from kernelwatt.catalog.programs import makefiles
 from kernelwatt.catalog.programs.definition import SourceFiles
 
 MAX_FILES = 50_000
@@ -28,10 +29,6 @@ _GZIP = b"\x1f\x8b"
 _KEY = re.compile(rb"""\b(\w+)["']?\s*:""")
 _STUDY_KEYS = ({b"programs", b"backends"}, {b"experiments", b"workload"}, {b"extends", b"name"})
 """A YAML file with both keys of one of these pairs is a study."""
-_TARGETS_WITH_RECIPE = re.compile(r"^([\w./ -]+):(?!:?=).*\r?\n\t", re.MULTILINE)
-_ASSIGNMENT = re.compile(r"^(\w+)[ \t]*[:?]{0,2}=[ \t]*([^#\r\n]{0,4096})", re.MULTILINE)
-_VARIABLE = re.compile(r"\$[({](\w+)[)}]")
-_PHONY = re.compile(r"^\.PHONY\s*:(.*)", re.MULTILINE)
 
 
 def matching(item: str, folder: Path) -> list[Path]:
@@ -167,25 +164,9 @@ def _make_targets(folder: Path, names: list[str]) -> set[str]:
     """Return the names of the files for which a makefile has a recipe of their own."""
     targets: set[str] = set()
     for makefile in (Path(name) for name in names if Path(name).name in folders.MAKEFILES):
-        text = _with_variables_expanded(text_of(folder / makefile))
-        words = set(" ".join(_TARGETS_WITH_RECIPE.findall(text)).split())
-        words -= set(" ".join(_PHONY.findall(text)).split())
-        # A build starts from these, even if a rule can renew them.
-        made = (w for w in words if w != "configure" and not folders.is_build_file(Path(w)))
+        made = makefiles.targets(text_of(folder / makefile))
         targets.update(os.path.normpath(makefile.parent / word) for word in made)
     return targets
-
-
-def _with_variables_expanded(makefile: str) -> str:
-    """Put in the variables that a makefile sets, so that a target such as $(HEADER) is seen."""
-    values: dict[str, str] = {}
-
-    def expanded(text: str) -> str:
-        return _VARIABLE.sub(lambda found: values.get(found[1], found[0]), text)
-
-    for name, value in _ASSIGNMENT.findall(makefile):
-        values[name] = expanded(value).strip()[:4096]
-    return expanded(makefile)
 
 
 def _matches(name: str, pattern: str) -> bool:

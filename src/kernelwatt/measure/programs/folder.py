@@ -74,8 +74,8 @@ class WorkingCopy:
 def _remove_additions(folder: Path, before: Listing) -> str:
     """Remove what was added to a folder and return "". If a file has changed, return its name."""
     now = dict(_listing(folder))
-    for name, _ in before.items() - now.items():
-        return os.path.relpath(name, folder)
+    if changed := [name for name in before if now.get(name) != before[name]]:
+        return os.path.relpath(changed[0], folder)
     for name in sorted(now.keys() - before.keys(), reverse=True):
         (os.unlink if now[name][1:] else os.rmdir)(name)
     return ""
