@@ -145,9 +145,17 @@ def test_no_protocol_sorts_keys_that_are_sorted_already(protocol):
         def synchronize(self):
             events.append("|")
 
+        def time(self, work, enqueue_s):
+            events.append("[")
+            seconds = super().time(work, enqueue_s)
+            events.append("]")
+            return seconds
+
     outcome = measure(Watched, Sort(N, "u32"), Host(), {"name": protocol, "budget_s": 0.01}, 0)
     assert outcome["status"] == "ok"
-    assert (f"|{'copysort' * 50}|" in "".join(events)) == (protocol == "batch")
+    log = "".join(events)
+    assert (f"|{'copysort' * 50}|" in log) == (protocol == "batch")
+    assert ("copy[sort]" in log) == (protocol != "batch")  # the copy is not timed
 
 
 def test_an_input_that_the_host_cannot_hold_is_refused_before_it_is_made(monkeypatch):
