@@ -1,9 +1,13 @@
 """Jobs for programs that are shell scripts, made without a study or a build."""
 
+from kernelwatt.measure.programs import process
+from kernelwatt.records import codec, formats
 from support.records import record
 
 ANSWER = r"sum = (\S+)"
 TIMER = {"pattern": r"took (\S+) ms", "unit_s": 1e-3}
+RIGHT = "echo sum = 42"
+COUNT = 'echo >> "$LOG"; run=$(wc -l < "$LOG")\n'
 
 
 def command(folder, script, backend="shell", **fields):
@@ -48,3 +52,9 @@ def job(tmp_path, script, timer=None, check=(), launcher=(), **fields):
         "profiler": "",
         "timed": True,
     }
+
+
+def measured(own, outcome=None):
+    """Return the job's record as it would be read back from the store."""
+    made = formats.stamped(own["record"] | (outcome or process.measure(own)))
+    return codec.decode(codec.encode(made))

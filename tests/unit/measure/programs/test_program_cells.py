@@ -1,9 +1,7 @@
-"""Measuring a program's cell, with real processes."""
+"""Timing and checking a program's cell, with real processes."""
 
 import hashlib
-import io
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,38 +9,16 @@ from time import monotonic
 
 import psutil
 import pytest
-from support import needs, processes, records
+from support import records
 from support.paths import importing_from
-from support.profiles import database
-from support.program_jobs import TIMER, command, job
+from support.program_jobs import COUNT, RIGHT, TIMER, command, job, measured
 
-from kernelwatt.analysis import cells_csv, uncertainty, warnings
-from kernelwatt.analysis.speed_ups import speed_ups
-from kernelwatt.execution import cell_process, profiling
+from kernelwatt.analysis import cells_csv, warnings
+from kernelwatt.execution import cell_process
 from kernelwatt.execution.console import Console
-from kernelwatt.measure import energy, sampling
-from kernelwatt.measure.profilers import whole_run
-from kernelwatt.measure.profilers.nsys_database import Capture, Event
-from kernelwatt.measure.programs import output, process, ranks, runs
+from kernelwatt.measure.programs import output, process, runs
 from kernelwatt.measure.programs.program import Program, RunFailed
 from kernelwatt.planning.provenance import publishable
-from kernelwatt.records import codec, formats
-
-RIGHT = "echo sum = 42"
-COUNT = 'echo >> "$LOG"; run=$(wc -l < "$LOG")\n'
-
-
-@pytest.fixture(autouse=True)
-def log(tmp_path, monkeypatch):
-    monkeypatch.setattr(sampling, "WARM_UP_S", 0)
-    monkeypatch.setenv("LOG", str(tmp_path / "log"))
-    return tmp_path / "log"
-
-
-def measured(own, outcome=None):
-    """Return the job's record as it would be read back from the store."""
-    made = formats.stamped(own["record"] | (outcome or process.measure(own)))
-    return codec.decode(codec.encode(made))
 
 
 def test_its_own_timer_is_the_kernel_time_and_the_process_is_the_total(tmp_path):
@@ -249,177 +225,3 @@ def test_every_output_says_that_no_answer_was_checked_and_that_clocks_are_mixed(
     assert "the time of shell is a whole process" in page
     assert "passed its check" not in page
     assert "poisoned" not in page
-
-
-class TestRanks:
-    def launcher(self, tmp_path, version=""):
-        body = f'[ "$1" = --version ] && echo {version} && exit\n'
-        processes.script(tmp_path, body + 'for r in 0 1; do MPI_LOCALRANKID=$r "$@"; done')
-        return [str(tmp_path / "my launcher")]
-
-    def test_separate_runs_of_one_rank_are_refused(self, tmp_path):
-        made = measured(job(tmp_path, RIGHT, launcher=self.launcher(tmp_path), ranks=2))
-        assert made["status"] == "failed"
-        assert "as 2 separate runs would" in made["reason"]
-
-    @pytest.mark.parametrize(("version", "status"), [("Open MPI", "failed"), ("HYDRA", "ok")])
-    def test_the_launcher_must_be_of_the_linked_mpi(self, tmp_path, monkeypatch, version, status):
-        real = ranks.output_of
-        linked = "libmpi.so.12 => /lib/libmpi.so.12"
-        monkeypatch.setattr(ranks, "output_of", lambda *w: linked if w[0] == "ldd" else real(*w))
-        made = measured(job(tmp_path, RIGHT, launcher=self.launcher(tmp_path, version), ranks=2))
-        assert made["status"] == status
-        assert "MPICH" in (made["reason"] or made["mpi"]["library"])
-
-    def test_ranks_that_disagree_are_refused_though_the_last_is_right(self, tmp_path, monkeypatch):
-        monkeypatch.setattr(ranks, "output_of", lambda *_: "libmpi.so.12 HYDRA")
-        script = "echo sum = $((41 + MPI_LOCALRANKID))"
-        made = measured(job(tmp_path, script, launcher=self.launcher(tmp_path), ranks=2))
-        assert (made["status"], "different results" in made["reason"]) == ("failed", True)
-
-    @pytest.mark.slow
-    def test_the_launchers_banner_does_not_hide_a_crashed_ranks_output(self, tmp_path):
-        mpiexec = shutil.which("mpiexec", path=Path(sys.prefix, "bin")) or needs.program("mpiexec")
-        script = "echo last words; sleep 0.2; kill -SEGV $$"
-        made = measured(job(tmp_path, script, launcher=[mpiexec, "-n", "1"]))
-        assert (made["status"], "last words" in made["reason"]) == ("failed", True)
-
-    def test_the_ranks_take_the_gpus_in_turn(self, tmp_path, log):
-        script = f'echo $CUDA_VISIBLE_DEVICES >> "$LOG"; [ $MPI_LOCALRANKID = 1 ] || {RIGHT}'
-        own = job(tmp_path, script, launcher=self.launcher(tmp_path), ranks=2, device_kind="gpu")
-        own["rank_gpus"], own["target"]["platform"] = ["GPU-a", "GPU-b"], "cuda"
-        made = measured(own)
-        assert log.read_text().split()[:2] == ["GPU-a", "GPU-b"]
-        assert (made["mpi"]["cards"], made["mpi"]["communication_s"]) == (2, None)
-
-    @pytest.mark.slow
-    def test_real_ranks_are_timed_and_their_memory_is_the_largest_ranks(self, tmp_path):
-        needs.modules("mpi4py")
-        mpiexec = shutil.which("mpiexec", path=Path(sys.prefix, "bin")) or needs.program("mpiexec")
-        code = (
-            "from mpi4py import MPI; w = MPI.COMM_WORLD; b = b'x' * (w.rank * 300_000_000);"
-            " s = w.reduce(21); w.rank or print('sum =', s)"
-        )
-        script = f"exec '{sys.executable}' -c \"{code}\""
-        made = measured(job(tmp_path, script, launcher=[mpiexec, "-n", "2"], ranks=2))
-        assert made["status"] == "ok", made["reason"]
-        assert 300e6 < made["usage"]["peak_host_bytes"] < 500e6
-
-
-def test_gpu_memory_is_what_the_gpu_loses_during_the_first_runs(tmp_path, monkeypatch):
-    taken, seen = tmp_path / "taken", tmp_path / "seen"
-
-    class Monitor:
-        def __init__(self, uuid):
-            self.conditions, self.driver = lambda: {"other_processes": 0}, lambda: "580"
-
-        def free_bytes(self):
-            if not taken.exists():
-                return 8 * 10**9
-            seen.touch()
-            return 7 * 10**9
-
-    monkeypatch.setattr("kernelwatt.measure.programs.gpus.import_module", lambda _: Monitor)
-    Monitor.Monitor = Monitor
-    wait = f"for i in $(seq 500); do [ -e '{seen}' ] || sleep 0.01; done"
-    script = f"{COUNT}[ $run = 1 ] && touch '{taken}' && {wait}; rm -f '{taken}'; {RIGHT}"
-    own = job(tmp_path, script, device_kind="gpu")
-    own["target"] |= {"device_platform": "cuda", "uuid": "GPU-a"}
-    monkeypatch.setattr(process.timing, "MEMORY_RUNS", 1)
-    made = measured(own)
-    assert made["usage"]["peak_device_bytes"] == 10**9
-    assert made["conditions"][0]["other_processes"] == 1
-    assert measured(own)["usage"]["peak_device_bytes"] is None
-
-
-@pytest.mark.parametrize("wrong_run", [0, 6])
-def test_every_metered_run_is_checked_and_our_own_share_is_left_out(
-    tmp_path, monkeypatch, wrong_run
-):
-    def five_runs(run_once, work, protocol, meter, run_s):
-        for _ in range(5):
-            run_once()
-        return {"source": "RAPL", "idle_power_w": 1, "total": records.loop(1, uncertainty_j=0)}
-
-    monkeypatch.setattr(energy, "of_program", five_runs)
-    monkeypatch.setattr(energy, "meter_for", lambda _: io.StringIO())
-    script = f"{COUNT}[ $run = {wrong_run} ] && echo sum = 41 || {RIGHT}"
-    made = measured(job(tmp_path, script, kind="energy", protocol="sustained"))
-    if wrong_run:
-        assert (made["status"], "energy" in made) == ("wrong", False)
-    else:
-        total = made["energy"]["total"]
-        assert total["joules_per_unit"] < 1
-        assert total["joules_per_unit"] + total["uncertainty_j"] == pytest.approx(1)
-
-
-NSYS = """
-if [ "$1" = export ]; then cp "$(dirname "$0")/export" "$4"; exit; fi
-echo "$@" > "$(dirname "$0")/arguments"
-until [ "$1" = --output ]; do shift; done
-report=$2; shift 2; "$@"; echo sum = Generating; env > "$report"
-"""
-
-
-def test_the_time_that_nsys_itself_takes_is_not_the_programs(tmp_path):
-    subprocess.run([*whole_run.wrapper("nsys", tmp_path), os.devnull, "true"], check=True)
-    for name, seconds in ("idle", 100), ("start", 101), ("end", 107):
-        os.utime(tmp_path / name, (seconds, seconds))
-    kernel = Event("kernels", "step", 3 * 10**9, 5 * 10**9, 1)
-    capture = Capture([kernel], {}, False, duration_ns=9 * 10**9, epoch_ns=100 * 10**9)
-    parts = whole_run.break_down(capture, tmp_path)["breakdown"]
-    assert parts == {"start_up_s": 1, "kernels_s": 2, "copies_s": 0, "rest_s": 2}
-
-
-def test_nsys_runs_the_program_itself_and_the_report_divides_its_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", importing_from()["PYTHONPATH"])
-    processes.script(tmp_path, NSYS)
-    database(
-        tmp_path / "export",
-        api=[("cudaMalloc", 100, 390, 1)],
-        copies=[(1, 400, 600, 2)],
-        kernels=[("step", 500, 700, 3), ("step", 650, 800, 4)],
-        duration_ns=1000,
-    )
-    own = job(tmp_path, "printf 'sum = %s' $SUM", TIMER, kind="profile", protocol="nsys")
-    own["profiler"], own["program"]["command"]["env"] = str(tmp_path / "my launcher"), {"SUM": "42"}
-    made = measured(own, profiling.run(own, io.StringIO()))
-    parts = {"start_up_s": 4e-7, "kernels_s": 3e-7, "copies_s": 1e-7, "rest_s": 2e-7}
-    assert made["profile"]["breakdown"] == parts
-    arguments = (tmp_path / "arguments").read_text()
-    assert arguments.endswith(" ./program\n")
-    assert "capture-range" not in arguments
-    assert "LOG=" not in Path(made["profile"]["native_report"]).read_text()
-    assert "Start-up 400 ns Kernels 300 ns" in records.text([made], plots=False)
-    cell = measured(job(tmp_path, RIGHT))
-    cell["timing"]["total_s"] = 7e-7
-    page = records.text([cell, made], plots=False)
-    assert "Start-up (estimated) 200 ns 28.6% 400 ns Kernels 300 ns 42.9% 300 ns" in page
-
-
-def test_the_report_says_which_cells_shared_a_process():
-    shared = records.record("mine", workload="life", provenance={"shared_process": True})
-    assert "in their caller's process" in records.text([shared], plots=False)
-    mixed = records.text([shared, records.record()], plots=False)
-    assert "in a fresh process, except those from kernelwatt.bench" in mixed
-
-
-def test_speed_ups_compare_whole_processes_if_only_some_have_a_timer():
-    def cell(backend, kernel_s, total_s, clock):
-        made = records.record(backend, kernel_s, provenance={"program": {}})
-        made["timing"] |= {"total_s": total_s, "clock": clock, "phases_s": {}}
-        return made
-
-    omp = cell("omp", 1, 8, "program")
-    for clock, speed_up in ("process", 0.5), ("program", 4):
-        rows = speed_ups([cell("serial", 4, 4, clock), omp]).rows
-        assert [row.over_one_core for row in rows] == [1, speed_up]
-    page = records.text([cell("serial", 4, 4, "process"), omp], plots=False)
-    assert "compares whole processes" in page
-
-
-def test_a_small_programs_memory_has_bounds_of_its_own_size():
-    cell = records.record(provenance={"program": {}}, usage={"peak_host_bytes": 1_500_000})
-    value, low, high = uncertainty.host_memory([cell])
-    assert 0.9 * value < low < value < high < 1.1 * value
