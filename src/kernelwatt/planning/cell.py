@@ -43,7 +43,7 @@ class Cell:
     """The number of cluster nodes that its ranks need."""
     repeat: int = 1
     reference_axes: Axes | None = None
-    """The axes with which a program's reference runs, if they are not the cell's own."""
+    """The ranks and threads with which a program's reference runs. None means the cell's own."""
 
     @property
     def ranks(self) -> int:

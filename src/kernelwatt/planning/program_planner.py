@@ -133,7 +133,7 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
 
     @cached_property
     def _all_commands(self) -> list[Commands]:
-        """The backend's commands, and then its reference's if those are others."""
+        """The backend's commands, and then its reference's unless the two are the same."""
         runs = (self.backend, self.axes), (self.backend.reference, self.reference_axes)
         filled = (
             program_commands.filled(backend, self.device, self._values(axes))

@@ -34,7 +34,7 @@ class WorkingCopy:
         """Undo what a run did, so that the next finds no checkpoint or result to reuse.
 
         Raises:
-            BuildChanged: That cannot be done.
+            BuildChanged: The run changed a file in the built folder, which cannot be undone.
         """
         if changed := self._clean_original():
             cause = f"it changes {changed} in the built folder, where later runs would see it"
@@ -51,7 +51,11 @@ class WorkingCopy:
         self._folder.cleanup()
 
     def _clean_original(self) -> str:
-        """Return the name of a file that a run has changed, after discarding the build, or ""."""
+        """Remove the files that a run added to the built folder.
+
+        If the run changed a file there, discard the build and return that file's name. Otherwise
+        return "".
+        """
         changed = ""
         with suppress(OSError):  # another cell may be at work there, or have discarded the build
             if self._link and self._original:
