@@ -1,11 +1,15 @@
 #include "kernelwatt.cuh"
 
+// ITEMS is the tunable `items` of cuda_.py: the number of cups that each thread cools.
 __global__ void cool(const Real* start, Real* end, int64_t n, int steps, Real keep, Real gain) {
-  for (int64_t i = thread_index(); i < n; i += thread_count()) {
-    Real t = start[i];
-    for (int step = 0; step < steps; ++step) t = keep * t + gain;
-    end[i] = t;
-  }
+  const int64_t first = int64_t(blockIdx.x) * blockDim.x * ITEMS + threadIdx.x;
+  Real t[ITEMS];
+  for (int k = 0; k < ITEMS; ++k)
+    t[k] = first + k * blockDim.x < n ? start[first + k * blockDim.x] : 0;
+  for (int step = 0; step < steps; ++step)
+    for (int k = 0; k < ITEMS; ++k) t[k] = keep * t[k] + gain;
+  for (int k = 0; k < ITEMS; ++k)
+    if (first + k * blockDim.x < n) end[first + k * blockDim.x] = t[k];
 }
 
 // An array arrives as a pointer, Python's int as int64_t, and its float as double.

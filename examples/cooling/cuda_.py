@@ -5,7 +5,11 @@ from .problem import GAIN, KEEP
 
 
 class Cuda(GpuBackend):
-    note = "A grid-stride loop in CUDA C."
+    note = "CUDA C, with several cups for each thread."
+    # The first values are the defaults. `tune: time` in a study searches all the combinations.
+    tunables = {"block": [256, 32, 64, 128, 512, 1024], "items": [4, 1, 2, 8, 16]}
+    block: int
+    items: int
 
     def allocate(self) -> None:
         self.start = self.device.malloc(self.problem.n, self.problem.dtype)
@@ -16,5 +20,5 @@ class Cuda(GpuBackend):
 
     def run(self) -> None:
         n, steps = self.problem.n, self.problem.steps
-        self.grid = self.device.stride_grid(n)
-        self.device.call("run", *self.grid, self.start, self.end, n, steps, KEEP, GAIN)
+        blocks = -(-n // (self.block * self.items))
+        self.device.call("run", blocks, self.block, self.start, self.end, n, steps, KEEP, GAIN)

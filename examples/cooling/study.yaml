@@ -7,5 +7,6 @@ experiments:
     max_n: {cpu: 1e6}
     # precisions: [f32, f64]
     # params: {steps: [1, 100]}
+    # tune: time
     # energy: [1e7]
     # profilers: {nsys: [1e7]}

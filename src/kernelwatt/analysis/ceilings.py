@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kernelwatt.analysis.groups import machine, rate
 from kernelwatt.api.precisions import HALF_EPSILON
+from kernelwatt.api.problem import memory_limit
 from kernelwatt.records.key import group_by
 from kernelwatt.records.kinds import CEILING
 from kernelwatt.records.schema import Needs, Record
@@ -73,7 +74,7 @@ class Ceilings:
         cache_bytes = record.get("provenance", {}).get("hardware", {}).get("cache_bytes")
         cached = min(cache_bytes / max(need["data_bytes"], 1), 1) if cache_bytes else 0
         traffic = need["read_bytes"] + need["written_bytes"]
-        memory = "copy bandwidth" if need["read_bytes"] >= traffic / 4 else "write bandwidth"
+        memory = f"{memory_limit(need['read_bytes'], need['written_bytes'])} bandwidth"
         amounts = {memory: traffic, f"{record['precision']} rate": need["flops"]}
         amounts = {limit: amount for limit, amount in amounts.items() if amount > 0}
         is_half = record["precision"] in HALF_EPSILON and need["flops"] > 0

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from kernelwatt.analysis import energy, repeats, unranked, warnings
+from kernelwatt.analysis import energy, repeats, tuning, unranked, warnings
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.csv_writer import csv_text
 from kernelwatt.analysis.groups import DEFAULT_ENERGY_PROTOCOL, RecordsByCell, rate
@@ -25,6 +25,7 @@ COLUMNS = (
     *("repeats", "pooled_kernel_s", "pooled_low_s", "pooled_high_s", "source_changed"),
     *("peak_host_bytes", "ranked", "prepares"),
     *("host_joules_per_unit", "total_host_joules_per_unit", "host_energy_reason", *LATER_AXES),
+    "winner",
 )
 
 
@@ -36,6 +37,11 @@ def cells_csv(records: list[Record]) -> str:
 def rows(records: list[Record]) -> Iterator[dict[str, object]]:
     """Yield a row for each cell record. A row may lack some of `COLUMNS`, or hold other keys."""
     unscreened_energies = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
+    all_tunings = tuning.tunings(records)
+    compared = {
+        (tuning.family(own.winner.cell), own.winner.cell["protocol"]["name"]) for own in all_tunings
+    }
+    winners = {repeats.key_of_any_repeat(own.winner.cell) for own in all_tunings}
     records = unranked.screened(records)
     ceilings, energies = Ceilings(records), RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
     pools = {cell_key: _pooled(own) for cell_key, own in repeats.repeated(records).items()}
@@ -47,6 +53,8 @@ def rows(records: list[Record]) -> Iterator[dict[str, object]]:
             row["warnings"] = "; ".join([*doubts, *others])
         if pools and "timing" in cell:
             row |= pools.get(repeats.pooling_key(cell), {})
+        if compared and (tuning.family(cell), cell["protocol"]["name"]) in compared:
+            row["winner"] = "timing" in cell and repeats.key_of_any_repeat(cell) in winners
         yield row
 
 
@@ -60,12 +68,13 @@ def _pooled(own: list[Record]) -> dict[str, object]:
 
 
 def base_row(record: Record) -> dict[str, object]:
-    """Return the record's fields as a row, with its parameters as JSON and its protocol's name."""
+    """Return the record's fields as a row, with parameters and tunables as JSON."""
     params = json.dumps(record["params"], sort_keys=True)
     return {
         **record,
         **key.columns(record),
         "params": params,
+        "tunables": json.dumps(record.get("tunables", {}), sort_keys=True),
         "protocol": record["protocol"]["name"],
     }
 

@@ -10,11 +10,12 @@ import pandas as pd
 from kernelwatt.analysis.cells_csv import COLUMNS, rows
 from kernelwatt.analysis.frame_display import Cells
 from kernelwatt.analysis.groups import key_in_bundle, machine
+from kernelwatt.analysis.tuning import family
 from kernelwatt.api.errors import BadInput
 from kernelwatt.records import bundle
 from kernelwatt.records.codec import encode
 from kernelwatt.records.key import Axes, group_by
-from kernelwatt.records.kinds import CEILING, CELL
+from kernelwatt.records.kinds import CEILING, CELL, KINDS, SEARCH
 from kernelwatt.records.schema import Record
 
 _INTEGER_AXES = [name for name, hint in get_type_hints(Axes).items() if hint in (int, int | None)]
@@ -33,7 +34,7 @@ _TYPES = {
         *(name for name in COLUMNS if name.endswith(("_s", "joules_per_unit"))),
         *("rate", "limit_share"),
     ),
-    "boolean": ("in_cache",),
+    "boolean": ("in_cache", "winner"),
     "bool": ("ranked",),
 }
 
@@ -45,7 +46,7 @@ class _Cell(dict[str, Any]):
     """
 
     related: list[Record]
-    """Its machine's ceilings, and its energy records and profiles. They have no rows."""
+    """Its machine's ceilings, and its energy records, profiles and searches. They have no rows."""
     source: str
 
 
@@ -75,10 +76,14 @@ def frame_of(records: list[Record], sources: Mapping[str, str] | None = None) ->
         name: pd.Series([row.get(name) for row in table], dtype=types.get(name)) for name in COLUMNS
     }
     ceilings = group_by(CEILING.select(records), machine)
-    others = group_by((r for r in records if not (CELL.matches(r) or CEILING.matches(r))), _cell)
+    searches = group_by(SEARCH.select(records), family)
+    others = group_by(
+        (r for r in records if KINDS.get(r["kind"]) not in (CELL, CEILING, SEARCH)), _cell
+    )
     cells = [_Cell(record) for record in CELL.select(records)]
     for cell, record in zip(cells, CELL.select(records), strict=True):
         cell.related = [*ceilings.get(machine(record), []), *others.get(_cell(record), [])]
+        cell.related += searches.get(family(record), [])
         cell.source = (sources or {}).get(record["backend"], "")
     return Cells({**columns, "record": pd.Series(cells, dtype=object)})
 

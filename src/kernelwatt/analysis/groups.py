@@ -1,7 +1,7 @@
 """Group records that may be compared, label them, and derive simple values from their times."""
 
 import json
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from kernelwatt.records.key import Axes, CellKey, group_by
@@ -53,8 +53,15 @@ def label(record: Record, **axes: Any) -> str:
     Keyword arguments replace the record's own values of those axes.
     """
     values = Axes.of(record)._replace(**axes).non_default()
-    details = ", ".join(count_text(value, name) for name, value in values.items())
+    changed = json.loads(values.pop("tunables", "{}"))
+    counts = [count_text(value, name) for name, value in values.items()]
+    details = ", ".join([*counts, variant_text(changed)] if changed else counts)
     return f"{record['backend']} ({details})" if details else record["backend"]
+
+
+def variant_text(values: Mapping[str, Any]) -> str:
+    """Return the values of some tunables, such as "tile=32, unroll=4"."""
+    return ", ".join(f"{name}={param_text(value)}" for name, value in values.items())
 
 
 def count_text(count: object, axis: str) -> str:

@@ -1,6 +1,7 @@
 """The base class of all backends."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -71,6 +72,17 @@ class Backend(ABC, Generic[P]):
     Write them as string literals. Paths are relative to the backend's file. The headers and
     libraries that they lead to count as its sources.
     """
+    tunables: Any
+    """Settings that leave the answer the same, as in `tunables = {"tile": [16, 8, 32]}`.
+
+    The first value is the default. The backend reads `self.tile`, and its .cu file the macro
+    `TILE`. Write numbers, strings, True or False, and use no name from elsewhere in the file.
+    """
+    restrictions: Any
+    """Conditions that a variant must meet, as in `restrictions = ["tile * unroll <= 64"]`.
+
+    They may use the tunables, `n`, `precision` and the problem's parameters.
+    """
     own_streams: ClassVar[bool | None] = None
     """Whether a plugin's run uses CUDA streams other than the default one.
 
@@ -90,6 +102,13 @@ class Backend(ABC, Generic[P]):
     For a plugin, the default is the number of threads that work during a run. If the study sets
     `threads`, the record has that number instead.
     """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        tunables = vars(cls).get("tunables")
+        for name, values in tunables.items() if isinstance(tunables, dict) else ():
+            if isinstance(values, list | tuple | range) and values and not hasattr(Backend, name):
+                setattr(cls, name, values[0])
 
     def __init__(self, problem: P, device: Runtime) -> None:
         self.problem = problem
@@ -190,3 +209,12 @@ class Backend(ABC, Generic[P]):
         """
         output = getattr(self, self.outputs[0])
         return output if isinstance(output, np.ndarray) else self._own_device.view(output)
+
+
+def variant_of(backend: type[Backend[Any]], values: Mapping[str, Any]) -> type[Backend[Any]]:
+    """Return the backend with these values for its tunables.
+
+    It is a subclass, because the backend itself may be the reference that checks the variant.
+    """
+    members = {**values, "__module__": backend.__module__}
+    return type(backend)(backend.__name__, (backend,), members) if values else backend  # type: ignore[misc]

@@ -82,6 +82,11 @@ class Demand(NamedTuple):
     bound_by: str = ""
 
 
+def memory_limit(read_bytes: float, written_bytes: float) -> str:
+    """Return the ceiling that applies to this traffic: "copy", or "write" if it reads little."""
+    return "copy" if read_bytes >= (read_bytes + written_bytes) / 4 else "write"
+
+
 def parameter(default: float, low: float, high: float, meaning: str) -> Any:
     """Declare a field of a problem as a number that a study may set.
 

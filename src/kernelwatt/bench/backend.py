@@ -11,9 +11,10 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.bench import arrays
 from kernelwatt.bench.answers import MAX_SEPARATE_NUMBERS
 from kernelwatt.bench.code import is_users_module
-from kernelwatt.bench.function import Function, with_defaults
+from kernelwatt.bench.function import Function, with_values
 from kernelwatt.bench.problem import FunctionProblem
 from kernelwatt.bench.runtime import SharedProcess
+from kernelwatt.records.search import Variant
 
 
 class FunctionBackend(Backend[FunctionProblem]):
@@ -75,9 +76,9 @@ def _on_host(part: Any) -> Any:
     return arrays.to_numpy(part)
 
 
-def backend_for(function: Function) -> type[FunctionBackend]:
-    """Return a new backend class that calls the function."""
-    members = {"call": staticmethod(with_defaults(function)), "library": function.arrays}
+def backend_for(function: Function, variant: Variant) -> type[FunctionBackend]:
+    """Return a new backend class that calls the function with these values for its tunables."""
+    members = {"call": staticmethod(with_values(function, variant)), "library": function.arrays}
     return type("Function", (FunctionBackend,), members)
 
 

@@ -8,14 +8,16 @@ from typing import Any
 
 import pandas as pd
 
+from kernelwatt.analysis import units
 from kernelwatt.analysis.frame import frame_of
+from kernelwatt.analysis.tuning import tunings
 from kernelwatt.api.errors import BadInput, unknown
 from kernelwatt.api.problem import Demand
 from kernelwatt.api.tolerances import Tolerance
 from kernelwatt.bench import options as keys
 from kernelwatt.bench import process
 from kernelwatt.bench.devices import Devices
-from kernelwatt.bench.function import Function, as_function, by_name, printable
+from kernelwatt.bench.function import Function, as_function, by_name, printable, space_of
 from kernelwatt.bench.measured import MeasuredFunction
 from kernelwatt.bench.problem import Workload, declared
 from kernelwatt.bench.records import Recorder
@@ -62,7 +64,8 @@ def bench(
         ceilings: Whether to measure the devices' limits too, for the column `limit_share`.
         experiment: The other keyword arguments are an experiment's keys: `sizes`, `precisions`,
             `params`, `threads`, `budget_s`, `timeout_s`, `protocol`, `max_n`, `backends`, `energy`
-            (sizes, or True for all) and `workload` (a name for the report).
+            (sizes, or True for all), `tunables`, `tune`, `max_variants` and `workload` (a name for
+            the report).
 
     Returns:
         A DataFrame as from `load`, with a row for each function, size, precision and so on.
@@ -83,6 +86,8 @@ def bench(
     options = keys.read(experiment, named)
     _check_params(options, {"inputs": inputs, "work": work, "demand": demand})
     reference_name, right = _reference(reference, named)
+    for name in options.backends:
+        space_of(named[name]).check_names({key for params in options.params for key in params})
     chosen = {name: named[name] for name in options.backends}
     records: list[Record] = []
     libraries = (function.arrays for function in (*chosen.values(), right))
@@ -105,6 +110,11 @@ def bench(
             where = "this exception's `cells`: in a notebook, `sys.last_value.cells`"
             interrupt.add_note(f"The rows that were finished ({len(cells)}) are in {where}.")
             raise
+    for own in tunings(records):
+        cell = own.winner.cell
+        print(
+            f"{cell['backend']} at n={units.size(cell['n'])}: {own.summary}\n  {own.line_to_paste}"
+        )
     return frame_of(records, sources)
 
 

@@ -1,7 +1,7 @@
 """`Function`, and the names of the functions that `bench` is given."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from itertools import islice
@@ -10,7 +10,10 @@ from typing import Any
 import numpy as np
 
 from kernelwatt.api.errors import BadInput, quote
+from kernelwatt.catalog.declared_tunables import restrictions_in
+from kernelwatt.catalog.tunables import Space
 from kernelwatt.config import parsers
+from kernelwatt.records.search import Variant
 
 LIBRARIES = ("numpy", "cupy", "torch", "jax")
 
@@ -23,7 +26,8 @@ class Function:
         f: Any callable that takes the arguments from `inputs`, and returns its answer.
         arrays: "numpy", "cupy", "torch" or "jax". Each array from `inputs` is copied to that
             library before the timer starts. PyTorch and JAX use the GPU if they have one.
-        tunables: Keyword arguments for `f`, each with a list of values. It gets the first value.
+        tunables: Keyword arguments for `f`, each with a list of values. The first is the default.
+        restrictions: Conditions that the tunables must meet, such as "tile * unroll <= 64".
         note: A remark for the report, such as a change of algorithm.
 
     Raises:
@@ -37,6 +41,7 @@ class Function:
     _: KW_ONLY
     arrays: str = "numpy"
     tunables: Mapping[str, Any] = field(default_factory=dict)
+    restrictions: Sequence[str] = ()
     note: str = ""
 
     def __post_init__(self) -> None:
@@ -47,12 +52,20 @@ class Function:
         object.__setattr__(self, "arrays", parsers.choice(library, "kind of arrays", LIBRARIES))
         object.__setattr__(self, "tunables", _tunables(self.tunables))
         object.__setattr__(self, "note", str(self.note))
+        try:
+            object.__setattr__(self, "restrictions", restrictions_in(self.restrictions))
+        except BadInput as error:
+            raise BadInput(f"restrictions: {error}") from None
 
 
-def with_defaults(function: Function) -> Callable[..., Any]:
-    """Return the callable to time, which has the first value of each tunable."""
-    defaults = {name: values[0] for name, values in function.tunables.items()}
-    return partial(function.f, **defaults) if defaults else function.f
+def space_of(function: Function) -> Space:
+    """Return the function's tunables and restrictions."""
+    return Space(function.tunables, tuple(function.restrictions))
+
+
+def with_values(function: Function, variant: Variant) -> Callable[..., Any]:
+    """Return the callable to time, which has these values for its tunables."""
+    return partial(function.f, **variant) if variant else function.f
 
 
 def as_function(given: Any) -> Function:
@@ -107,7 +120,10 @@ def _tunables(given: object) -> dict[str, list[Any]]:
     if not (isinstance(given, Mapping) and all(str(name).isidentifier() for name in given)):
         raise BadInput('tunables: give the values of keyword arguments, as in {"tile": [16, 32]}')
     try:
-        return {name: list(map(plain_value, listed(values))) for name, values in given.items()}
+        return {
+            name: list(dict.fromkeys(map(plain_value, listed(values))))
+            for name, values in given.items()
+        }
     except BadInput as error:
         raise BadInput(f"tunables: {error}") from None
 

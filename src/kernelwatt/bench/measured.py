@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from copy import copy
 from typing import NamedTuple
 
 from kernelwatt.api.errors import BadInput
@@ -10,14 +11,16 @@ from kernelwatt.bench.audit import PROBES, FunctionCell, State
 from kernelwatt.bench.backend import FunctionBackend, backend_for, try_once
 from kernelwatt.bench.code import CACHED_FUNCTION, Code
 from kernelwatt.bench.devices import Devices, keeping_precision
-from kernelwatt.bench.function import Function, with_defaults
+from kernelwatt.bench.function import Function, space_of, with_values
 from kernelwatt.bench.problem import FunctionProblem
 from kernelwatt.bench.runtime import SharedProcess
 from kernelwatt.measure import energy, timing
 from kernelwatt.measure.audit import probes, remembered
 from kernelwatt.measure.audit.cell import TimedCell
 from kernelwatt.measure.power.meter import Meter
+from kernelwatt.measure.tuning.trial import Trials
 from kernelwatt.records.schema import Outcome, Protocol
+from kernelwatt.records.search import Variant
 from kernelwatt.runtimes import registry
 from kernelwatt.runtimes.host.threads import limited_to
 
@@ -42,8 +45,18 @@ class MeasuredFunction:
     def __init__(self, name: str, function: Function, devices: Devices) -> None:
         self.name, self.function, self._devices = name, function, devices
         self.device = devices.of[function.arrays]
-        self.code = Code(with_defaults(function))
+        self.space = space_of(function)
+        self.variant = self.space.default
+        self.code = Code(with_values(function, self.variant))
         self._state = State(function.f)
+
+    def with_tunables(self, values: Variant) -> "MeasuredFunction":
+        """Return the same function with these values in place of its defaults."""
+        if (variant := self.space.default | values) == self.variant:
+            return self
+        changed = copy(self)
+        changed.variant = variant
+        return changed
 
     def answer(self, problem: FunctionProblem) -> object:
         """Call the function once, as the reference, and return its answer on the host."""
@@ -53,7 +66,7 @@ class MeasuredFunction:
         # The audit calls the reference while another function has the GPU's runtime.
         device = self._devices.gpu() if self.device.kind == "gpu" else self._devices.open(library)
         with keeping_precision(library, problem.precision):
-            once = backend_for(self.function)(problem, device)
+            once = backend_for(self.function, self.variant)(problem, device)
             once.upload()
             once.run()
             device.synchronize()
@@ -89,6 +102,15 @@ class MeasuredFunction:
                 outcome["unranked"] = [*outcome.get("unranked", ()), _COPIES_ARE_TIMED]
             return {**outcome, "provenance": {"hardware": device.describe()}}
 
+    def try_quickly(
+        self, trials: Trials, problem: FunctionProblem, threads: int | None, timeout_s: float
+    ) -> Outcome:
+        """Check and time the function for a search. The outcome's `trials` hold the result."""
+        with process.time_limit(timeout_s), self._ready(problem, threads) as (backend, device, _):
+            return Outcome(
+                status="ok", reason="", trials=[trials.run(self.variant, backend, device)]
+            )
+
     def meter(
         self, problem: FunctionProblem, protocol: Protocol, threads: int | None, timeout_s: float
     ) -> Outcome:
@@ -106,7 +128,7 @@ class MeasuredFunction:
     @contextmanager
     def _ready(self, problem: FunctionProblem, threads: int | None) -> Iterator[_Ready]:
         """Call the function once, which also loads its libraries, and then limit their threads."""
-        library, backend = self.function.arrays, backend_for(self.function)
+        library, backend = self.function.arrays, backend_for(self.function, self.variant)
         device = self._devices.open(library, bool(self.code.names & _STREAM_NAMES))
         with ExitStack() as context:
             context.enter_context(keeping_precision(library, problem.precision))

@@ -9,24 +9,32 @@ import numpy as np
 
 from kernelwatt.api.errors import BadInput, quote, unknown
 from kernelwatt.api.precisions import PRECISIONS
-from kernelwatt.bench.function import listed, plain_value, printable
-from kernelwatt.config import parsers
-from kernelwatt.config.experiment import DEFAULT_BUDGET_S, DEFAULT_TIMEOUT_S, parse_protocol
+from kernelwatt.bench.function import Function, listed, plain_value, printable, space_of
+from kernelwatt.catalog.tunables import Space
+from kernelwatt.config import parsers, tunables
+from kernelwatt.config.experiment import (
+    DEFAULT_BUDGET_S,
+    DEFAULT_MAX_VARIANTS,
+    DEFAULT_TIMEOUT_S,
+    parse_max_variants,
+    parse_objective,
+    parse_protocol,
+)
+from kernelwatt.config.tunables import Grid
 from kernelwatt.records.kinds import CELL
+from kernelwatt.records.search import Variant
 
 T = TypeVar("T")
 GIVEN_NAMES = ("n", "dtype", "rng")
 """What `inputs` may ask for besides the parameters."""
 KEYS = (
     *("workload", "backends", "precisions", "sizes", "params", "threads", "max_n", "protocol"),
-    *("budget_s", "timeout_s", "energy"),
+    *("budget_s", "timeout_s", "energy", "tunables", "tune", "max_variants"),
 )
 _OWN_ARGUMENTS = "inputs", "reference", "rtol", "atol", "unit", "work", "demand", "ceilings"
 _NEEDS_A_STUDY = "that needs a process for each cell, so write a plugin and a study"
-_NO_TUNING = "each function is measured with the first value of its tunables"
 _UNSUPPORTED = {
     **dict.fromkeys(("profilers", "ranks", "repeats"), _NEEDS_A_STUDY),
-    **dict.fromkeys(("tune", "tunables"), _NO_TUNING),
     "energy_polling": "use energy=True, or write a plugin and a study",
     "devices": "a function runs where its arrays are, as in kw.Function(f, arrays='cupy')",
 }
@@ -50,10 +58,17 @@ class Options(NamedTuple):
     timeout_s: float
     energy: Collection[int]
     """The sizes at which to measure energy."""
+    tune: str
+    """The objective of the searches, or ""."""
+    max_variants: int
+    spaces: dict[str, Space]
+    """What to search, for each function that has a search."""
+    variants: dict[str, list[Variant]]
+    """The values to measure, for each function that has some listed and no search."""
 
 
-def read(given: dict[str, Any], names: Collection[str]) -> Options:
-    """Validate the keys for the functions of these names. A key that is None counts as absent."""
+def read(given: dict[str, Any], names: Mapping[str, Function]) -> Options:
+    """Validate the keys for these functions. A key that is None counts as absent."""
     given = {key: value for key, value in given.items() if value is not None}
     for key in given:
         if key in _UNSUPPORTED:
@@ -71,9 +86,18 @@ def read(given: dict[str, Any], names: Collection[str]) -> Options:
     sizes: list[int] = value("sizes", _sizes, [])
     sizes += energy if isinstance(energy, list) else []
     budget_s = value("budget_s", _seconds, DEFAULT_BUDGET_S)
+    backends = value("backends", partial(_each, partial(_function_name, names)), list(names))
+    declared = {name: space_of(names[name]) for name in backends}
+    grids: dict[str, list[Grid]] = value("tunables", partial(_tunables, declared), {})
+    tune = value("tune", lambda given: parse_objective(str(given)), "")
+    searched = {name: own for name, own in declared.items() if tune and own.values}
+    if tune and not searched:
+        raise BadInput("tune: no function has tunables: use kw.Function(f, tunables={...})")
+    if "max_variants" in given and not tune:
+        raise BadInput('max_variants limits a search: add tune="time"')
     return Options(
         workload=value("workload", printable, "bench"),
-        backends=value("backends", partial(_each, partial(_function_name, names)), list(names)),
+        backends=backends,
         precisions=value("precisions", partial(_each, _precision), []),
         sizes=sorted(set(sizes)),
         params=value("params", _params, [{}]),
@@ -82,7 +106,15 @@ def read(given: dict[str, Any], names: Collection[str]) -> Options:
         protocols=value("protocol", partial(_each, _protocol), [CELL.protocols[0]]),
         budget_s=budget_s,
         timeout_s=value("timeout_s", _seconds, max(DEFAULT_TIMEOUT_S, 10 * budget_s)),
-        energy=energy,
+        energy=_energy(True) if tune == "energy" else energy,
+        tune=tune,
+        max_variants=value(
+            "max_variants", lambda n: parse_max_variants(str(n)), DEFAULT_MAX_VARIANTS
+        ),
+        spaces={
+            name: tunables.narrowed(own, grids.get(name, [])) for name, own in searched.items()
+        },
+        variants={} if tune else {name: tunables.combinations(own) for name, own in grids.items()},
     )
 
 
@@ -129,6 +161,28 @@ def _max_n(names: Collection[str], given: Any) -> dict[str, int]:
         raise BadInput('give a size for a function, or for cpu or gpu, as in {"cpu": 1e6}')
     known = [*names, "cpu", "gpu"]
     return {_function_name(known, name): parsers.size(str(n)) for name, n in given.items()}
+
+
+def _tunables(declared: Mapping[str, Space], given: Any) -> dict[str, list[Grid]]:
+    if not isinstance(given, Mapping):
+        raise BadInput('give values by function, as in {"tiled": {"tile": [8, 64]}}')
+    found: dict[str, list[Grid]] = {}
+    for name, grids in given.items():
+        known = declared[_function_name(declared, name)].values
+        for grid in listed(grids):
+            if not (known and isinstance(grid, Mapping)):
+                raise BadInput(f"give {name} values for tunables that its kw.Function declares")
+            for tunable in (tunable for tunable in grid if tunable not in known):
+                raise unknown("tunable", str(tunable), known)
+            own = {key: _tunable_values(values, known[key]) for key, values in grid.items()}
+            found.setdefault(name, []).append(own)
+    return found
+
+
+def _tunable_values(given: Any, declared: list[Any]) -> list[Any]:
+    """Read one value or several. A tuple is one value if the declared ones are tuples too."""
+    is_one = isinstance(given, tuple) and any(isinstance(own, tuple) for own in declared)
+    return list(dict.fromkeys(map(plain_value, [given] if is_one else listed(given))))
 
 
 def _params(given: Any) -> list[dict[str, Any]]:

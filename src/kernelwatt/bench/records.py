@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from kernelwatt.bench.code import Code, is_users_module
 from kernelwatt.bench.measured import MeasuredFunction
+from kernelwatt.bench.options import Options
 from kernelwatt.bench.problem import FunctionProblem
 from kernelwatt.catalog import packages
 from kernelwatt.measure import harness
@@ -15,7 +16,8 @@ from kernelwatt.measure.plugins import as_json
 from kernelwatt.planning import provenance
 from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.records import formats
-from kernelwatt.records.kinds import RecordKind
+from kernelwatt.records.key import Axes, tunables_axis
+from kernelwatt.records.kinds import SEARCH, RecordKind
 from kernelwatt.records.schema import PLUGIN_PREFIX, Outcome, Protocol, Provenance, Record
 
 
@@ -45,6 +47,7 @@ class Recorder:
         """Return the record of a cell's outcome, dated now."""
         function, problem, device = cell.function, cell.problem, cell.function.device
         found = self._provenance(function) | outcome.get("provenance", {})
+        variant = tunables_axis(function.variant, function.space.default)
         fields: Any = {
             "kind": cell.kind.name,
             "device": device.name,
@@ -54,8 +57,7 @@ class Recorder:
             "precision": problem.precision,
             "n": problem.n,
             "params": problem.params,
-            "ranks": 1,
-            **({"threads": cell.threads} if cell.threads else {}),
+            **Axes(threads=cell.threads, tunables=variant).as_fields(function.space.default),
             "repeat": 1,
             "protocol": cell.protocol,
             "source_hash": fingerprint(self._digests(function), cell.protocol),
@@ -72,9 +74,21 @@ class Recorder:
         }
         if "unranked" in outcome:
             fields["unranked"] = list(map(provenance.publishable, outcome["unranked"]))
-        if outcome["status"] == "ok" and function.function == self._reference.function:
+        is_reference = function.function == self._reference.function and not variant
+        if "answer" in outcome and outcome["status"] == "ok" and is_reference:
             fields["answer"] = {**outcome["answer"], "reference_backend": function.name}
         return formats.stamped(as_json(fields))
+
+    def of_search(self, cell: Cell, outcome: Outcome, wall_s: float, options: Options) -> Record:
+        """Return the record of the search among a cell's variants."""
+        space = options.spaces[cell.function.name]
+        record = self.record(
+            cell._replace(kind=SEARCH, protocol_name=options.tune), outcome, wall_s
+        )
+        record["protocol"]["space"] = as_json(dict(space.values))
+        record["protocol"]["restrictions"] = list(space.restrictions)
+        record["protocol"]["max_variants"] = options.max_variants
+        return record
 
     def _digests(self, function: MeasuredFunction) -> dict[str, str]:
         """Return a hash of each piece of code, under a name that `compare` can show."""

@@ -1,7 +1,7 @@
 """Expand one call of `bench` into its cells, and measure them one after another."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -17,6 +17,8 @@ from kernelwatt.bench.measured import MeasuredFunction
 from kernelwatt.bench.options import GIVEN_NAMES, Options
 from kernelwatt.bench.problem import FunctionProblem, Workload, declared
 from kernelwatt.bench.records import Cell, Recorder
+from kernelwatt.bench.tuning import FunctionSearch
+from kernelwatt.catalog.tunables import facts_of
 from kernelwatt.measure import energy
 from kernelwatt.measure.outcomes import is_out_of_memory
 from kernelwatt.measure.power.settings import WINDOW_S
@@ -55,9 +57,15 @@ class Schedule:
         """Yield the record of each cell, and then that of each energy, which heats the device."""
         metered: dict[object, Cell] = {}
         for cell in self._cells():
+            if self._is_searched(cell):
+                if cell.protocol_name == self._options.protocols[0]:  # one search serves them all
+                    steps = self._attempt, self._measure
+                    yield from FunctionSearch(cell, self._options, self._recorder, *steps).records()
+                continue
             yield (record := self._measure(cell))
             if record["status"] == "ok" and cell.problem.n in self._options.energy:
-                key = cell.function, cell.threads, cell.problem.n, cell.problem.asked
+                which = cell.function.name, repr(cell.function.variant)
+                key = *which, cell.threads, cell.problem.n, cell.problem.asked
                 without_data = replace(cell.problem)
                 metered[key, repr(cell.problem.params)] = cell._replace(problem=without_data)
         problem = None
@@ -65,6 +73,13 @@ class Schedule:
             problem = problem if problem == cell.problem else replace(cell.problem)
             how = ENERGY.protocols[0], WINDOW_S
             yield self._measure(Cell(ENERGY, cell.function, problem, cell.threads, *how))
+
+    def _is_searched(self, cell: Cell) -> bool:
+        """Return whether a cell's variants are searched. If not, only its default is timed."""
+        options, device = self._options, cell.function.device
+        if cell.function.name not in options.spaces or self._placement_skip_reason(cell):
+            return False
+        return not (options.tune == "energy" and energy.missing_meter(device))
 
     def _first_problem(self, asked: str, params: dict[str, Any]) -> FunctionProblem:
         """Return the problem of the smallest size, with the precision that its data have."""
@@ -102,34 +117,47 @@ class Schedule:
 
     def _cells(self) -> Iterator[Cell]:
         options = self._options
+        variants = {
+            (own.name, repr(variant.variant)): variant
+            for own in self._functions
+            for variant in map(own.with_tunables, options.variants.get(own.name, [{}]))
+        }
         while self._smallest:
             problem = self._smallest.pop(0)
             for n in options.sizes or [problem.n]:
                 problem = problem if problem.n == n else replace(problem, n=n)
-                for protocol, function in product(options.protocols, self._functions):
+                for protocol, function in product(options.protocols, variants.values()):
                     counts = options.threads if function.device.kind == "cpu" else []
                     for threads in counts or (None,):
                         yield Cell(CELL, function, problem, threads, protocol, options.budget_s)
 
     def _measure(self, cell: Cell) -> Record:
-        if reason := self._skip_reason(cell):
+        function, problem = cell.function, cell.problem
+        facts = facts_of(problem.n, problem.precision, problem.params)
+        reason = self._placement_skip_reason(cell)
+        if reason := reason or function.space.skip_reason(function.variant, facts):
             return self._recorder.record(cell, Outcome(status="skipped", reason=reason), 0)
+        measure = function.time if cell.kind == CELL else function.meter
+        limits = cell.protocol, cell.threads, self._options.timeout_s
+        outcome = self._attempt(cell, partial(measure, problem, *limits))
+        return self._recorder.record(cell, outcome, monotonic() - self._started_s)
+
+    def _attempt(self, cell: Cell, measure: Callable[[], Outcome]) -> Outcome:
+        """Measure the cell, once the machine is free and the reference has answered."""
         function = cell.function
         gpus = [function.device.uuid] if function.device.uuid and cell.kind == CELL else []
         with process.machine_locked(gpus):
-            start_s = monotonic()
+            self._started_s = monotonic()
             if self._last_solved[0] is not cell.problem:
                 self._last_solved = None, _OK  # frees the previous problem's data
                 self._last_solved = cell.problem, self._solve(cell.problem)
             if (outcome := self._last_solved[1]) is _OK:
-                measure = function.time if cell.kind == CELL else function.meter
-                limits = cell.protocol, cell.threads, self._options.timeout_s
-                outcome = process.guarded(partial(measure, cell.problem, *limits))
+                outcome = process.guarded(measure)
             elif function is not self._reference and "arguments" in vars(cell.problem):
                 outcome = self._unchecked(outcome)
         if outcome["status"] == "failed" and function.function.arrays == "numpy":
             outcome = self._with_hint(outcome)
-        return self._recorder.record(cell, outcome, monotonic() - start_s)
+        return outcome
 
     def _solve(self, problem: FunctionProblem) -> Outcome:
         """Make the arguments and the reference's answer. Return `_OK`, or why that failed."""
@@ -162,7 +190,7 @@ class Schedule:
             }
         return failure
 
-    def _skip_reason(self, cell: Cell) -> str:
+    def _placement_skip_reason(self, cell: Cell) -> str:
         device, limits = cell.function.device, self._options.max_n
         max_n = limits.get(cell.function.name, limits.get(device.kind))
         if device.absent:

@@ -21,7 +21,7 @@ _RESERVED_NAMES = ("all", "cpu", "gpu")
 class Attribute(NamedTuple):
     """A class attribute's text, and its file and line.
 
-    For one of `LITERAL_ATTRIBUTES` the text is its value, and for `nvcc_flags` its source code.
+    For one of `LITERAL_ATTRIBUTES` the text is its value, and for any other its source code.
     """
 
     text: str
@@ -192,7 +192,7 @@ def _attributes(node: ast.ClassDef, path: Path) -> Iterator[tuple[str, Attribute
         match item:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 place = f"{path}:{item.lineno}"
-                if name == "nvcc_flags" and value:
+                if name in ("nvcc_flags", "tunables", "restrictions") and value:
                     yield name, Attribute(ast.unparse(value), place)
                 if name not in LITERAL_ATTRIBUTES or value is None:
                     continue

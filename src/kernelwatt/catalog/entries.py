@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from kernelwatt.api.problem import Problem
+from kernelwatt.catalog.tunables import Space
 from kernelwatt.runtimes import devices, registry
 from kernelwatt.runtimes.device import Device, DeviceKind
 from kernelwatt.runtimes.platform import Platform
@@ -32,6 +33,15 @@ class BackendEntry(ABC):
     @abstractmethod
     def is_threaded(self) -> bool:
         """Whether the backend is a single process that may use all cores."""
+
+    @property
+    @abstractmethod
+    def space(self) -> Space:
+        """The tunables and the restrictions that it declares."""
+
+    def declared_space(self) -> Space:
+        """Return `space`, but raise BadInput for a mistake in it instead of ignoring it."""
+        return self.space
 
     @cached_property
     def platform(self) -> Platform:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kernelwatt import shipped
 from kernelwatt.catalog import contents, packages, third_party
+from kernelwatt.catalog.declared_tunables import macro_flags
 from kernelwatt.catalog.python_entries import PythonBackend
 from kernelwatt.runtimes.compiling import NoCompiler
 from kernelwatt.runtimes.device import Device
@@ -57,11 +58,17 @@ def toolchain_of(backend: PythonBackend, device: Device) -> Toolchain:
     return backend.platform.toolchain(device, backend.sources.imports, libraries)
 
 
-def flags(backend: PythonBackend, device: Device, precision: str) -> list[str]:
-    """Return the compiler flags for the backend's native source, if the planner can know them."""
+def flags(backend: PythonBackend, device: Device, precision: str, tunables: str = "") -> list[str]:
+    """Return the compiler flags for the backend's native source, if the planner can know them.
+
+    `tunables` is a value of `Axes.tunables`.
+    """
     if backend.built_file is None or device.is_remote:
         return []
-    return backend.platform.flags(device, precision, backend.nvcc_flags.words(backend.path.parent))
+    variant = backend.space.variant(tunables)
+    macros = macro_flags({name: variant[name] for name in backend.macro_tunables})
+    own = [*backend.nvcc_flags.words(backend.path.parent), *macros]
+    return backend.platform.flags(device, precision, own)
 
 
 def _package_versions(backend: PythonBackend, device: Device) -> dict[str, str]:

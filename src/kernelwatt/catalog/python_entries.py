@@ -1,5 +1,6 @@
 """What the planner knows about a workload in Python, and about each of its backends."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,17 +9,27 @@ from pathlib import Path
 
 from kernelwatt.api.errors import BadInput, unknown
 from kernelwatt.api.problem import MonteCarlo, Problem
-from kernelwatt.catalog import contents, declarations, nvcc_flags, sources, validation
+from kernelwatt.catalog import (
+    contents,
+    declarations,
+    declared_tunables,
+    nvcc_flags,
+    sources,
+    validation,
+)
 from kernelwatt.catalog.declarations import Declaration
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
 from kernelwatt.catalog.nvcc_flags import NvccFlags
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.catalog.sources import File, Sources
+from kernelwatt.catalog.tunables import Space
 from kernelwatt.names import identifier
 from kernelwatt.records.schema import PLUGIN_PREFIX
 from kernelwatt.shipped import PACKAGE
 
 _STREAMS = re.compile(rb"Stream\s*\(|\.stream\s*\(|StreamCreate|PerThread|per.thread.default")
+_DEMAND = re.compile(rb"def\s+demand\b|\bdemand\s*=")
+_IMPORT_SETTINGS = re.compile(rb"environ|putenv|dotenv|sys\.path|setaffinity")
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,45 @@ class PythonBackend(BackendEntry):
         return NvccFlags()
 
     @cached_property
+    def space(self) -> Space:
+        try:
+            return self.declared_space()
+        except BadInput as error:  # the attribute may be one of the plugin's own
+            logging.getLogger(__name__).warning("%s. It is ignored.", error)
+            return Space()
+
+    def declared_space(self) -> Space:
+        return declared_tunables.read(self.declaration.attributes)
+
+    @cached_property
+    def macro_tunables(self) -> list[str]:
+        """The tunables that its native source is compiled with.
+
+        One that only its Python code mentions is left out, so that more variants share a build.
+        """
+        if not (self.space.values and self.built_file):
+            return []
+        native, python = (
+            b"\n".join(contents.read(sources.locate(name, self.plugins)) for name in own.digests)
+            for own in (self.built_sources, self._follow(self.main_files[:1]))
+        )
+        native += " ".join(self.nvcc_flags.others).encode()
+        return [
+            name
+            for name in self.space.values
+            if re.search(rf"\b{name.upper()}\b".encode(), native)
+            or not re.search(rf"\bself\.{name}\b".encode(), python)
+        ]
+
+    @cached_property
+    def overrides_demand(self) -> bool:
+        """Whether its own `demand` may replace the problem's."""
+        names = self._follow(self.main_files[:1]).digests.keys()
+        own = names - sources.follow(self.checked_by[:1]).digests.keys() - {"api/backend.py"}
+        paths = (sources.locate(name, self.plugins) for name in own if name.endswith(".py"))
+        return any(_DEMAND.search(contents.read(path)) for path in paths)
+
+    @cached_property
     def built_sources(self) -> Sources:
         """The files from which its native source is built."""
         return self._follow(self.main_files[1:])
@@ -101,10 +151,12 @@ class PythonBackend(BackendEntry):
     @cached_property
     def makes_streams(self) -> bool:
         """Whether a plugin's source seems to create CUDA streams."""
-        names = (n for n in self._follow(self.main_files).digests if n.startswith(PLUGIN_PREFIX))
-        paths = (sources.locate(name, self.plugins) for name in names)
-        code = (path for path in paths if path.suffix in (".py", ".cu", ".cuh", ".h", ".hpp"))
-        return any(_STREAMS.search(contents.read(path)) for path in code)
+        return self._plugin_code_has(_STREAMS, self._follow(self.main_files))
+
+    @cached_property
+    def configures_imports(self) -> bool:
+        """Whether a plugin's source may set a variable or a path before it imports a library."""
+        return self._plugin_code_has(_IMPORT_SETTINGS, self.sources)
 
     @cached_property
     def has_jax_only_as_reference(self) -> bool:
@@ -115,6 +167,12 @@ class PythonBackend(BackendEntry):
     def file(self, path: Path) -> File:
         """Pair one of the backend's own paths with the plugin that owns it."""
         return path, next(iter(self.plugins), None)
+
+    def _plugin_code_has(self, pattern: re.Pattern[bytes], files: Sources) -> bool:
+        names = (name for name in files.digests if name.startswith(PLUGIN_PREFIX))
+        paths = (sources.locate(name, self.plugins) for name in names)
+        code = (path for path in paths if path.suffix in (".py", ".cu", ".cuh", ".h", ".hpp"))
+        return any(pattern.search(contents.read(path)) for path in code)
 
     def _follow(self, roots: Sequence[Path | File]) -> Sources:
         flags = self.nvcc_flags

@@ -10,18 +10,23 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, model_validator
 
+from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
-from kernelwatt.config import parsers
+from kernelwatt.catalog.tunables import Space
+from kernelwatt.config import parsers, tunables
 from kernelwatt.config.loader import Value, canonical
 from kernelwatt.config.model import Model, Scalar, Scalars, one, one_or_list, read_with
 from kernelwatt.config.parameters import read_value
+from kernelwatt.config.tunables import Grid
 from kernelwatt.names import identifier
-from kernelwatt.records.key import Axes
-from kernelwatt.records.kinds import CELL, PROFILE
+from kernelwatt.records.key import Axes, tunables_axis
+from kernelwatt.records.kinds import CELL, PROFILE, SEARCH
 
 DEFAULT_BUDGET_S, DEFAULT_TIMEOUT_S = 1.0, 120.0
+DEFAULT_MAX_VARIANTS = 100
 
 parse_protocol = partial(parsers.choice, what="protocol", known=CELL.protocols)
+parse_objective = partial(parsers.choice, what="objective", known=SEARCH.protocols)
 
 
 def read_backends(value: Value, info: ValidationInfo) -> list[str]:
@@ -80,6 +85,20 @@ def _ranks(value: Value, _: ValidationInfo) -> list[int | None]:
 
 def _threads(value: Value, _: ValidationInfo) -> list[int]:
     return list(dict.fromkeys(t for item in value.items() for t in item.parse(parsers.threads)))
+
+
+def _tunables(value: Value, info: ValidationInfo) -> dict[str, list[Grid]]:
+    known = info.data["workload"].backends
+    return tunables.read(
+        value, {name: known[name] for name in info.data["named_backends"] or known}
+    )
+
+
+def parse_max_variants(text: str) -> int:
+    """Parse the most variants that a search may try."""
+    if not 1 <= (count := parsers.integer(text)) <= parsers.MAX_CELLS:
+        raise BadInput(f"{quote(text)} is out of range: write 1 to {parsers.MAX_CELLS:,}")
+    return count
 
 
 def _max_n(value: Value, info: ValidationInfo) -> dict[str, int]:
@@ -141,6 +160,16 @@ class Experiment(Model):
     """Numbers of ranks for the MPI backends: counts, ranges, or n for as many as the size."""
     threads: Annotated[list[int | None], read_with(_threads, Scalars)] = [None]
     """Numbers of threads for the CPU backends, which are pinned to as many cores."""
+    listed_tunables: Annotated[
+        dict[str, list[Grid]],
+        read_with(_tunables, dict[str, dict[str, Scalars] | list[dict[str, Scalars]]]),
+    ] = Field({}, alias="tunables")
+    """The variants to measure, by backend, as in {tiled: {tile: [8, 64]}}. With `tune`, the values
+    to search in place of the declared ones."""
+    tune: Annotated[str, one(parse_objective)] = ""
+    """Search each backend's tunables for the least time or energy."""
+    max_variants: Annotated[int, one(parse_max_variants)] = DEFAULT_MAX_VARIANTS
+    """The most variants that a search tries. If there are no more than this, it tries them all."""
     max_n: Annotated[dict[str, int], read_with(_max_n, dict[str, Scalar])] = {}
     """The largest n for a backend, or for cpu or gpu. Larger cells are skipped."""
     protocols: Annotated[list[str], one_or_list(parse_protocol)] = Field(
@@ -172,7 +201,33 @@ class Experiment(Model):
             raise self.error("threads", f"none of these backends runs on the CPU: {advice}")
         if self.polling and not self.energy:
             raise self.error("energy_polling", "it needs sizes: add a line such as 'energy: [1e9]'")
+        self._check_tuning()
         return self
+
+    def _check_tuning(self) -> None:
+        if "max_variants" in self.model_fields_set and not self.tune:
+            raise self.error("max_variants", "it limits a search: add 'tune: time'")
+        if self.tune and not [own for own in self.backends if own.declared_space().values]:
+            raise self.error("tune", "none of these backends declares tunables")
+        for backend in self.backends:
+            space, key = backend.space, "tunables" if self.listed_tunables else "tune"
+            try:
+                space.check_names(self.workload.problem.parameters())
+                self.searched_space(backend)
+                self._variants(backend)
+            except BadInput as error:
+                raise self.error(key, f"{backend.name}: {error}") from None
+
+    def searched_space(self, backend: BackendEntry) -> Space | None:
+        """Return what `tune` searches for a backend, or None if that has no search."""
+        if not (self.tune and backend.space.values):
+            return None
+        return tunables.narrowed(backend.space, self.listed_tunables.get(backend.name, []))
+
+    def _variants(self, backend: BackendEntry) -> list[str]:
+        grids = None if self.tune else self.listed_tunables.get(backend.name)
+        listed, default = tunables.combinations(grids or [{}]), backend.space.default
+        return list(dict.fromkeys(tunables_axis(values, default) for values in listed))
 
     @property
     def backends(self) -> list[BackendEntry]:
@@ -201,7 +256,8 @@ class Experiment(Model):
 
         The list's length does not depend on n. It may hold duplicates: `ranks: [8, n]` at n = 8.
         """
-        values = {name: getattr(self, name) for name in Axes._fields}
+        values = {name: getattr(self, name, None) or [] for name in Axes._fields}
+        values["tunables"] = self._variants(backend)
         values["ranks"] = [count or n for count in self.ranks] if backend.has_ranks else [1]
         values["threads"] = self.threads if device_kind == "cpu" else [None]
         return [Axes._make(combination) for combination in product(*values.values())]

@@ -146,6 +146,13 @@ def parameter(text: str, declared: Parameter) -> float:
     return int(value) if is_whole else float(value)
 
 
+def boolean(text: str) -> bool:
+    """Parse true or false, which may also be written yes or no, on or off, and 1 or 0."""
+    if text.casefold() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise BadInput(f"{quote(text)} is neither true nor false")
+    return text.casefold() in ("true", "yes", "on", "1")
+
+
 def choice(text: str, what: str, known: Collection[str]) -> str:
     """Return the name in `known` that the text spells, or raise "unknown `what`" as BadInput."""
     if canonical(text) not in known:

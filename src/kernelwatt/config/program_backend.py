@@ -14,6 +14,7 @@ from pydantic import Field, ValidationInfo
 from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.catalog.programs import files, placeholders
 from kernelwatt.catalog.programs.definition import BackendDefinition, SourceFiles, TimerDefinition
+from kernelwatt.catalog.tunables import Space
 from kernelwatt.config import commands, parsers, program_values
 from kernelwatt.config.loader import Value
 from kernelwatt.config.model import Model, Scalar, Scalars, Text, one, read_with
@@ -42,6 +43,16 @@ def _with_placeholders(value: Value, words: list[str], info: ValidationInfo) -> 
 def _tunables(value: Value, info: ValidationInfo) -> dict[str, list[str]]:
     named = program_values.named(value, "tunable", _known(info)).items()
     return {name: list(map(program_values.any_text, own.items())) for name, own in named}
+
+
+def _restrictions(value: Value, info: ValidationInfo) -> list[str]:
+    def checked(text: str) -> str:
+        Space(info.data["tunables"], (text,)).check_names(info.context or ())
+        return text
+
+    if not info.data["tunables"]:
+        raise value.error("there is nothing to restrict: add 'tunables'")
+    return value.parse_each(checked)
 
 
 def _command(value: Value, info: ValidationInfo) -> list[str]:
@@ -87,7 +98,9 @@ class BackendModel(Model):
     """One way to build and run a program."""
 
     tunables: Annotated[dict[str, list[str]], read_with(_tunables, dict[str, Scalars])] = {}
-    """Settings that leave the answer the same, each with its values. The first value is used."""
+    """Settings that leave the answer the same, each with its values. The first is the default."""
+    restrictions: Annotated[list[str], read_with(_restrictions, Scalars)] = []
+    """Conditions that the tunables must meet, such as `tile * unroll <= 64`."""
     sources: Annotated[Value | None, read_with(lambda value, _: value, Scalars)] = None
     """A folder, or a list of files and globs, relative to the study. Commands run in a copy."""
     build: Annotated[list[list[str]], read_with(_build, Scalars)] = []
@@ -115,6 +128,7 @@ class BackendModel(Model):
             env=self.env,
             runtime=self.runtime,
             tunables=self.tunables,
+            restrictions=self.restrictions,
             note=self.note,
         )
         self._check_program(backend)

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidationInfo, model_validator
 
 from kernelwatt.api.errors import BadInput
-from kernelwatt.config import loader, site_parsers
+from kernelwatt.config import loader, parsers, site_parsers
 from kernelwatt.config.loader import Value
 from kernelwatt.config.model import Model, Scalar, Scalars, Text, one, read_with
 
@@ -54,9 +54,9 @@ class _JobSettings(Model):
     """Features that the nodes must have, as for sbatch --constraint."""
     options: Annotated[tuple[str, ...], _words(site_parsers.options)] = ()
     """Further options for sbatch, such as --reservation=NAME."""
-    exclusive: Annotated[bool, one(site_parsers.boolean, bool | Scalar)] = False
+    exclusive: Annotated[bool, one(parsers.boolean, bool | Scalar)] = False
     """Keep other jobs off the node, so that they cannot disturb the measurements."""
-    rapl: Annotated[bool, one(site_parsers.boolean, bool | Scalar)] = False
+    rapl: Annotated[bool, one(parsers.boolean, bool | Scalar)] = False
     """Whether jobs may read the nodes' RAPL counters. If not, CPU cells get no energy."""
     modules: Annotated[tuple[str, ...], _words(site_parsers.modules)] = ()
     """Environment modules to load on the node, for compilers, MPI and profilers."""

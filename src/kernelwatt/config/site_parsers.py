@@ -31,12 +31,6 @@ def gpu_type(text: str) -> str:
     return text
 
 
-def boolean(text: str) -> bool:
-    if text.casefold() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
-        raise BadInput(f"{quote(text)} is neither true nor false")
-    return text.casefold() in ("true", "yes", "on", "1")
-
-
 def count(text: str) -> int:
     if not 1 <= (value := parsers.integer(text)) <= 2**20:
         raise BadInput(f"{quote(text)} is not a count: write a whole number from 1")

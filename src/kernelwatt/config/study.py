@@ -177,6 +177,8 @@ class Study(_Named):
     """Any of auto, cpu, gpu, or words of a model's name, such as H100."""
     repeats: Annotated[int, one(_parse_repeats)] = 1
     """Time each cell in this many fresh processes."""
+    ceilings: Annotated[bool, one(parsers.boolean, bool | Scalar)] = True
+    """Whether to measure the hardware's limits that the cells are compared with."""
     experiments: Annotated[
         list[Experiment], read_with(_experiments, Experiment | list[Experiment])
     ] = []

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kernelwatt.catalog import sources
@@ -13,7 +14,9 @@ from kernelwatt.measure.job import Build, Job, ProgramBuild, is_built, plugins_o
 from kernelwatt.records.files import write_atomically
 from kernelwatt.records.schema import PLUGIN_PREFIX, Outcome
 from kernelwatt.runtimes import compiling
+from kernelwatt.runtimes.host import cpu
 
+MAX_PARALLEL_BUILDS = 16
 _PLUGIN_FOLDER = "_plugin_/"
 
 
@@ -73,6 +76,15 @@ def build_if_missing(spec: Build | ProgramBuild) -> str:
     if is_built(spec):
         return ""
     return _compile(spec) if "library" in spec else program_builder.build(spec)
+
+
+def build_all_missing(specs: list[Build | ProgramBuild]) -> str:
+    """Call `build_if_missing` for all of these in parallel, and return their output."""
+    pool = ThreadPoolExecutor(min(cpu.usable_cores(), MAX_PARALLEL_BUILDS))
+    try:
+        return "".join(pool.map(build_if_missing, specs))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # after a signal, wait for no compiler
 
 
 def failure(job: Job) -> Outcome | None:

@@ -7,15 +7,16 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
-from kernelwatt.execution import disk, process_tree
+from kernelwatt.catalog import folders
+from kernelwatt.execution import disk, fork_servers, process_tree
 from kernelwatt.measure.job import Job
 from kernelwatt.records.files import errors_named
-from kernelwatt.records.schema import Outcome
+from kernelwatt.records.schema import PLUGIN_PREFIX, Outcome
 from kernelwatt.runtimes import registry
 from kernelwatt.runtimes.host import threads
 
@@ -29,33 +30,65 @@ LAUNCHER_GRACE_S = 5
 """How long an MPI launcher gets to end its ranks. Nothing else can end those on other nodes."""
 
 
+class Process(NamedTuple):
+    """A cell's process that has been started."""
+
+    job: Job
+    wait: process_tree.Wait
+    outcome_file: Path
+
+    def outcome(self, timeout_s: float | None) -> Outcome:
+        """Wait for the process to end, and return its outcome or that of its failure."""
+        try:
+            status = self.wait(timeout_s)
+        except subprocess.TimeoutExpired:
+            status = None
+        with suppress(OSError, ValueError):
+            outcome: Outcome = json.loads(self.outcome_file.read_text())
+            # A wrong answer or a time stands even if the process then hung or crashed.
+            has_exited = status is not None and status >= 0
+            if has_exited or outcome["status"] == "wrong" or "timing" in outcome:
+                if "usage" in outcome and (given := self.job["record"].get("threads")):
+                    outcome["usage"]["cpu_threads"] = given * self.job["record"]["ranks"]
+                return outcome
+        disk.check()  # while a half-written outcome still fills it
+        return _failure(self.job, status)
+
+
 def run(job: Job, log: IO[str], environment: dict[str, str], under: Sequence[str] = ()) -> Outcome:
     """Run the job's process and return its outcome. Raises OSError if the temporary disk is full.
 
     `under` is a command, such as a profiler's, to put before the process's own command line.
     """
-    with tempfile.TemporaryDirectory() as folder:
+    with (
+        Path(os.devnull).open() as nothing,
+        started(job, log, environment, nothing.fileno(), under) as process,
+    ):
+        return process.outcome(job["timeout_s"])
+
+
+@contextmanager
+def started(
+    job: Job, log: IO[str], environment: dict[str, str], stdin: int, under: Sequence[str] = ()
+) -> Iterator[Process]:
+    """Start the job's process, by a fork server if possible. It ends with the context."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
         job_file, outcome_file = Path(folder, "job.json"), Path(folder, "outcome.json")
         with errors_named(job_file):
             job_file.write_text(json.dumps(job))
-        python = sys.executable, "-P", "-X", "faulthandler", "-m", job["process"]
-        command = [*under, *job["launcher"], *python, str(job_file), str(outcome_file)]
-        grace_s = LAUNCHER_GRACE_S if job["launcher"] else 0
-        try:
-            with _pinned(job):
-                status = process_tree.run(command, log, environment, job["timeout_s"], grace_s)
-        except subprocess.TimeoutExpired:
-            status = None
-        with suppress(OSError, ValueError):
-            outcome: Outcome = json.loads(outcome_file.read_text())
-            # A wrong answer or a time stands even if the process then hung or crashed.
-            has_exited = status is not None and status >= 0
-            if has_exited or outcome["status"] == "wrong" or "timing" in outcome:
-                if "usage" in outcome and (given := job["record"].get("threads")):
-                    outcome["usage"]["cpu_threads"] = given * job["record"]["ranks"]
-                return outcome
-        disk.check()  # while a half-written outcome still fills it
-    return _failure(job, status)
+        command, wait = [job["process"], str(job_file), str(outcome_file)], None
+        with _pinned(job):
+            if not (job["launcher"] or job["profiler"]):
+                server = job.get("preload", []), job["record"]["repeat"]
+                forked = fork_servers.started(command, *server, log, environment, stdin)
+                wait = running.enter_context(forked)
+            if not wait:
+                python = sys.executable, "-P", "-X", "faulthandler", "-m"
+                command = [*under, *job["launcher"], *python, *command]
+                grace_s = LAUNCHER_GRACE_S if job["launcher"] else 0
+                fresh = process_tree.started(command, log, environment, grace_s, stdin)
+                wait = running.enter_context(fresh)
+        yield Process(job, wait, outcome_file)
 
 
 def _pinned(job: Job) -> AbstractContextManager[None]:
@@ -105,6 +138,10 @@ def environment_for(job: Job) -> dict[str, str]:
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "MKL_NUM_THREADS": str(job["cores"]),
         }
+        helpers = job["sources"].keys() - plugin["roots"]
+        if any(n.startswith(PLUGIN_PREFIX) and n.endswith(folders.CODE_SUFFIXES) for n in helpers):
+            # CuPy's own cache would not notice an edit in a header.
+            kept["CUPY_CACHE_DIR"] = str(Path(job["compile_cache"], "cupy").absolute())
     kept |= {
         "NUMBA_CACHE_DIR": str(Path(job["compile_cache"]).absolute()),
         "NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS": "0",

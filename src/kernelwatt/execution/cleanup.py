@@ -19,6 +19,7 @@ from kernelwatt.measure.programs.folder import PREFIX as COPY_PREFIX
 from kernelwatt.planning import identity
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.planner import BUILDS
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.records import bundle, history, store
 from kernelwatt.records.files import write_atomically
 
@@ -103,7 +104,7 @@ def _of_study(note: Note, last: FilesInUse) -> list[FilesInUse]:
         now = study.load(study.documents(paths, note["overrides"]))
         cells = expand(now, Destination(note["is_slurm"], note["is_conda"], True).select)
         blanks = map(identity.blank_record, cells)
-        names = [None if own["status"] == "skipped" else identity.name_of(own) for own in blanks]
+        names = [None if own["status"] == "skipped" else name_of(own) for own in blanks]
     except Exception as error:
         if not (why := str(error) if isinstance(error, BadInput) else describe_plugin_error(error)):
             raise

@@ -5,11 +5,12 @@ import statistics
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from tabulate import tabulate
 
 from kernelwatt.analysis import cell_names, cells_csv, units, unranked, warnings
+from kernelwatt.analysis.tuning import tunings
 from kernelwatt.measure.job import Job
 from kernelwatt.planning.cell import Cell
 from kernelwatt.records.key import CellKey, group_by
@@ -50,12 +51,16 @@ class Console:
 
     def summarise(self, records: list[Record]) -> bool:
         """Print the failures, the warnings and the results. Return whether any cell has a fault."""
+        rejected = [record for record in records if "rejected_by_search" in record]
+        _log(logging.INFO, [f"rejected by the search: {self._fault(r)}" for r in rejected])
+        records = [record for record in records if "rejected_by_search" not in record]
         faults = [r for r in records if r["status"] in FAULTS]
-        _log(logging.INFO, [f"{r['status']}: {self.title(r)}: {r['reason']}" for r in faults])
+        _log(logging.INFO, list(map(self._fault, faults)))
         found = warnings.of_run(records)
         _log(logging.WARNING, [f"{self.title(r)} {text}" if r else text for r, text in found])
         if table := self._results_table(records):
             print(f"\n{table}\n")
+        self._print_winners(records)
         cells = CELL.select(records)
         counts = Counter(cell["status"] for cell in cells)
         print("Cells:", ", ".join(f"{n} {status}" for status, n in counts.items()) or "none")
@@ -65,6 +70,19 @@ class Console:
         for reason, count in skipped.most_common(3):
             print(f"  {count} skipped: {printable(reason)}")
         return bool(faults)
+
+    def _fault(self, record: Record) -> str:
+        return f"{record['status']}: {self.title(record)}: {record['reason']}"
+
+    def _print_winners(self, records: list[Record]) -> None:
+        found = tunings(records)
+        for own in found[:MAX_LINES]:
+            cell = own.winner.cell
+            default = {**cell, "tunables": cell["default_tunables"], "repeat": 1}
+            print(f"{self.title(cast(Record, default))}: {printable(own.summary)}")
+            print(f"  {printable(own.line_to_paste)}\n")
+        if found[MAX_LINES:]:
+            print(f"The column `winner` of cells.csv has {len(found) - MAX_LINES} more winners.\n")
 
     def _name(self, record: Record) -> str:
         return printable(cell_names.title(record, self._shown_params.get(record["workload"], ())))

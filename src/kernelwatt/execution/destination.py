@@ -1,15 +1,18 @@
 """Describe where cells run: on this machine or on Slurm, and in this Python or under conda."""
 
+import atexit
 import logging
 import shlex
 import sys
 from collections.abc import Collection
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from kernelwatt import shipped
 from kernelwatt.config import site
+from kernelwatt.execution import fork_client, fork_servers
 from kernelwatt.execution.slurm import client, pools
 from kernelwatt.execution.stopping import STEPS_MODULE
 from kernelwatt.runtimes import devices
@@ -44,17 +47,24 @@ class Destination:
         output is the run's standard error.
         """
         variables, python = "", shlex.quote(sys.executable)
+        how = "-m" if self.is_conda else f"-S {shlex.quote(fork_client.__file__)}"
         if self.is_conda:
             variables = f"export PYTHONNOUSERSITE=1 PYTHONPATH={_PACKAGE_LINK}; "
             python = '"$CONDA_PREFIX/bin/python"'
-        return f"{variables}trap '' INT; exec >&2 {python} -P -m {STEPS_MODULE}"
+        return f"{variables}trap '' INT; exec >&2 {python} -P {how} {STEPS_MODULE}"
 
     def prepare(self) -> None:
-        """Make kernelwatt importable for the jobs."""
+        """Make kernelwatt importable for the jobs, and let those on this machine share imports."""
+        if not self.is_slurm:
+            until_exit = ExitStack()
+            atexit.register(until_exit.close)
+            until_exit.enter_context(fork_servers.available())
         if self.is_conda:
             _PACKAGE_LINK.mkdir(parents=True, exist_ok=True)
             (link := _PACKAGE_LINK / shipped.PACKAGE.name).unlink(missing_ok=True)
             link.symlink_to(shipped.PACKAGE)
+        else:
+            fork_servers.serve_script(STEPS_MODULE)
 
     def select(self, wanted: str, platforms: Collection[Platform]) -> list[Device]:
         """Return the devices here that an item of the study's `devices`, such as "gpu", selects."""

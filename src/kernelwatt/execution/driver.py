@@ -16,7 +16,7 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from kernelwatt.config.study import documents, load
 from kernelwatt.execution import disk, disk_errors, runs, snakemake_log, steps, usage
 from kernelwatt.execution.console import Console
 from kernelwatt.execution.destination import Destination
+from kernelwatt.execution.fork_client import FOLDER_VARIABLE
 from kernelwatt.execution.kept_records_summary import KeptRecordsSummary
 from kernelwatt.execution.progress_display import ProgressDisplay
 from kernelwatt.execution.slurm import orphans, patches
@@ -65,6 +66,7 @@ class Driver:
         # Collect garbage rarely: a large DAG creates many objects, and none is garbage.
         gc.set_threshold(100_000)
         logs.configure()
+        os.environ.pop(FOLDER_VARIABLE, None)  # those of a run that started this one
         self._workflow = workflow
         self._run = manifest.RUNS / uuid.uuid4().hex[:8]
         self._in_job = workflow.remote_exec
@@ -214,6 +216,8 @@ class Driver:
         records = [r for r in manifest.gather(self._plan.manifest) if "origin" not in r]
         if flag_files := [self._run / task.flag_file for task in self._plan.tasks.values()]:
             history.save(self._study.folder.name, records, not all(map(Path.exists, flag_files)))
+            if self._plan.manifest["searches"]:  # their finalists are known only now
+                self._note_usage()
         has_faults = self._console.summarise(records)
         if has_faults := self._kept.log(self._console.title) or has_faults:
             logger.info("The cells' logs are in %s/ until the next run.", self._run)
@@ -309,8 +313,8 @@ class Driver:
         """Write what the jobs will read, and set up Snakemake's executor."""
         study = self._study
         destination.prepare()
-        in_use = usage.files_of(cells, [name for name, _ in plan.manifest["cells"]])
-        usage.remember(study.name, *self._study_sources, destination, in_use)
+        self._note_usage = partial(self._remember, cells, plan, destination)
+        self._note_usage()
         runs.save_earlier_records(study.folder, plan, is_forced)
         runs.write_jobs(plan, self._run)
         self._kept = KeptRecordsSummary(plan.tasks.values(), self._run)
@@ -324,6 +328,10 @@ class Driver:
             settings = self._workflow.executor_settings
             labels = (settings.jobname_prefix or "")[:30], orphans.mark(self._run)
             settings.jobname_prefix = "_".join(filter(None, labels))
+
+    def _remember(self, cells: list[Cell], plan: Plan, destination: Destination) -> None:
+        in_use = usage.files_of(cells, [name for name, _ in plan.manifest["cells"]])
+        usage.remember(self._study.name, *self._study_sources, destination, in_use)
 
     def _start_display(self, plan: Plan, expected_s: list[float]) -> None:
         if plan.tasks:

@@ -100,21 +100,27 @@ def _status_if_ended(child: int) -> int | None:
     return None
 
 
-def main(parent: int, grace_s: float, command: list[str]) -> None:
-    """Run the command under two guards, so that either cleans up if the other is killed."""
+def continue_under_guards(parent: int, grace_s: float, count: int) -> None:
+    """Turn this process into `count` nested guards, and return in the child of the innermost."""
     awaited = signal.SIGCHLD, *_STOP_SIGNALS
     signal.pthread_sigmask(signal.SIG_SETMASK, awaited)
-    for number in (*awaited, signal.SIGXFSZ):
+    for number in awaited:
         signal.signal(number, signal.SIG_DFL)
-    for _ in range(2):
+    for _ in range(count):
         guard = os.getpid()
         _start_guarded_child(parent, grace_s)
         parent = guard
     signal_on_death_of(parent, signal.SIGKILL)
     os.setsid()  # so that the command cannot hit a guard by signalling its own process group
-    os.dup2(2, 1)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
+def main(parent: int, grace_s: float, command: list[str]) -> None:
+    """Run the command under two guards, so that either cleans up if the other is killed."""
+    continue_under_guards(parent, grace_s, count=2)
+    os.dup2(2, 1)
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these
+        signal.signal(number, signal.SIG_DFL)
     try:
         os.execvp(command[0], command)
     except OSError as error:

@@ -6,19 +6,11 @@ The cell is planned again from the real device and compilers, and keeps the plan
 import os
 
 from kernelwatt.api.errors import BadInput
-from kernelwatt.catalog import params
-from kernelwatt.catalog.discovery import catalog, ceilings
-from kernelwatt.catalog.entries import WorkloadEntry
-from kernelwatt.catalog.programs.entries import ProgramWorkload
 from kernelwatt.execution import builder, locks
+from kernelwatt.execution.replanning import replanned
 from kernelwatt.execution.slurm import modules
-from kernelwatt.measure.job import Job, Remote, builds_of, plugins_of
-from kernelwatt.planning import provenance
-from kernelwatt.planning.cell import Cell
-from kernelwatt.planning.jobs import job_for
+from kernelwatt.measure.job import Job, Remote, builds_of
 from kernelwatt.records import device_names
-from kernelwatt.records.key import Axes
-from kernelwatt.records.kinds import CEILING, KINDS
 from kernelwatt.runtimes import devices, registry
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.mpi import launcher
@@ -46,75 +38,25 @@ def find_device(job: Job, remote: Remote) -> Device:
     return _of_model([devices.host()], remote["model"])
 
 
-def replan(planned: Job, remote: Remote, device: Device) -> Job:
+def replan(planned: Job, device: Device) -> Job:
     """Plan the job again for the device that `find_device` found, and do its builds.
 
     The planner knew only what the site file or the conda file declares. Raise UnsuitableNode if the
     node or the environment lacks something that the cell needs.
     """
-    record = planned["record"]
-    protocol = record["protocol"]
     try:
-        workload = _workload(planned)
-        cell = Cell(
-            workload,
-            workload.backends[record["backend"]],
-            params.problem_of(workload.problem, record, planned["inputs"]),
-            device,
-            protocol["name"],
-            protocol["budget_s"],
-            planned["timeout_s"],
-            kind=KINDS[record["kind"]],
-            interval_s=protocol.get("interval_s"),
-            axes=Axes.of(record),
-            nodes=remote["nodes"],
-            repeat=record["repeat"],
-            reference_axes=Axes.of(planned.get("reference_axes", record)),
-        )
-        job = job_for(cell)
+        job = replanned(planned, device)
     except (BadInput, RuntimeError) as error:  # no such launcher, or an input file has changed
         raise UnsuitableNode(error) from None
     except KeyError as error:
         reason = f"{error} is gone from its plugin, or this node cannot read the plugin's folder"
         raise UnsuitableNode(reason) from None
-    job["name"] = planned["name"]
-    _expect_planned_sources(job, planned)
-    job["forced"], job["remote"] = planned["forced"], remote
-    new = job["record"]
-    new["source_hash"], new["environment_hash"] = record["source_hash"], record["environment_hash"]
-    new["provenance"]["commit"] = record["provenance"]["commit"]
-    new["provenance"]["sources"] = record["provenance"]["sources"]
-    if "code" in record["provenance"]:
-        new["provenance"]["code"] = record["provenance"]["code"]
-    new["provenance"] |= provenance.of_remote(remote)
-    for build in builds_of(job) if new["status"] != "skipped" else ():
+    for build in builds_of(job) if job["record"]["status"] != "skipped" else ():
         if build["name"] not in _tried:
             with locks.building():
                 builder.build_if_missing(build)
             _tried.add(build["name"])
     return job
-
-
-def _workload(job: Job) -> WorkloadEntry:
-    if "definition" in job:
-        return ProgramWorkload(job["definition"])
-    known = ceilings() if CEILING.matches(job["record"]) else catalog(plugins_of(job))
-    return known[job["record"]["workload"]]
-
-
-def _expect_planned_sources(job: Job, planned: Job) -> None:
-    """Make the job fail unless both this node and the planner read the bytes that will run.
-
-    The job's library and its compile cache come from what this node read.
-    """
-    here = job["sources"]
-    job["sources"] = {n: own if here.get(n) == own else "" for n, own in planned["sources"].items()}
-    if job["plugin"] and planned["plugin"]:
-        # A module or a conda environment may put another copy of a package in its place.
-        for name, package in job["plugin"]["editable"].items():
-            expected = planned["plugin"]["editable"].get(name)
-            if expected and expected["places"] == package["places"]:
-                package.update(expected)
 
 
 def _find_gpu(job: Job, remote: Remote) -> Device:

@@ -14,7 +14,7 @@ import signal
 import subprocess
 import tempfile
 import uuid
-from contextlib import chdir, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -127,12 +127,12 @@ def _copy(sources: SourceFiles, folder: Path) -> None:
 def _run(words: list[str], folder: Path, spec: ProgramBuild, log: IO[str]) -> None:
     shown = shlex.join(words)
     shown = shown if len(shown) <= 60 else f"{shown[:57]}..."
-    with chdir(folder):
-        try:
-            status = process_tree.run(words, log, _variables(spec, folder), spec["timeout_s"])
-        except subprocess.TimeoutExpired:
-            limit = f"after {spec['timeout_s']:g} s (a longer timeout_s allows more)"
-            raise _Failed(f"the build hung: `{shown}` was stopped {limit}", "timeout") from None
+    try:
+        variables = _variables(spec, folder)
+        status = process_tree.run(words, log, variables, spec["timeout_s"], folder=folder)
+    except subprocess.TimeoutExpired:
+        limit = f"after {spec['timeout_s']:g} s (a longer timeout_s allows more)"
+        raise _Failed(f"the build hung: `{shown}` was stopped {limit}", "timeout") from None
     if status < 0:
         cause = f"{-status} ({signal.strsignal(-status)})"
         raise _Failed(f"the build failed: `{shown}` crashed with signal {cause}")

@@ -18,12 +18,12 @@ That ratio corrects the estimate of the time left, and this keeps one odd cell f
 
 
 class CellEvent(NamedTuple):
-    """The start or the end of one cell."""
+    """The start or the end of one cell, or a step of a search."""
 
     name: str
     """The name of the cell's record."""
     status: str = ""
-    """The record's status, or "" if the cell is only starting."""
+    """The record's status, or "" if the cell has not ended."""
     detail: str = ""
     took_s: float | None = None
     """How long the cell's process ran, or None if there was none."""

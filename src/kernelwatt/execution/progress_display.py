@@ -72,6 +72,8 @@ class ProgressDisplay:
             if self._bar.disable or event.status in FAULTS:
                 count = f"{countdown.finished}/{countdown.total}{self._time_left()}"
                 logger.info("[%s] %s: %s: %s", count, event.status, title, printable(event.detail))
+        elif event.detail:
+            title = f"{event.detail}: {title}"
         is_done = countdown.finished == countdown.total
         self._show(": writing the report" if is_done else f"{self._time_left()}: {title}")
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from kernelwatt.catalog import contents, folders, sources, third_party
+from kernelwatt.execution import fork_servers
 from kernelwatt.execution.file_watch import FileWatch
 from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.records.schema import PLUGIN_PREFIX, Outcome, Record
@@ -50,6 +51,7 @@ def run(job: Job, process: Callable[[], Outcome], log: IO[str]) -> tuple[Outcome
         suspects = edited or unsure - watch.changed
         if suspects or modified:  # the cache may hold code that was compiled from other bytes
             shutil.rmtree(job["compile_cache"], ignore_errors=True)
+            fork_servers.stop_all()
         with suppress(OSError):
             unchecked.unlink()
         if not suspects:

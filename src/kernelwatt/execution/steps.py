@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kernelwatt import logs
 from kernelwatt.api.errors import describe_disk_error
-from kernelwatt.execution import builder, disk, locks, stopping, worker
+from kernelwatt.execution import builder, disk, fork_servers, locks, stopping, worker
 from kernelwatt.measure.job import Job
 from kernelwatt.planning import manifest
 from kernelwatt.records import bundle
@@ -31,7 +31,7 @@ def build(flag_file: Path, log: Path) -> None:
 def measure(flag_file: Path, log: Path) -> None:
     """Measure the cells that the JSON beside the flag file lists."""
     jobs: list[Job] = json.loads(Path(f"{flag_file}.json").read_text())
-    with log.open("w", encoding="utf-8", errors="replace") as stream:
+    with log.open("w", encoding="utf-8", errors="replace") as stream, fork_servers.available():
         worker.run_jobs(jobs, flag_file.parent, stream)
     flag_file.touch()
 

@@ -13,10 +13,10 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from kernelwatt.execution import guard, signals
+from kernelwatt.execution.fork_client import PARENT_VARIABLE
 
 STEPS_MODULE = "kernelwatt.execution.steps"
 POLL_S = 0.1
-_PID_VARIABLE = "_KERNELWATT_SNAKEMAKE_PID"
 _SIGNALS = signal.SIGINT, signal.SIGTERM
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class Stopper:
     """Ends the jobs of the Snakemake in this process, so that it goes on to its `onerror`."""
 
     def __init__(self, workflow: Any, is_slurm: bool) -> None:
-        os.environ[_PID_VARIABLE] = str(os.getpid())
+        os.environ[PARENT_VARIABLE] = str(os.getpid())
         self._workflow, self._is_slurm = workflow, is_slurm
         self._is_requested, self._is_over = threading.Event(), threading.Event()
         self.is_interrupted = False
@@ -84,7 +84,7 @@ def ending_with_snakemake() -> Iterator[None]:
     with signals.exiting_cleanly():
         if is_linux:
             guard.adopt_orphans()
-            if snakemake := os.environ.pop(_PID_VARIABLE, ""):
+            if snakemake := os.environ.pop(PARENT_VARIABLE, ""):
                 guard.signal_on_death_of(int(snakemake), signal.SIGTERM)
         try:
             yield

@@ -11,6 +11,8 @@ from kernelwatt.planning import provenance
 from kernelwatt.records import formats
 from kernelwatt.records.schema import Outcome, Record
 
+SIGNAL_DELAY_S = 2
+
 
 def supervise(job: Job, log: IO[str]) -> Record:
     """Run the job and return its record. The process's output goes to `log`."""
@@ -33,6 +35,15 @@ def _run_process(job: Job, log: IO[str]) -> Outcome:
 
         return profiling.run(job, log)
     return cell_process.run(job, log, cell_process.environment_for(job))
+
+
+def wait_if_slurm_may_be_ending(job: Job) -> None:
+    """Call this before recording that the job's process has failed.
+
+    When Slurm ends a job, a cell's process may die just before the worker gets the signal too.
+    """
+    if job["remote"] and job["remote"]["is_queued"]:
+        time.sleep(SIGNAL_DELAY_S)
 
 
 def record_of(job: Job, outcome: Outcome) -> Record:

@@ -7,8 +7,10 @@ from typing import TypedDict
 
 from kernelwatt import shipped
 from kernelwatt.execution.destination import Destination
+from kernelwatt.planning import identity, searches
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.fingerprints import fingerprint
+from kernelwatt.records import store
 from kernelwatt.records.files import write_atomically
 from kernelwatt.runtimes import devices
 
@@ -41,9 +43,14 @@ class Note(TypedDict):
 def files_of(cells: list[Cell], names: list[str | None]) -> FilesInUse:
     """Return the files that these cells use. `names` has each one's record name, or None."""
     builds = {check["name"] for cell in cells if (check := cell.planner.compile_check())}
-    for cell in (cell for cell, name in zip(cells, names, strict=True) if name):
-        builds.update(cell.planner.builds_in_use())
-    return FilesInUse(records=list(filter(None, names)), builds=sorted(builds))
+    records = list(filter(None, names))
+    for cell, name in zip(cells, names, strict=True):
+        if name:
+            builds.update(cell.planner.builds_in_use())
+        if name and cell.search:
+            found = searches.finalists(store.load_if_valid(name), identity.blank_templates(cell))
+            records += (finalist for finalist, _ in found)
+    return FilesInUse(records=records, builds=sorted(builds))
 
 
 def remember(

@@ -1,7 +1,6 @@
 """Measure the cells of one Snakemake job, and store each record as soon as it is known."""
 
 import logging
-import time
 from pathlib import Path
 from typing import IO
 
@@ -9,8 +8,7 @@ from kernelwatt.analysis import units
 from kernelwatt.execution import disk, kept_records, locks, progress, supervisor
 from kernelwatt.measure.job import Job, Remote
 from kernelwatt.records.schema import Outcome, Record
-
-SIGNAL_DELAY_S = 2
+from kernelwatt.runtimes.device import Device
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +29,7 @@ def _run_remotely(jobs: list[Job], remote: Remote, run: Path, log: IO[str]) -> N
     try:
         device = node_setup.find_device(jobs[0], remote)
         for job in jobs:
-            _report(job, _measure(node_setup.replan(job, remote, device), run, log), run)
+            _report(job, _measure(node_setup.replan(job, device), run, log, device), run)
             done += 1
     except node_setup.UnsuitableNode as error:
         for job in jobs[done:]:
@@ -42,7 +40,9 @@ def _run_remotely(jobs: list[Job], remote: Remote, run: Path, log: IO[str]) -> N
         raise SystemExit(f"error: {error}") from None
 
 
-def _measure(job: Job, run: Path, log: IO[str]) -> Record:
+def _measure(job: Job, run: Path, log: IO[str], device: Device | None = None) -> Record:
+    if "templates" in job and job["record"]["status"] != "skipped":
+        return _search(job, run, log, device)
     with locks.measuring(job["candidate_gpus"]) as gpu:
         earlier = kept_records.ok_record(job["name"])
         if earlier and not job["forced"]:
@@ -53,14 +53,19 @@ def _measure(job: Job, run: Path, log: IO[str]) -> Record:
         record = supervisor.supervise(_on_gpu(gpu, job), log)
     if record["status"] == "failed":
         disk.check(run, Path(job["compile_cache"]))  # a full disk is not the cell's fault
-    if job["remote"] and job["remote"]["is_queued"] and record["status"] == "failed":
-        # When Slurm ends a job, the cell's process may die just before this one. Wait for the
-        # signal to arrive here too, so that the cell is not recorded as failed.
-        time.sleep(SIGNAL_DELAY_S)
+        supervisor.wait_if_slurm_may_be_ending(job)
     is_stored = kept_records.save_unless_worse(job["name"], record, run)
     if not is_stored and record["status"] == "skipped":  # memory is short just now
         logger.warning("%s is skipped this time: keeping its earlier record", job["name"])
     return record
+
+
+def _search(job: Job, run: Path, log: IO[str], device: Device | None) -> Record:
+    from kernelwatt.execution.search import SearchJob  # it loads the planner, which is slow
+
+    with locks.measuring([]):
+        progress.append(run, progress.CellEvent(job["name"]))
+        return SearchJob(job, device or Device.from_json(job["device"]), run, log).run()
 
 
 def _report(job: Job, record: Record, run: Path) -> None:
@@ -72,6 +77,8 @@ def _report(job: Job, record: Record, run: Path) -> None:
         detail = f"{units.prefixed(joules, 'J')} per {record['unit']}, in a whole run"
     elif "profile" in record:
         detail = record["profile"]["native_report"]
+    elif "search" in record:
+        detail = f"{len(record['trials'])} of {record['search']['variants']} variants tried"
     progress.append(
         run, progress.CellEvent(job["name"], record["status"], detail, record.get("wall_s"))
     )

@@ -1,7 +1,7 @@
 """The job: the JSON in which the planner describes one cell to the process that measures it."""
 
 from pathlib import Path
-from typing import NotRequired, TypedDict, final
+from typing import Any, NotRequired, TypedDict, final
 
 from kernelwatt.catalog.plugin import Plugin, plugins_at
 from kernelwatt.catalog.programs.definition import ProgramDefinition, SourceFiles
@@ -83,6 +83,8 @@ class Job(TypedDict):
     process: str
     """The module that produces the samples. It is run as `python -m MODULE JOB.json OUT.json`,
     and writes an `Outcome` to the second file."""
+    preload: NotRequired[list[str]]
+    """The libraries that the process will import, and that a fork server may import for it."""
     problem_module: str
     backend_module: str
     plugin: PluginInfo | None
@@ -91,9 +93,9 @@ class Job(TypedDict):
     program_builds: NotRequired[list[ProgramBuild]]
     """The builds of such a program and of its reference."""
     reference_axes: NotRequired[dict[str, int | None]]
-    """The ranks and threads of a program's reference, for a node that plans the cell again."""
+    """The ranks and threads of a program's reference, for a worker that plans the cell again."""
     definition: NotRequired[ProgramDefinition]
-    """What the study says about the program, if a node must plan the cell again."""
+    """What the study says about the program, if the worker must plan the cell again."""
     inputs: dict[str, str]
     """The path of each input file, by parameter."""
     sources: dict[str, str]
@@ -120,6 +122,10 @@ class Job(TypedDict):
     """False if the backend is only to be run once and checked."""
     forced: bool
     """Whether to measure even if an ok record exists."""
+    templates: NotRequired["list[Job]"]
+    """For a search: what to measure of each finalist, starting with its time."""
+    device: NotRequired[dict[str, Any]]
+    """For a search on this machine: the fields of its `Device`, to plan its variants with."""
 
 
 def builds_of(job: Job) -> list[Build | ProgramBuild]:

@@ -1,11 +1,9 @@
 """The extra steps that a cell's process takes when the backend is a plugin's."""
 
 import math
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -14,27 +12,17 @@ from kernelwatt.api import estimates
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Problem, Verdict
-from kernelwatt.catalog import folders, importer, sources, untracked_imports, validation
+from kernelwatt.catalog import importer, sources, untracked_imports, validation
 from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.smoke_test import SmokeTestError, run_smoke_test
-from kernelwatt.records.schema import PLUGIN_PREFIX, Outcome
+from kernelwatt.records.schema import Outcome
 from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.plugin_runtime import jax_uses_gpu
 
 _initial_path: list[str] = []
 _initial_modules: set[str] = set()
-
-
-def separate_cupy_cache(job: Job) -> None:
-    """Keep CuPy's kernels in the job's compile cache if the plugin may include a C file.
-
-    CuPy's own cache does not notice an edit in a header. Call this before CuPy is imported.
-    """
-    helpers = job["sources"].keys() - job["plugin"]["roots"] if job["plugin"] else set()
-    if any(n.startswith(PLUGIN_PREFIX) and n.endswith(folders.CODE_SUFFIXES) for n in helpers):
-        os.environ["CUPY_CACHE_DIR"] = str(Path(job["compile_cache"], "cupy").absolute())
 
 
 def load(job: Job, device: TimedRuntime) -> type[Backend[Any]]:

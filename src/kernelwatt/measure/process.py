@@ -14,9 +14,10 @@ from time import perf_counter
 from typing import Any
 
 from kernelwatt import logs
+from kernelwatt.api.backend import variant_of
 from kernelwatt.api.errors import BadInput, describe_plugin_error
 from kernelwatt.catalog import params, validation
-from kernelwatt.measure import plugins, timing
+from kernelwatt.measure import plugins, preloading, timing
 from kernelwatt.measure.audit import probes
 from kernelwatt.measure.audit.cell import TimedCell
 from kernelwatt.measure.job import Job
@@ -44,7 +45,6 @@ def open_device(job: Job) -> TimedRuntime:
 def load(job: Job) -> tuple[Any, TimedRuntime]:
     """Return the job's backend class and its open device."""
     gc.disable()  # imports leave no garbage, and searching for it slows them down
-    plugins.separate_cupy_cache(job)
     device = open_device(job)
     backend = (
         plugins.load(job, device)
@@ -58,7 +58,7 @@ def load(job: Job) -> tuple[Any, TimedRuntime]:
     # that device by another name. So names are compared only for other targets.
     if name != job["record"]["device"] and not job["target"]["address"]:
         raise RuntimeError(f"the job landed on {name}, not on {job['record']['device']}")
-    return backend, device
+    return variant_of(backend, job["record"].get("tunables", {})), device
 
 
 def run_job(
@@ -114,7 +114,7 @@ def main(job_file: Path, outcome_file: Path) -> None:
     logs.configure()
     job = json.loads(job_file.read_text())
     try:
-        start = perf_counter()  # the imports are a phase of the record
+        start = perf_counter() - preloading.import_s  # the imports are a phase of the record
         backend, device = load(job)
         run_job(job, backend, device, perf_counter() - start, outcome_file)
     except Exception as error:

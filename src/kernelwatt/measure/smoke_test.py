@@ -34,7 +34,7 @@ def run_smoke_test(
 
     The mistakes are that the backend:
 
-    - sets an attribute that hides one of its methods;
+    - sets an attribute that hides one of its methods or tunables;
     - changes an input array of the problem;
     - is declared for a GPU, but leaves its PyTorch or JAX work on the CPU;
     - starts a run from data that the previous run left behind;
@@ -89,6 +89,10 @@ def _check_no_hidden_methods(backend: Backend[Any]) -> None:
             raise SmokeTestError(
                 f"sets self.{name}, which hides its method of that name: rename it"
             )
+    tunables = getattr(backend, "tunables", None)
+    for name in tunables.keys() & vars(backend).keys() if isinstance(tunables, dict) else ():
+        if (given := getattr(type(backend), name, None)) not in (None, vars(backend)[name]):
+            raise SmokeTestError(f"sets self.{name}, but that is a tunable and must stay {given}")
 
 
 def _check_input_unchanged(problem: Problem) -> None:

@@ -34,12 +34,17 @@ def compile_check(
 
 @cache
 def build_for(
-    workload: str, backend: PythonBackend, device: Device, precision: str, builds: Path
+    workload: str,
+    backend: PythonBackend,
+    device: Device,
+    precision: str,
+    builds: Path,
+    tunables: str,
 ) -> Build | None:
-    """Return the build of the backend's native source, or None if there is none to do here."""
+    """Return the build of one variant's native source, or None if there is none to do here."""
     if not (toolchain := environment(backend, device).toolchain):
         return None
-    options = flags(backend, device, precision)
+    options = flags(backend, device, precision, tunables)
     return _described(f"{workload}-{backend.name}-{precision}", backend, toolchain, options, builds)
 
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator
 
+from kernelwatt.api.precisions import HALF_EPSILON
+from kernelwatt.api.problem import memory_limit
 from kernelwatt.catalog.discovery import ceilings
 from kernelwatt.planning.cell import Cell
+from kernelwatt.records.claim import Claim
+from kernelwatt.records.key import group_by
 from kernelwatt.records.kinds import CEILING
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.host import cpu
@@ -18,6 +22,33 @@ REGISTERS_PER_CORE = 384 * 1024
 It is a multiple of 384, because the CPU kernel works on groups of values whose size divides 384,
 whatever its vector width.
 """
+
+
+def ceilings_for(cells: list[Cell], claims: list[Claim]) -> Iterator[Cell]:
+    """Yield the cells that measure the limits with which these cells will be compared."""
+    # The quantity `accesses` is derived from the copy bandwidth.
+    operands = (operand for claim in claims for operand in claim["operands"])
+    need_copy = {operand["workload"] for operand in operands if operand["of"] == "accesses"}
+    # Only a cell with known needs can be compared with a ceiling.
+    compared = (c for c in cells if not c.skip_reason and c.planner.declares_needs)
+    for device, own in group_by(compared, lambda cell: cell.device).items():
+        used = {limit for cell in own for limit in _limits_of(cell)}
+        used |= {"copy" for cell in own if cell.workload.name in need_copy}
+        for ceiling in ceilings_of(device):
+            name = ceiling.workload.name
+            if (ceiling.problem.precision if name == "fma" else name) in used:
+                yield ceiling
+
+
+def _limits_of(cell: Cell) -> list[str]:
+    """Return which of "write", "copy", "f32" and "f64" may bound a cell."""
+    precision = cell.problem.precision
+    rate = "f32" if precision in HALF_EPSILON else precision
+    if (demand := cell.planner.demand) is None:
+        return ["write", "copy", rate]
+    has_traffic = demand.read_bytes + demand.written_bytes > 0
+    memory = memory_limit(demand.read_bytes, demand.written_bytes)
+    return [memory] * has_traffic + [rate] * (demand.flops > 0)
 
 
 def ceilings_of(device: Device) -> Iterator[Cell]:

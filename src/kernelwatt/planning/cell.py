@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from kernelwatt.api.problem import Problem
+from kernelwatt.catalog import params
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
+from kernelwatt.catalog.tunables import Space, facts_of
 from kernelwatt.config.experiment import DEFAULT_BUDGET_S, DEFAULT_TIMEOUT_S
 from kernelwatt.config.parsers import MAX_RANKS
 from kernelwatt.measure.measurement import Placement, measurement_for
@@ -20,6 +22,15 @@ from kernelwatt.runtimes.mpi import launcher as mpi
 
 RANK_BYTES = {"cpu": 250 * 10**6, "gpu": 10**9}
 """The host memory that one MPI rank needs for Python and its libraries, by kind of device."""
+
+
+class PlannedSearch(NamedTuple):
+    """What a cell of the kind `SEARCH` searches, and how it measures its finalists."""
+
+    space: Space
+    max_variants: int
+    templates: "list[Cell]"
+    """The cells that each finalist gets, with its own values in place of their `tunables`."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,7 @@ class Cell:
     repeat: int = 1
     reference_axes: Axes | None = None
     """The ranks and threads with which a program's reference runs. None means the cell's own."""
+    search: PlannedSearch | None = None
 
     @property
     def ranks(self) -> int:
@@ -70,7 +82,13 @@ class Cell:
     def planner(self) -> Planner[Any, Any]:
         """What knows the code and the software that the cell runs."""
         which = self.workload, self.backend, self.problem, self.device, self.axes
-        return planner_for(self.backend)(*which, self.timeout_s, self.reference_axes or self.axes)
+        reference_axes = (self.reference_axes or self.axes)._replace(tunables="")
+        return planner_for(self.backend)(*which, self.timeout_s, reference_axes)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What the backend's restrictions may use besides its tunables."""
+        return facts_of(self.problem.n, self.problem.precision, params.recorded(self.problem))
 
     @property
     def launcher(self) -> mpi.Launcher | None:
@@ -89,11 +107,17 @@ class Cell:
         return (
             self.problem._skip_reason(self.backend.name)
             or self.planner.environment.skip_reason
+            or self._restriction_skip_reason()
             or self._size_skip_reason()
             or self._mpi_skip_reason()
             or self._threads_skip_reason()
             or measurement_for(self.kind).skip_reason(self._placement())
         )
+
+    def _restriction_skip_reason(self) -> str:
+        if not (space := self.backend.space).restrictions:
+            return ""
+        return space.skip_reason(space.variant(self.axes.tunables), self.facts)
 
     def _size_skip_reason(self) -> str:
         if self.max_n is not None and self.problem.n > self.max_n:

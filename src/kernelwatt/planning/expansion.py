@@ -6,14 +6,16 @@ from itertools import product
 
 from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog.entries import BackendEntry
+from kernelwatt.catalog.tunables import Space
 from kernelwatt.config.experiment import Experiment
 from kernelwatt.config.parameters import make_problem
 from kernelwatt.config.parsers import MAX_CELLS
 from kernelwatt.config.study import Study, too_many_cells
 from kernelwatt.measure.power.settings import WINDOW_S
-from kernelwatt.planning.ceilings import ceilings_of
-from kernelwatt.planning.cell import Cell
-from kernelwatt.records.kinds import CELL, ENERGY, PROFILE
+from kernelwatt.planning.ceilings import ceilings_for
+from kernelwatt.planning.cell import Cell, PlannedSearch
+from kernelwatt.records.key import tunables_axis
+from kernelwatt.records.kinds import CELL, ENERGY, PROFILE, SEARCH
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.device import Device
 from kernelwatt.runtimes.platform import Platform
@@ -38,15 +40,31 @@ def expand(study: Study, select: Select = devices.select) -> list[Cell]:
             raise too_many_cells(experiment.place)
     unique: dict[object, Cell] = {}
     for experiment, pairs in paired:
-        for cell in _cells(experiment, pairs):
-            key = cell.backend, cell.problem, cell.device, cell.axes, cell.protocol, cell.interval_s
-            unique[key] = max(unique[key], cell, key=_thoroughness) if key in unique else cell
+        for cell in _cells(experiment, pairs, study.repeats):
+            key = _key(cell)
+            unique[key] = _merged(unique[key], cell) if key in unique else cell
     cells = list(unique.values())
-    # Only a cell with known needs can be compared with a ceiling.
-    used = dict.fromkeys(c.device for c in cells if not c.skip_reason and c.planner.declares_needs)
+    ceilings = list(ceilings_for(cells, study.claims)) if study.ceilings else []
+    return ceilings + cells + _repeats(cells, study.repeats)
+
+
+def _key(cell: Cell) -> object:
+    """Return what is equal for two cells that would be stored as one record, budgets aside."""
+    search = cell.search and repr((cell.search.space, cell.search.max_variants))
+    return (
+        cell.backend,
+        cell.problem,
+        cell.device,
+        cell.axes,
+        cell.protocol,
+        cell.interval_s,
+        search,
+    )
+
+
+def _repeats(cells: list[Cell], count: int) -> list[Cell]:
     timed = [cell for cell in cells if cell.kind == CELL and not cell.skip_reason]
-    repeats = [replace(cell, repeat=r) for r in range(2, study.repeats + 1) for cell in timed]
-    return [ceiling for device in used for ceiling in ceilings_of(device)] + cells + repeats
+    return [replace(cell, repeat=repeat) for repeat in range(2, count + 1) for cell in timed]
 
 
 def _backends_on_devices(
@@ -65,7 +83,7 @@ def _backends_on_devices(
         yield from ((backend, device) for device in suited)
 
 
-def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]]) -> Iterator[Cell]:
+def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]], repeats: int) -> Iterator[Cell]:
     for precision, given, n in product(e.precisions, e.param_combinations(), e.sizes):
         try:
             problem = make_problem(e.workload.problem, n, precision, given)
@@ -75,6 +93,8 @@ def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]]) -> Iterator[
             advice = "use `solve` for that"
             raise BadInput(f"{e.place}: with no steps there is nothing to time: {advice}")
         for protocol, (backend, device) in product(e.protocols, pairs):
+            if (space := e.searched_space(backend)) and protocol != e.protocols[0]:
+                continue  # one search serves all protocols
             max_n = e.max_n.get(backend.name, e.max_n.get(device.kind))
             limits = e.budget_s, e.timeout_s, max_n
             variants = e.axes(backend, device.kind, problem.n)
@@ -83,8 +103,28 @@ def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]]) -> Iterator[
             for axes in variants:
                 nodes = device.pool.nodes_for(axes.ranks, axes.threads or 1) if device.pool else 1
                 cell = Cell(*which, *limits, axes=axes, nodes=nodes, reference_axes=fewest)
-                yield cell
-                yield from _energy_and_profiles(cell, e, n)
+                if space:
+                    yield from _search(cell, space, e, n, repeats)
+                else:
+                    yield cell
+                    yield from _energy_and_profiles(cell, e, n)
+
+
+def _search(cell: Cell, space: Space, e: Experiment, listed_n: int, repeats: int) -> Iterator[Cell]:
+    """Yield the search among a cell's variants, and whatever cannot be measured for any of them."""
+    default = cell.backend.space.default
+    if space.skip_reason(default, cell.facts):  # then any allowed variant stands for the rest
+        allowed = next(space.variants(cell.facts), default)
+        cell = replace(cell, axes=cell.axes._replace(tunables=tunables_axis(allowed, default)))
+    timed = [replace(cell, protocol=protocol) for protocol in e.protocols]
+    wanted = [*timed, *_repeats(timed, repeats), *_energy_and_profiles(cell, e, listed_n)]
+    planned = PlannedSearch(space, e.max_variants, [own for own in wanted if not own.skip_reason])
+    search = replace(cell, kind=SEARCH, protocol=e.tune, search=planned)
+    if not cell.skip_reason:
+        yield search
+    yield from (
+        own for own in wanted if own.repeat == 1 and (own.skip_reason or search.skip_reason)
+    )
 
 
 def _energy_and_profiles(cell: Cell, e: Experiment, listed_n: int) -> Iterator[Cell]:
@@ -92,15 +132,26 @@ def _energy_and_profiles(cell: Cell, e: Experiment, listed_n: int) -> Iterator[C
 
     `listed_n` is the size in the study. An input file may have given the problem another n.
     """
-    if listed_n in e.energy:
+    if listed_n in e.energy or e.tune == "energy":
         yield replace(cell, kind=ENERGY, protocol="sustained", budget_s=WINDOW_S)
-        if e.polling:
+        if e.polling and listed_n in e.energy:
             interval_s, duration_s = e.polling.interval_s, e.polling.duration_s
             polled = replace(cell, kind=ENERGY, protocol="polling", interval_s=interval_s)
             yield replace(polled, budget_s=duration_s, timeout_s=e.timeout_s + duration_s)
     for tool, sizes in e.profilers.items():
         if listed_n in sizes:
             yield replace(cell, kind=PROFILE, protocol=tool, budget_s=0)
+
+
+def _merged(first: Cell, second: Cell) -> Cell:
+    """Return the cell to keep if two experiments list it. A search keeps the templates of both."""
+    kept = max(first, second, key=_thoroughness)
+    if kept.search and first.search and second.search:
+        both = sorted([*first.search.templates, *second.search.templates], key=_thoroughness)
+        unique = {(_key(cell), cell.repeat): cell for cell in both}.values()
+        templates = sorted(unique, key=lambda cell: (-cell.kind.priority, cell.repeat))
+        return replace(kept, search=kept.search._replace(templates=templates))
+    return kept
 
 
 def _thoroughness(cell: Cell) -> tuple[bool, float, float | None]:

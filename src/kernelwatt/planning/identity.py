@@ -1,15 +1,18 @@
-"""Name a cell's record by everything that determines it: its key, its code and its environment."""
+"""Describe a cell's record by all that determines it: its key, its code and its environment."""
 
+from dataclasses import replace
 from typing import Any
 
 from kernelwatt.catalog import params
 from kernelwatt.catalog.entries import BackendEntry
+from kernelwatt.catalog.tunables import Space
 from kernelwatt.measure import harness
+from kernelwatt.planning import searches
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.planning.planners import planner_for
-from kernelwatt.records import formats
-from kernelwatt.records.key import CellKey
+from kernelwatt.records import formats, store
+from kernelwatt.records.key import tunables_axis
 from kernelwatt.records.schema import Protocol, Record
 
 
@@ -19,6 +22,10 @@ def blank_record(cell: Cell) -> Record:
     protocol = Protocol(name=cell.protocol, version=harness.VERSION, budget_s=cell.budget_s)
     if cell.interval_s:
         protocol["interval_s"] = cell.interval_s
+    if search := cell.search:
+        protocol["space"] = dict(search.space.values)
+        protocol["restrictions"] = list(search.space.restrictions)
+        protocol["max_variants"] = search.max_variants
     fields: Any = {
         "kind": cell.kind.name,
         "device": cell.device.name,
@@ -28,7 +35,7 @@ def blank_record(cell: Cell) -> Record:
         "precision": problem.precision,
         "n": problem.n,
         "params": params.recorded(problem),
-        **{name: value for name, value in cell.axes._asdict().items() if value is not None},
+        **cell.axes.as_fields(cell.backend.space.default),
         "repeat": cell.repeat,
         "status": "skipped" if cell.skip_reason else "failed",
         "reason": cell.skip_reason or "the run ended before this cell was measured",
@@ -43,18 +50,6 @@ def blank_record(cell: Cell) -> Record:
     return formats.stamped(fields)
 
 
-def name_of(record: Record) -> str:
-    """Return the name under which a record is stored, such as "rng-numpy-f32-1000-HASH".
-
-    A user's free text enters only through the hash, so the name is safe in paths and shells.
-    """
-    key = CellKey.of(record)
-    # Axes at their defaults are left out, so that adding an axis renames no record.
-    hashed = key._asdict() | {"axes": key.axes.non_default()}
-    digest = fingerprint(hashed, record["source_hash"], record["environment_hash"])
-    return f"{key.workload}-{key.backend}-{key.precision}-{key.n}-{digest}"
-
-
 def is_current(stored: Record | None, blank: Record) -> bool:
     """Return whether the record that is stored under a cell's name spares measuring the cell.
 
@@ -63,6 +58,17 @@ def is_current(stored: Record | None, blank: Record) -> bool:
     return bool(
         stored and (stored["status"], stored["source_hash"]) == ("ok", blank["source_hash"])
     )
+
+
+def blank_templates(cell: Cell) -> list[Record]:
+    """Return the blank records of what a search measures of each finalist."""
+    return list(map(blank_record, cell.search.templates)) if cell.search else []
+
+
+def lacks_finalists(search: Record | None, templates: list[Record]) -> bool:
+    """Return whether some measurement of a stored search's finalists is missing or stale."""
+    wanted = searches.finalists(search, templates)
+    return not all(is_current(store.load_if_valid(name), blank) for name, blank in wanted)
 
 
 def has_current_source(record: Record, backend: BackendEntry) -> bool:
@@ -81,6 +87,21 @@ def _environment_hash(cell: Cell) -> str:
     extras = profiler_version(cell)
     if len(cell.rank_gpus) > 1:
         extras["cards"] = str(len(cell.rank_gpus))
+    if cell.search:
+        extras["variants"] = fingerprint(_software_of_variants(cell, cell.search.space))
     if pool := cell.device.pool:
         extras["site"] = fingerprint(pool.identity, cell.nodes)
     return fingerprint(software, extras) if extras else software
+
+
+def _software_of_variants(cell: Cell, space: Space) -> list[str]:
+    """Return a hash for each text among the values, because a program's may name a compiler."""
+    default = cell.backend.space.default
+    changes = (
+        {name: value}
+        for name, own in space.values.items()
+        for value in own
+        if isinstance(value, str)
+    )
+    all_axes = (cell.axes._replace(tunables=tunables_axis(own, default)) for own in changes)
+    return [replace(cell, axes=axes).planner.software_hash for axes in all_axes]

@@ -1,5 +1,6 @@
 """Describe a cell as a job, with the build that it needs."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 from kernelwatt.catalog import params
@@ -7,6 +8,7 @@ from kernelwatt.measure.job import Job, Remote
 from kernelwatt.planning import identity, provenance
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.planner import BUILDS
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.runtimes.node_pool import NodePool
 from kernelwatt.runtimes.platform import Target
 
@@ -21,8 +23,8 @@ def job_for(cell: Cell, builds: Path = BUILDS, *, timed: bool = True, forced: bo
         "versions": {} if device.is_remote else versions,
         **planner.provenance(),
     }
-    return Job(
-        name=identity.name_of(record),
+    job = Job(
+        name=name_of(record),
         record=record,
         inputs=params.paths(cell.problem),
         target=Target(
@@ -39,8 +41,14 @@ def job_for(cell: Cell, builds: Path = BUILDS, *, timed: bool = True, forced: bo
         profiler=cell.profiler.path if cell.profiler else "",
         timed=timed,
         forced=forced,
-        **planner.job_part(builds),
+        **planner.job_part(builds),  # type: ignore[typeddict-item]
     )
+    if cell.search:  # the worker builds the variants, all at once
+        job["templates"] = [job_for(template, builds) for template in cell.search.templates]
+        job["build"], job["program_builds"] = None, []
+        if not device.is_remote:
+            job["device"] = asdict(device)
+    return job
 
 
 def _remote(cell: Cell) -> Remote | None:

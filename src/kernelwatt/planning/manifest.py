@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from kernelwatt.measure.job import Build
 from kernelwatt.planning import provenance
+from kernelwatt.planning.searches import NamedBlank, with_results
 from kernelwatt.records import store
 from kernelwatt.records.claim import Claim
 from kernelwatt.records.listing import Listings
@@ -20,12 +21,14 @@ class Manifest(TypedDict):
     """The planner's list of what belongs in a study's bundle and report."""
 
     title: str
-    cells: list[tuple[str | None, Record]]
+    cells: list[NamedBlank]
     """Each cell's record name (None if it is skipped), and its blank record.
 
     A blank record describes the cell but holds no measurement. It stands in for the cell if no
     record is stored under that name.
     """
+    searches: dict[str, list[Record]]
+    """By the name of each search's record, the blank records of what its finalists get."""
     compile_checks: list[tuple[int, Build]]
     """For each cell whose source is only compiled, for lack of a GPU: its index and the build."""
     included: list[Record]
@@ -36,13 +39,18 @@ class Manifest(TypedDict):
 def gather(manifest: Manifest) -> list[Record]:
     """Return the study's records as they are stored now, followed by the included ones."""
     store.refresh()
-    cells = manifest["cells"]
+    cells = all_cells(manifest["cells"], manifest["searches"])
     pairs = [(store.load_if_valid(name) if name else None, blank) for name, blank in cells]
     records = stored_or_blank(pairs)
     for index, build in manifest["compile_checks"]:
         if reason := compile_error(build):
             records[index] = {**records[index], "status": "failed", "reason": reason}
     return records + manifest["included"]
+
+
+def all_cells(cells: list[NamedBlank], searches: dict[str, list[Record]]) -> list[NamedBlank]:
+    """Return a manifest's cells, followed by those that its searches have led to so far."""
+    return with_results(cells, [(store.load_if_valid(name), own) for name, own in searches.items()])
 
 
 def compile_error(build: Build) -> str:

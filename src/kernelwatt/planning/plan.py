@@ -12,10 +12,11 @@ from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.planning.jobs import job_for
 from kernelwatt.planning.listings import listings
-from kernelwatt.planning.manifest import Manifest, stored_or_blank
+from kernelwatt.planning.manifest import Manifest, all_cells, stored_or_blank
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.records import bundle, store
 from kernelwatt.records.codec import UnreadableRecord
-from kernelwatt.records.kinds import CEILING, ENERGY
+from kernelwatt.records.kinds import CEILING, ENERGY, KINDS
 from kernelwatt.records.schema import Record
 
 MAX_SLURM_JOBS, MAX_MERGED_CELLS = 200, 30
@@ -69,6 +70,7 @@ class Plan:
     def has_energy(self) -> bool:
         """Whether the study has energy records, its own or included ones."""
         records = [*(blank for _, blank in self.manifest["cells"]), *self.manifest["included"]]
+        records += (blank for own in self.manifest["searches"].values() for blank in own)
         return any(map(ENERGY.matches, records))
 
 
@@ -86,10 +88,11 @@ def make_plan(
     store.refresh()
     named: list[tuple[str | None, Record]] = []
     stale: dict[str, list[Cell]] = {}
+    searches: dict[str, list[Record]] = {}
     pairs, warnings, has_ok_record = [], [], set()
     for cell in cells:
         blank = identity.blank_record(cell)
-        name = None if cell.skip_reason else identity.name_of(blank)
+        name = None if cell.skip_reason else name_of(blank)
         named.append((name, blank))
         try:
             stored = store.load(name) if name else None
@@ -97,11 +100,17 @@ def make_plan(
             stored = None
             warnings.append(f"{store.path_of(str(name))} is damaged ({error}): measuring it again")
         pairs.append((stored, blank))
-        if stored and stored["status"] == "ok":
+        if not name:
+            continue
+        warnings += cell.planner.warnings
+        is_due = cell.kind.rule in forced or not identity.is_current(stored, blank)
+        if is_due and stored and stored["status"] == "ok":
             has_ok_record.add(name)
-        if name:
-            warnings += cell.planner.warnings
-        if name and (cell.kind.rule in forced or not identity.is_current(stored, blank)):
+        if cell.search:
+            searches[name] = identity.blank_templates(cell)
+            is_due |= any(own.kind.rule in forced for own in cell.search.templates)
+            is_due |= identity.lacks_finalists(stored, searches[name])
+        if is_due:
             stale.setdefault(_task_name(cell, blank, name), []).append(cell)
     tasks = {name: _task(name, own, forced) for name, own in _merged(stale).items()}
     # A worker would otherwise keep an ok record that names more files than its cell has now.
@@ -112,10 +121,14 @@ def make_plan(
         index: own for index, cell in enumerate(cells) if (own := cell.planner.compile_check())
     }
     builds |= {f"{b['name']}.build": b for b in checks.values() if not Path(b["library"]).exists()}
-    code = listings([*(blank for name, blank in named if name), *included], study)
+    measured = [*(blank for name, blank in named if name), *(own[0] for own in searches.values())]
+    code = listings([*measured, *included], study)
+    for name, blank in all_cells(named, searches)[len(named) :]:
+        pairs.append((store.load_if_valid(name) if name else None, blank))
     manifest = Manifest(
         title=study.name,
         cells=named,
+        searches=searches,
         compile_checks=list(checks.items()),
         included=included,
         claims=study.claims,
@@ -144,7 +157,8 @@ def _task_name(cell: Cell, blank: Record, name: str) -> str:
     """
     if cell.kind == CEILING:
         return fingerprint(cell.device.name)
-    return identity.name_of({**blank, "n": 0}).replace("-0-", "-") if cell.device.pool else name
+    is_shared = cell.device.pool and not cell.search
+    return name_of({**blank, "n": 0}).replace("-0-", "-") if is_shared else name
 
 
 def _merged(stale: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
@@ -171,4 +185,6 @@ def _task(name: str, cells: list[Cell], forced: Collection[str]) -> Task:
     if kind != CEILING:  # small sizes first, so that most are done if Slurm's time limit is hit
         cells.sort(key=lambda cell: cell.problem.n)
     jobs = [job_for(cell, forced=kind.rule in forced) for cell in cells]
+    for template in (template for job in jobs for template in job.get("templates", [])):
+        template["forced"] = KINDS[template["record"]["kind"]].rule in forced
     return Task(f"{name}.{kind.rule}", cells, jobs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, NotRequired, TypedDict, TypeVar
 
-from kernelwatt.api.problem import Problem
+from kernelwatt.api.problem import Demand, Problem
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
 from kernelwatt.catalog.environment import Environment
 from kernelwatt.catalog.programs.definition import ProgramDefinition
@@ -28,6 +28,7 @@ class JobPart(TypedDict):
     """The fields of a `Job` that say what to build and to run."""
 
     process: str
+    preload: NotRequired[list[str]]
     problem_module: str
     backend_module: str
     plugin: PluginInfo | None
@@ -79,6 +80,11 @@ class Planner(ABC, Generic[W, B]):
     def warnings(self) -> tuple[str, ...]:
         """What a run should tell the user about the backend's sources."""
         return ()
+
+    @property
+    def demand(self) -> Demand | None:
+        """The traffic and arithmetic of a run, or None if only the cell's process can know them."""
+        return None
 
     @property
     def build_limit_s(self) -> float:

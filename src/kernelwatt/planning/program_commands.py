@@ -182,8 +182,8 @@ def _own_python_folders() -> list[Path]:
 
 
 def filled(backend: ProgramBackend, device: Device, values: dict[str, object]) -> Commands:
-    """Return a backend's commands with these values, and those of its tunables, put in."""
-    definition, values = backend.definition, values | backend.tuned_values
+    """Return a backend's commands with these values put in."""
+    definition = backend.definition
 
     def words(templates: list[str]) -> Words:
         return tuple(placeholders.fill(template, values) for template in templates)

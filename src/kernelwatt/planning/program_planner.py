@@ -120,7 +120,7 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
             compile_cache=str(builds / self._cache_name),
             launcher=[],
         )
-        if is_remote:
+        if is_remote or self.backend.space.values:
             needed = {each.backend.name: each.backend.definition for each in self._all_commands}
             part["definition"] = {**self.workload.definition, "backends": needed}
             part["reference_axes"] = self.reference_axes._asdict()
@@ -136,7 +136,9 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
         """The backend's commands, and then its reference's unless the two are the same."""
         runs = (self.backend, self.axes), (self.backend.reference, self.reference_axes)
         filled = (
-            program_commands.filled(backend, self.device, self._values(axes))
+            program_commands.filled(
+                backend, self.device, self._values(axes) | backend.space.variant(axes.tunables)
+            )
             for backend, axes in runs
             if backend
         )
@@ -248,6 +250,6 @@ def _decides_answer(backend: ProgramBackend) -> dict[str, object]:
         "command": own["command"],
         "env": own["env"],
         "runtime": own["runtime"],
-        "tunables": backend.tuned_values,
+        "tunables": {name: values[0] for name, values in own["tunables"].items()},
         "file modes": own["sources"]["executables"] if own["sources"] else [],
     }

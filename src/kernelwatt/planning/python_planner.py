@@ -5,9 +5,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from kernelwatt.api.problem import Demand
 from kernelwatt.catalog import contents, source_hash, sources, third_party
 from kernelwatt.catalog.environment import Environment, environment, flags
 from kernelwatt.catalog.python_entries import PythonBackend, PythonWorkload
+from kernelwatt.measure import preloading
 from kernelwatt.measure.job import Build, PluginInfo
 from kernelwatt.planning import provenance
 from kernelwatt.planning.builds import build_for, compile_check
@@ -37,6 +39,10 @@ class PythonPlanner(Planner[PythonWorkload, PythonBackend]):
         return self.backend.sources.warnings
 
     @property
+    def demand(self) -> Demand | None:
+        return None if self.backend.overrides_demand else self.problem.demand
+
+    @property
     def environment(self) -> Environment:
         return environment(self.backend, self.device)
 
@@ -64,6 +70,7 @@ class PythonPlanner(Planner[PythonWorkload, PythonBackend]):
         backend = self.backend
         return JobPart(
             process=f"kernelwatt.measure.{'mpi_process' if backend.has_ranks else 'process'}",
+            preload=_preloadable(backend),
             problem_module=self.workload.module,
             backend_module=backend.module,
             plugin=_plugin_info(backend, self.device),
@@ -83,17 +90,17 @@ class PythonPlanner(Planner[PythonWorkload, PythonBackend]):
         return compile_check(self.workload.name, self.backend, self.device, precision, builds)
 
     def _build(self, builds: Path) -> Build | None:
-        precision = self.problem.precision
-        return build_for(self.workload.name, self.backend, self.device, precision, builds)
+        which = self.workload.name, self.backend, self.device, self.problem.precision
+        return build_for(*which, builds, self.axes.tunables)
 
     @property
     def _cache_name(self) -> str:
         """The name of the cell's folder for Numba's cache.
 
         Numba does not notice a change in an imported file, so the name covers every source file's
-        exact bytes.
+        exact bytes. It covers the variant too, which a backend may pass in a global variable.
         """
-        state = fingerprint(_exact_hash(self.backend), self.software_hash)
+        state = fingerprint(_exact_hash(self.backend), self.software_hash, self.axes.tunables)
         return f"{self.workload.name}-{self.backend.name}-{state}"
 
 
@@ -133,6 +140,12 @@ def _steady_digests(backend: PythonBackend) -> dict[str, str]:
 def _paths(backend: PythonBackend) -> dict[str, str]:
     names = backend.sources.digests
     return {name: os.path.normpath(sources.locate(name, backend.plugins)) for name in names}
+
+
+def _preloadable(backend: PythonBackend) -> list[str]:
+    """Return the modules that can be imported before the backend's own code has run."""
+    imported = () if backend.configures_imports else backend.sources.required
+    return [backend.platform.runtime_module, *(n for n in preloading.LIBRARIES if n in imported)]
 
 
 def _plugin_info(backend: PythonBackend, device: Device) -> PluginInfo | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kernelwatt.planning import identity
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.jobs import job_for
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.records import changes, device_names, store
 from kernelwatt.records.codec import UnreadableRecord
 from kernelwatt.records.key import CellKey, comparable_params, group_by
@@ -36,14 +37,16 @@ def cell_states(cells: list[Cell]) -> Iterator[CellState]:
         if cell.skip_reason:
             yield CellState(blank, "skipped", [cell.skip_reason])
             continue
-        name = identity.name_of(blank)
+        name = name_of(blank)
         try:
             stored = store.load(name)
         except UnreadableRecord as error:
             yield CellState(blank, "stale", [f"its record is damaged: {error}"])
             continue
         if identity.is_current(stored, blank):
-            yield CellState(blank, "current", [])
+            is_due = identity.lacks_finalists(stored, identity.blank_templates(cell))
+            reasons = ["its finalists have not been measured in every way asked for"] * is_due
+            yield CellState(blank, "stale" if is_due else "current", reasons)
         elif stored and stored["status"] == "ok":
             yield CellState(blank, "stale", changes.of_code(stored, job_for(cell)["record"]))
         elif stored:

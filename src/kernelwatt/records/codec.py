@@ -47,6 +47,8 @@ def decode(line: str | bytes) -> Record:
     held = {kind.result for kind in KINDS.values() if kind.result in record}
     if held != ({result} if record["status"] == "ok" else set()):
         raise UnreadableRecord(f"it must hold its {result} if, and only if, its status is ok")
+    if ("tunables" in record) != ("default_tunables" in record):
+        raise UnreadableRecord("it must hold both tunables and default_tunables, or neither")
     timing = record.get("timing")
     if timing and not (
         timing["kernel_s"] > 0 and timing["total_s"] > 0 and min(record["n"], record["work"]) > 0

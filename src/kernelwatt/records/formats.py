@@ -1,5 +1,6 @@
 """Give a record the oldest format whose readers would understand it correctly."""
 
+from kernelwatt.records.key import Axes
 from kernelwatt.records.kinds import KINDS
 from kernelwatt.records.schema import Record
 
@@ -16,5 +17,9 @@ def stamped(record: Record) -> Record:
         or "gpus" in record.get("energy", {})  # it would take their summed power for one GPU's
     )
     needs_format_3 = "unranked" in record  # an older reader would rank its time
-    version = 4 if needs_format_4 else 3 if needs_format_3 else KINDS[record["kind"]].format
-    return {**record, "format": version}
+    needs_format_5 = (
+        bool(Axes.of(record).tunables)  # an older reader would take the variant for the default
+        or "rejected_by_search" in record  # it would take this for a fault of the study
+    )
+    needed = 5 if needs_format_5 else 4 if needs_format_4 else 3 if needs_format_3 else 1
+    return {**record, "format": max(needed, KINDS[record["kind"]].format)}

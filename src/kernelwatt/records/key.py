@@ -22,11 +22,24 @@ class Axes(NamedTuple):
     ranks: int = 1
     threads: int | None = None
     """The CPU threads that each process was given, or None if the study left that open."""
+    tunables: str = ""
+    """The result of `tunables_axis`. A record has all the values instead, and their defaults."""
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> "Axes":
         """Read the axes of a record."""
-        return cls(**{name: record[name] for name in cls._fields if name in record})
+        found = {name: record[name] for name in cls._fields if name in record}
+        if "default_tunables" in record:
+            found["tunables"] = tunables_axis(record["tunables"], record["default_tunables"])
+        return cls(**found)
+
+    def as_fields(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        """Return a record's fields for these axes, given the defaults of the backend's tunables."""
+        fields = {k: v for k, v in self._asdict().items() if v is not None and k != "tunables"}
+        if defaults:
+            fields["tunables"] = {**defaults, **json.loads(self.tunables or "{}")}
+            fields["default_tunables"] = dict(defaults)
+        return fields
 
     def non_default(self) -> dict[str, Any]:
         """Return the axes that differ from their defaults, such as {"ranks": 4}."""
@@ -73,7 +86,14 @@ class CellKey(NamedTuple):
 
 def columns(record: Mapping[str, Any]) -> dict[str, Any]:
     """Return the record's value for each of `COLUMNS`."""
-    return {name: record.get(name, Axes._field_defaults.get(name)) for name in COLUMNS}
+    defaults: dict[str, Any] = Axes._field_defaults | {"tunables": {}}
+    return {name: record.get(name, defaults.get(name)) for name in COLUMNS}
+
+
+def tunables_axis(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> str:
+    """Return the values that differ from their defaults as JSON, or "" for the default variant."""
+    changed = {k: v for k, v in values.items() if json.dumps(v) != json.dumps(defaults.get(k))}
+    return json.dumps(changed, sort_keys=True) if changed else ""
 
 
 def comparable_params(params: Mapping[str, Any]) -> dict[str, Any]:

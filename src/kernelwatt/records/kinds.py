@@ -38,5 +38,7 @@ CEILING = RecordKind("ceiling", "ceilings", 1, "timing", ("adaptive",), "ceiling
 ENERGY = RecordKind("energy", "energies", 2, "energy", ("sustained", "polling"), "energy", 1)
 # ncu leaves a GPU drawing more power, by 10 W on an idle H100, so profiles come last.
 PROFILE = RecordKind("profile", "profiles", 2, "profile", ("nsys", "nvprof", "ncu"), "profile", 0)
+# A search's protocol is what it minimises. It measures its finalists too, and may meter them.
+SEARCH = RecordKind("search", "searches", 5, "search", ("time", "energy"), "tune", 2)
 
-KINDS = {kind.name: kind for kind in (CELL, CEILING, ENERGY, PROFILE)}
+KINDS = {kind.name: kind for kind in (CELL, CEILING, ENERGY, PROFILE, SEARCH)}

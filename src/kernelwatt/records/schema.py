@@ -12,8 +12,9 @@ from kernelwatt.records.energy import Energy
 from kernelwatt.records.profile import Profile
 from kernelwatt.records.program import Program
 from kernelwatt.records.ranges import Amount
+from kernelwatt.records.search import Search, Trial, Variant
 
-FORMAT = 4
+FORMAT = 5
 """The newest record format. Each record states the oldest one that can hold it: see `formats`."""
 
 PLUGIN_PREFIX = "plugin:"
@@ -33,6 +34,10 @@ class Protocol(TypedDict):
     version: int
     budget_s: float
     interval_s: NotRequired[float]
+    space: NotRequired[dict[str, list[Any]]]
+    """For a search: the values of each tunable."""
+    restrictions: NotRequired[list[str]]
+    max_variants: NotRequired[int]
 
 
 class Timing(TypedDict):
@@ -165,7 +170,7 @@ class Provenance(TypedDict, total=False):
 class Outcome(TypedDict):
     """The fields that a cell's process fills in.
 
-    It has a `timing`, `energy` or `profile` only if its status is "ok".
+    It has a `timing`, `energy`, `profile` or `search` only if its status is "ok".
     """
 
     status: Status
@@ -183,6 +188,9 @@ class Outcome(TypedDict):
     mpi: NotRequired[Mpi]
     energy: NotRequired[Energy]
     profile: NotRequired[Profile]
+    search: NotRequired[Search]
+    trials: NotRequired[list[Trial]]
+    """The variants that a search has tried, in order. It has these whatever its status."""
     usage: NotRequired[Usage]
     needs: NotRequired[Needs]
     conditions: NotRequired[list[Conditions]]
@@ -205,6 +213,10 @@ class Record(Outcome):
     params: dict[str, Any]
     ranks: int
     threads: NotRequired[int]
+    tunables: NotRequired[Variant]
+    default_tunables: NotRequired[Variant]
+    rejected_by_search: NotRequired[bool]
+    """True for a variant that was not right when a search tried it. That does not fail a run."""
     repeat: int
     device: str
     device_kind: str

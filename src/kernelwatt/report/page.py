@@ -19,6 +19,7 @@ from kernelwatt.analysis.groups import (
 from kernelwatt.analysis.headlines import headlines
 from kernelwatt.analysis.measurements import Measurements
 from kernelwatt.analysis.repeats import pooled
+from kernelwatt.analysis.tuning import tunings
 from kernelwatt.analysis.unranked import is_ranked, screened
 from kernelwatt.records.claim import Claim
 from kernelwatt.records.key import group_by
@@ -63,6 +64,7 @@ def page(
     """
     measurements, measured = Measurements(records), screened(records)
     all_repeats, records = CELL.select(measured), pooled(measured)
+    all_repeats = [cell for cell in all_repeats if "rejected_by_search" not in cell]
     cells = CELL.select(records)
     timed = [cell for cell in cells if cell["status"] == "ok"]
     ceilings, assets = Ceilings(records), Assets(files)
@@ -71,9 +73,11 @@ def page(
     environment = templates(assets)
     energies, ncu = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL), RecordsByCell(records, "ncu")
 
+    tuned = group_by(tunings(measured, measurements), lambda own: setting(own.winner.cell))
     by_setting, sections, bodies = group_by(timed, setting), [], {}
     for key in (key for key in _by_priority(parts) if assets.has_room("sections")):
-        one = section(by_setting[key], measurements, ceilings, ncu, assets.has_room("plots"))
+        has_plots = assets.has_room("plots")
+        one = section(by_setting[key], measurements, ceilings, ncu, has_plots, tuned.get(key, []))
         sections.append(one)
         body = environment.get_template("section.html").render(section=one, energies=energies)
         bodies[key] = assets.charge_to_budget(body, "sections", "plots")

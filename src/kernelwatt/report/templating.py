@@ -8,7 +8,7 @@ from kernelwatt.analysis import energy, mpi, units
 from kernelwatt.analysis.ceilings import needs
 from kernelwatt.analysis.claims import verdicts
 from kernelwatt.analysis.claims.evaluation import tally
-from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, label, rate, setting
+from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, label, param_text, rate, setting
 from kernelwatt.analysis.program_parts import timed_parts
 from kernelwatt.analysis.time_to_error import time_to_error
 from kernelwatt.analysis.unranked import is_ranked
@@ -44,6 +44,7 @@ def templates(assets: Assets) -> jinja2.Environment:
     functions = [
         *(rate, style, setting, label, needs, energy.loops, energy_columns, units.with_origin),
         *(is_ranked, tally, time_to_error, timed_parts, claim_plot, between_gpus, assets.has_room),
+        param_text,
     ]
     environment.filters.update({function.__name__: function for function in filters})
     environment.globals.update({function.__name__: function for function in functions})

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from kernelwatt.api.runtime import Runtime
@@ -53,6 +54,10 @@ class TimedRuntime(Runtime):
 
     def choose_clock(self, run: Callable[[], None], prepare: Callable[[], None]) -> None:
         """Try `run`, and set `by_host_clock` if the device's own timer misses part of it."""
+
+    def load_library(self, path: Path) -> None:
+        """Make `call` use this compiled library from now on, as a search does for each variant."""
+        raise NotImplementedError
 
     def empty_pools(self) -> None:
         """Free the memory that libraries keep for reuse."""

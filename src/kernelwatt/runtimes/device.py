@@ -1,7 +1,7 @@
 """A device as the planner describes it, without opening it."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from kernelwatt.runtimes.node_pool import NodePool
 
@@ -35,6 +35,11 @@ class Device:
     """On a cluster, the nodes that have it. The other fields then come from the site file."""
     conda: str = ""
     """The environment in envs/ that its cells run in, or "" for this Python."""
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Device":
+        """Return the local device whose `dataclasses.asdict` has been through JSON."""
+        return replace(cls(**fields), other_uuids=tuple(fields["other_uuids"]))
 
     @property
     def uuids(self) -> list[str]:

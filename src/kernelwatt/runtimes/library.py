@@ -25,6 +25,10 @@ class Library:
         self._library = ctypes.CDLL(str(path.resolve())) if path else None
         self._address = address
 
+    def load(self, path: Path) -> None:
+        """Call another library's entry points from now on."""
+        self._library = ctypes.CDLL(str(path.resolve()))
+
     def call(self, entry: str, *arguments: Any) -> None:
         """Call an entry point, and raise RuntimeError if it returns an error code.
 

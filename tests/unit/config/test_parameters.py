@@ -11,6 +11,7 @@ from kernelwatt.catalog import params
 from kernelwatt.config import loader, study
 from kernelwatt.planning import identity, jobs
 from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.records.key import Axes
 from kernelwatt.records.kinds import CELL, ENERGY
 from kernelwatt.runtimes.device import Device
@@ -32,7 +33,7 @@ def test_ranks_multiply_only_the_mpi_backends(cells):
         *[("numpy", 2, 1), ("mpi", 2, 1), ("mpi", 2, 2), ("mpi", 2, 4)],
         *[("numpy", 5, 1), ("mpi", 5, 1), ("mpi", 5, 2), ("mpi", 5, 4), ("mpi", 5, 5)],
     ]
-    assert len({identity.name_of(identity.blank_record(cell)) for cell in found}) == len(found)
+    assert len({name_of(identity.blank_record(cell)) for cell in found}) == len(found)
 
 
 def test_one_rank_for_each_body_is_skipped_if_the_machine_is_too_small(cells):

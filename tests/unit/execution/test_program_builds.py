@@ -96,7 +96,7 @@ def test_a_reference_runs_with_the_fewest_threads_so_that_it_can_check_itself(va
     cells(backends, {"threads": [1, 2]}, check=check)
     planned = job_for(expand(load(), Destination(is_conda=True).select)[-1])
     remote = Remote(conda="cpu", modules=[], is_queued=False, nodes=1)
-    job = node_setup.replan(planned, remote, devices.host())
+    job = node_setup.replan(planned | {"remote": remote}, devices.host())
     assert job["program"]["check"]["reference"]["env"]["OMP_NUM_THREADS"] == "1"
 
 
@@ -208,7 +208,7 @@ def test_a_node_builds_the_program_and_its_reference_without_the_study():
     assert not builds_of(planned)
     Path("t.yaml").unlink()
     remote = Remote(conda="cpu", modules=[], is_queued=False, nodes=1)
-    job = node_setup.replan(planned, remote, devices.host()) | {"timed": False}
+    job = node_setup.replan(planned | {"remote": remote}, devices.host()) | {"timed": False}
     record = solved(job)
     assert (record["status"], record["answer"]["reference_backend"]) == ("ok", "ref")
     assert job["name"] == planned["name"]

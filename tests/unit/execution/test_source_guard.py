@@ -202,7 +202,7 @@ def test_an_edit_that_only_the_node_saw_fails_the_cell(toy, monkeypatch):
     planned = toy.job()
     planned["sources"]["plugin:toy/data/k.h"] = planned["sources"]["plugin:toy/data/table.txt"]
     remote = Remote(conda="cpu", modules=[], is_queued=False, nodes=1)
-    job = node_setup.replan(planned, remote, devices.host())
+    job = node_setup.replan(planned | {"remote": remote}, devices.host())
     toy.header.write_text("1")  # as it was planned
     assert toy.run(job) == "toy/data/k.h changed during the run"
 

@@ -22,6 +22,7 @@ from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.eta import forecast, timing_history
 from kernelwatt.planning.eta.estimator import Estimator, PlannedJob
 from kernelwatt.planning.plan import Plan, Task
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.records import history, store
 from kernelwatt.records.key import Axes, group_by
 from kernelwatt.records.kinds import ENERGY
@@ -53,7 +54,7 @@ def plan_of(*blanks, builds=0, pool=None, **fields):
     """Return a plan with a task for each record, and only the fields that a forecast reads."""
     common = {"remote": None, "cores": 1, "candidate_gpus": [], "timeout_s": 120} | fields
     cells = [SimpleNamespace(device=Device("gpu", H100, pool=pool))]
-    jobs = [{"name": identity.name_of(own), "record": own, **common} for own in blanks]
+    jobs = [{"name": name_of(own), "record": own, **common} for own in blanks]
     tasks = {str(k): Task(f"{k}.measure", cells, [job]) for k, job in enumerate(jobs)}
     return Plan({}, tasks, {f"{k}.build": {} for k in range(builds)}, False, [])
 
@@ -63,7 +64,7 @@ def announcement(plan):
 
 
 def save(own):
-    store.save(identity.name_of(own), own)
+    store.save(name_of(own), own)
 
 
 def with_gaps(records):
@@ -260,7 +261,7 @@ def test_a_cell_that_hung_is_expected_to_hang_again():
 def test_a_damaged_record_is_ignored(damage):
     save(record(wall_s=30, repeat=2))
     text = damage if isinstance(damage, bytes) else json.dumps(record(wall_s=90) | damage).encode()
-    store.path_of(identity.name_of(blank())).write_bytes(text)
+    store.path_of(name_of(blank())).write_bytes(text)
     store.path_of("notes").write_bytes(text)
     assert announcement(plan_of(blank())) == "To measure: 1 cell, in about 30 seconds."
 
@@ -277,7 +278,7 @@ def test_few_records_of_a_large_store_are_read_and_the_nearest_among_them(monkey
     for n in range(1, 30):
         save(record(n=2**n))
     save(record("other", n=1000))
-    found = timing_history.stored_records([identity.name_of(blank(n=1000))]).values()
+    found = timing_history.stored_records([name_of(blank(n=1000))]).values()
     assert [(r["backend"], r["n"]) for r in found] == [("numpy", 2**n) for n in (10, 9, 11, 8, 12)]
 
 

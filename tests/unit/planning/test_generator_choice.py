@@ -11,9 +11,9 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog import params
 from kernelwatt.catalog.discovery import workloads
 from kernelwatt.config import loader, study
-from kernelwatt.planning import identity
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.jobs import job_for
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.records import store
 from kernelwatt.records.kinds import CEILING
 from kernelwatt.workloads.rng.problem import Rng
@@ -134,5 +134,5 @@ def test_status_matches_a_null_with_a_record_that_has_no_generator(home, cells, 
     for field in ("sources", "code"):
         old["provenance"][field] = old["provenance"][field] | {"workloads/rng/problem.py": "0" * 8}
     monkeypatch.chdir(home.root)
-    store.save(identity.name_of(old), old)
+    store.save(name_of(old), old)
     assert home.stale() == {"numpy": ["kernelwatt/workloads/rng/problem.py changed"]}

@@ -47,6 +47,7 @@ class BackendDefinition(TypedDict):
     env: dict[str, str]
     runtime: str
     tunables: dict[str, list[str]]
+    restrictions: list[str]
     note: str
 
 

@@ -11,6 +11,7 @@ from kernelwatt.api.problem import Problem, TextParameter
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
 from kernelwatt.catalog.programs.definition import BackendDefinition, ParamValue, ProgramDefinition
 from kernelwatt.catalog.programs.problem import problem_class
+from kernelwatt.catalog.tunables import Space, typed
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,11 @@ class ProgramBackend(BackendEntry):
     def is_threaded(self) -> bool:
         return not self.has_ranks
 
-    @property
-    def tuned_values(self) -> dict[str, str]:
-        """The value that each of its tunables has, which is the first that the study lists."""
-        return {name: values[0] for name, values in self.definition["tunables"].items()}
+    @cached_property
+    def space(self) -> Space:
+        declared = self.definition["tunables"].items()
+        values = {name: list(dict.fromkeys(map(typed, texts))) for name, texts in declared}
+        return Space(values, tuple(self.definition["restrictions"]))
 
     @cached_property
     def copy_hash(self) -> str:

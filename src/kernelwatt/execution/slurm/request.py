@@ -3,6 +3,8 @@
 import math
 import shlex
 
+from kernelwatt.execution.builder import MAX_PARALLEL_BUILDS
+from kernelwatt.measure.tuning import finalists
 from kernelwatt.planning.cell import RANK_BYTES, Cell
 from kernelwatt.records.kinds import CEILING
 
@@ -14,6 +16,8 @@ BASE_BYTES = {"cpu": 2 * 10**9, "gpu": 4 * 10**9}
 """The memory for Snakemake, Python, the libraries and a compiler."""
 MARGIN_MINUTES = 10
 """The time that is added for starting and for building."""
+BUILD_MB = 500
+"""The memory for each of the compilers that a search runs at the same time."""
 
 Request = dict[str, str | int | None]
 
@@ -42,8 +46,10 @@ def request(cells: list[Cell]) -> Request:
     if not cells[0].planner.declares_needs:  # so take the node's memory in step with its processors
         share = per_node / pool.cards if pool.cards else per_node * cpus / pool.cores
         memory_mb = max(memory_mb, int(share * pool.memory_mb))
+    if cells[0].search:
+        memory_mb += min(cpus, MAX_PARALLEL_BUILDS) * BUILD_MB
     build_s = max(cell.planner.build_limit_s for cell in cells)
-    minutes = MARGIN_MINUTES + math.ceil((build_s + sum(c.timeout_s or 0 for c in cells)) / 60)
+    minutes = MARGIN_MINUTES + math.ceil((build_s + sum(map(_limit_s, cells))) / 60)
     return {
         "slurm_partition": pool.partition or None,
         "slurm_account": pool.account or None,
@@ -57,6 +63,15 @@ def request(cells: list[Cell]) -> Request:
         "mem_mb": min(memory_mb, pool.memory_mb or memory_mb),
         "runtime": min(minutes, pool.max_minutes or minutes),
     }
+
+
+def _limit_s(cell: Cell) -> float:
+    """Return the longest that a cell may take. For a search, every trial may time out."""
+    if not (search := cell.search):
+        return cell.timeout_s or 0
+    trials = min(search.max_variants, search.space.size + 1)
+    count = min(trials, finalists.usual_count(cell.protocol))
+    return trials * (cell.timeout_s or 0) + count * sum(map(_limit_s, search.templates))
 
 
 def _host_bytes(cell: Cell, ranks: int) -> int:

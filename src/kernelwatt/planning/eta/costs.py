@@ -57,7 +57,9 @@ def from_record(record: Record) -> Costs:
         samples = sampling.MAX_SAMPLES if is_noisy else 2 * sampling.MIN_SAMPLES
     timed = Costs(start_s, timing["kernel_s"], timing["total_s"], 0, samples)
     if "wall_s" in record:
-        return timed._replace(rest_s=max(record["wall_s"] - wall_s(record, timed), 0))
+        rest_s = record["wall_s"] - wall_s(record, timed)
+        # A fork server may have done the imports, which then took none of the cell's wall time.
+        return timed._replace(start_s=max(start_s + min(rest_s, 0), 0), rest_s=max(rest_s, 0))
     return timed._replace(rest_s=_default_rest_s(record))
 
 

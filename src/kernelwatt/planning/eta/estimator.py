@@ -10,7 +10,7 @@ from kernelwatt.planning.eta import costs
 from kernelwatt.planning.eta.timing_history import DAMAGED_RECORD_ERRORS
 from kernelwatt.records import device_names
 from kernelwatt.records.key import Axes
-from kernelwatt.records.kinds import CELL, KINDS
+from kernelwatt.records.kinds import CELL, KINDS, SEARCH
 from kernelwatt.records.schema import Record
 
 Basis = Literal["here", "elsewhere", "guess"]
@@ -74,7 +74,7 @@ class Estimator:
         for records, is_own in ((own, True), (shipped, False)):
             for record in records:
                 with suppress(*DAMAGED_RECORD_ERRORS):
-                    if record["status"] == "ok":
+                    if record["status"] == "ok" and not SEARCH.matches(record):
                         key = _series(record), record["device"], is_own
                         past = _past_job(record, is_own)
                         series.setdefault(key, []).append(past)

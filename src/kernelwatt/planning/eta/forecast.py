@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kernelwatt.measure.job import Job
+from kernelwatt.measure.tuning import finalists
 from kernelwatt.planning.eta import timing_history
 from kernelwatt.planning.eta.estimator import Basis, Estimator, PlannedJob, TimeEstimate
 from kernelwatt.planning.plan import Plan
@@ -76,10 +77,23 @@ def _estimates(jobs: list[Job]) -> list[TimeEstimate]:
     estimator = Estimator(stored.values(), timing_history.shipped_records())
     found = []
     for job in jobs:
-        estimate = estimator.estimate(_wanted(job))
+        estimate = (
+            _of_search(job, estimator) if "templates" in job else estimator.estimate(_wanted(job))
+        )
         earlier = stored.get(job["name"])
         found.append(_after_failure(estimate, earlier, job) if earlier else estimate)
     return found
+
+
+def _of_search(job: Job, estimator: Estimator) -> TimeEstimate:
+    """Estimate a search as if each variant took as long as the default."""
+    protocol = job["record"]["protocol"]
+    trials = min(protocol["max_variants"], math.prod(map(len, protocol["space"].values())))
+    finalist = [estimator.estimate(_wanted(template)) for template in job["templates"]]
+    count = min(trials, finalists.usual_count(protocol["name"]))
+    has_own_process = "program" in job or job["launcher"]
+    trial_s = finalist[0].seconds * (0.5 if has_own_process else 0.15)
+    return TimeEstimate(trials * trial_s + count * sum(own.seconds for own in finalist), "guess")
 
 
 def _after_failure(estimate: TimeEstimate, earlier: Record, job: Job) -> TimeEstimate:

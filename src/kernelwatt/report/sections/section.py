@@ -11,6 +11,7 @@ from kernelwatt.analysis.ranking import Ranking, TotalPlace, by_total_time, rank
 from kernelwatt.analysis.scaling import Scaling, over_ranks, over_threads
 from kernelwatt.analysis.speed_ups import SpeedUps, speed_ups
 from kernelwatt.analysis.sweeps import Sweep, sweeps
+from kernelwatt.analysis.tuning import Tuning
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.schema import Record
 from kernelwatt.report import names
@@ -20,7 +21,10 @@ from kernelwatt.report.plots.phases import phases_against_n
 from kernelwatt.report.plots.scaling import strong_scaling
 from kernelwatt.report.plots.throughput import throughput_against_n
 from kernelwatt.report.plots.times import time_against_n
+from kernelwatt.report.plots.tuning import energy_against_time, time_against_tunables
 from kernelwatt.report.sections.workload_parts import Context, WorkloadPart, section_part
+
+MAX_TUNINGS, MAX_TUNING_PLOTS = 50, 8
 
 
 class Section(NamedTuple):
@@ -52,6 +56,8 @@ class Section(NamedTuple):
     scaling_plot: Plot | None
     thread_scalings: list[Scaling]
     thread_scaling_plot: Plot | None
+    tunings: list[tuple[Tuning, Plot | None, Plot | None]]
+    """Each comparison of a backend's variants, with its plots of time and of energy."""
     speed_ups: SpeedUps | None
     workload_part: WorkloadPart | None
 
@@ -62,6 +68,7 @@ def section(
     ceilings: Ceilings,
     ncu: RecordsByCell,
     has_plots: bool,
+    tunings: list[Tuning],
 ) -> Section:
     """Build the section for one setting's ok cells, which may all be unranked."""
     cells = list(filter(is_ranked, timed))
@@ -92,6 +99,20 @@ def section(
         scaling_plot=strong_scaling(by_ranks) if has_plots else None,
         thread_scalings=by_threads,
         thread_scaling_plot=strong_scaling(by_threads) if has_plots else None,
+        tunings=_with_plots(tunings, has_plots),
         speed_ups=speed_ups(timed),
         workload_part=section_part(cells, Context(ncu, has_plots)) if cells else None,
     )
+
+
+def _with_plots(
+    tunings: list[Tuning], has_plots: bool
+) -> list[tuple[Tuning, Plot | None, Plot | None]]:
+    """Return the comparisons of the largest sizes first. Only the first few get plots."""
+    ordered = sorted(tunings, key=lambda own: -own.winner.cell["n"])[:MAX_TUNINGS]
+    return [
+        (own, time_against_tunables(own), energy_against_time(own))
+        if has_plots and index < MAX_TUNING_PLOTS
+        else (own, None, None)
+        for index, own in enumerate(ordered)
+    ]

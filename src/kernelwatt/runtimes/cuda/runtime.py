@@ -122,6 +122,9 @@ class CudaRuntime(TimedRuntime):
         else:
             target.set(source)
 
+    def load_library(self, path: Path) -> None:
+        self._library.load(path)
+
     def call(self, entry: str, *arguments: Any) -> None:
         self._library.call(entry, *arguments)
 

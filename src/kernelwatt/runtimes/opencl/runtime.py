@@ -111,6 +111,9 @@ class OpenClRuntime(TimedRuntime):
         allocator = cl.tools.ImmediateAllocator(self.queue)
         return cl.array.empty(self.queue, shape, dtype, allocator=allocator)
 
+    def load_library(self, path: Path) -> None:
+        self._library.load(path)
+
     def call(self, entry: str, *arguments: Any) -> None:
         self._library.call(entry, self.queue, *arguments)
 

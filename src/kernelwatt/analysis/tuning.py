@@ -1,0 +1,177 @@
+"""Compare the variants of one backend on one problem, and name the winner.
+
+Only cells count here. The quick times of a search's trials never decide anything.
+"""
+
+import json
+import re
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from kernelwatt.analysis import units
+from kernelwatt.analysis.groups import date, key_in_bundle
+from kernelwatt.analysis.measurements import (
+    GPU_ENERGIES,
+    HOST_ENERGIES,
+    MeasuredValue,
+    Measurements,
+    combined_half_width,
+    interval,
+)
+from kernelwatt.records.key import Axes, group_by
+from kernelwatt.records.kinds import SEARCH
+from kernelwatt.records.schema import Record
+
+
+class MeasuredVariant(NamedTuple):
+    """A ranked cell of one variant."""
+
+    time: MeasuredValue
+    energy: MeasuredValue | None
+    """In joules per unit of work: the GPU's or, for a CPU cell, the host's."""
+
+    @property
+    def cell(self) -> Record:
+        return self.time.cell
+
+    @property
+    def is_default(self) -> bool:
+        return not Axes.of(self.cell).tunables
+
+
+class Tuning(NamedTuple):
+    """The ranked variants of one backend for one problem on one device, fastest first."""
+
+    variants: list[MeasuredVariant]
+    search: Record | None
+    """The search that chose them, or None if the study listed them."""
+
+    @property
+    def objective(self) -> str:
+        """What decides the winner. It is "energy" only if that was asked for and measured."""
+        is_asked = self.search and self.search["protocol"]["name"] == "energy"
+        return "energy" if is_asked and any(own.energy for own in self.variants) else "time"
+
+    @property
+    def winner(self) -> MeasuredVariant:
+        return min(
+            (own for own in self.variants if self.value(own)),
+            key=lambda own: getattr(self.value(own), "value", 0),
+        )
+
+    @property
+    def default(self) -> MeasuredVariant | None:
+        return next((own for own in self.variants if own.is_default), None)
+
+    def value(self, variant: MeasuredVariant) -> MeasuredValue | None:
+        """Return a variant's time or its energy, whichever is the objective."""
+        return variant.energy if self.objective == "energy" else variant.time
+
+    def gain(self, variant: MeasuredVariant) -> tuple[float, tuple[float, float] | None] | None:
+        """Return the default's time or energy divided by a variant's, with its 95% interval."""
+        own, default = self.value(variant), self.default and self.value(self.default)
+        if not (own and default):
+            return None
+        ratio = default.value / own.value
+        half_width = combined_half_width(own.half_width, default.half_width)
+        return ratio, None if variant.is_default else interval(ratio, half_width)
+
+    @property
+    def pareto_front(self) -> list[MeasuredVariant]:
+        """The metered variants that no other beats in both time and energy, fastest first."""
+        front: list[MeasuredVariant] = []
+        least_j = float("inf")
+        for own in self.variants:
+            if own.energy and own.energy.value < least_j:
+                front.append(own)
+                least_j = own.energy.value
+        return front
+
+    @property
+    def summary(self) -> str:
+        """One or two sentences on what was tried, and on what the winner gains."""
+        tried = f"{len(self.variants)} variants were measured."
+        if self.search:
+            trials, count = self.search["trials"], self.search["search"]["variants"]
+            rejected = sum(trial["status"] != "ok" for trial in trials)
+            tried = f"{len(trials)} of {count:,} variants were tried"
+            tried += f", and {rejected} rejected." if rejected else "."
+            if self.search["protocol"]["name"] != self.objective:
+                tried += " No energy could be measured, so the fastest wins."
+        return f"{tried} {self._verdict()}"
+
+    def _verdict(self) -> str:
+        winner, cell = self.winner, self.winner.cell
+        takes = units.seconds(winner.time.value)
+        if self.objective == "energy" and winner.energy:
+            takes += f" and {units.prefixed(winner.energy.value, 'J', 3)} per {cell['unit']}"
+        if winner.is_default:
+            return f"The default wins, with {takes}."
+        if not (gain := self.gain(winner)):
+            return f"The winner takes {takes}. The default has no ranked {self.objective}."
+        ratio, ends = gain
+        better = f"{ratio:.2f} times as fast as"
+        if self.objective == "energy":
+            better = f"{1 - 1 / ratio:.1%} less energy than"
+        doubt = ", which is within the noise" if ends and ends[0] <= 1 else ""
+        return f"The winner takes {takes}: {better} the default{doubt}."
+
+    @property
+    def line_to_paste(self) -> str:
+        """The key of an experiment, or the argument of `bench`, that selects the winner."""
+        cell = self.winner.cell
+        if cell.get("provenance", {}).get("shared_process"):
+            values = {k: _as_tuple(v) for k, v in cell["tunables"].items()}
+            return f"tunables={ {cell['backend']: values}!r}"
+        pairs = ", ".join(f"{name}: {_as_yaml(own)}" for name, own in cell["tunables"].items())
+        return f"tunables: {{{cell['backend']}: {{{pairs}}}}}"
+
+
+def tunings(records: list[Record], measurements: Measurements | None = None) -> list[Tuning]:
+    """Return a `Tuning` for each cell that was searched, or measured in several variants."""
+    searches = {
+        family(record): record
+        for record in sorted(SEARCH.select(records), key=_energy_and_newest_last)
+        if "search" in record
+    }
+    if not searches and not any(Axes.of(own).tunables for own in records if "tunables" in own):
+        return []
+    measurements = measurements or Measurements(records)
+    tunable = (cell for cell in measurements.cells if "tunables" in cell)
+    found = []
+    for (key, _), cells in group_by(tunable, lambda c: (family(c), c["protocol"]["name"])).items():
+        if cells[1:] or key in searches:
+            found.append(Tuning(_variants(cells, measurements), searches.get(key)))
+    return found
+
+
+def family(record: Record) -> Hashable:
+    """Return what the records of all variants of one cell, and of their search, have in common."""
+    origin, key = key_in_bundle(record, "kind", "protocol", "repeat")
+    return origin, key._replace(axes=key.axes._replace(tunables=""))
+
+
+def _variants(cells: list[Record], measurements: Measurements) -> list[MeasuredVariant]:
+    scopes = HOST_ENERGIES if cells[0]["device_kind"] == "cpu" else GPU_ENERGIES
+    # A program that has its own timer has only the energy of its whole process.
+    scope = next((own for own in scopes if any(measurements.read(c, own) for c in cells)), None)
+    times = filter(None, (measurements.read(cell, "kernel_s") for cell in cells))
+    return [
+        MeasuredVariant(time, measurements.read(time.cell, scope) if scope else None)
+        for time in sorted(times, key=lambda time: time.value)
+    ]
+
+
+def _energy_and_newest_last(search: Record) -> tuple[bool, str]:
+    return search["protocol"]["name"] == "energy", date(search)
+
+
+def _as_yaml(value: object) -> str:
+    is_word = isinstance(value, str) and re.fullmatch(r"-?[A-Za-z_][\w.=-]*", value)
+    is_plain = is_word and str(value).casefold() not in ("null", "true", "false")
+    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+
+
+def _as_tuple(value: object) -> object:
+    """Return a value as `bench` was given it. JSON has turned its tuples into lists."""
+    return tuple(map(_as_tuple, value)) if isinstance(value, list) else value

@@ -1,0 +1,100 @@
+"""Search among a function's variants, in the caller's process."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from functools import partial
+from time import monotonic
+
+from kernelwatt.bench.options import Options
+from kernelwatt.bench.records import Cell, Recorder
+from kernelwatt.catalog.tunables import facts_of
+from kernelwatt.measure.power.settings import WINDOW_S
+from kernelwatt.measure.tuning import finalists
+from kernelwatt.measure.tuning.strategy import Strategy
+from kernelwatt.measure.tuning.trial import Trials, trial_of
+from kernelwatt.planning import provenance
+from kernelwatt.records import formats
+from kernelwatt.records.kinds import CELL, ENERGY
+from kernelwatt.records.schema import Outcome, Record
+from kernelwatt.records.search import Search, Trial, Variant
+
+Attempt = Callable[[Cell, Callable[[], Outcome]], Outcome]
+"""Calls a measurement of a cell under the machine's lock, and turns any error into an outcome."""
+
+
+class FunctionSearch:
+    """The search for one function, problem and number of threads. `cell` is its default's."""
+
+    def __init__(
+        self,
+        cell: Cell,
+        options: Options,
+        recorder: Recorder,
+        attempt: Attempt,
+        measure: Callable[[Cell], Record],
+    ) -> None:
+        self._cell, self._options, self._recorder = cell, options, recorder
+        self._attempt, self._measure = attempt, measure
+        self._measured: list[tuple[Variant, Record]] = []
+
+    def records(self) -> Iterator[Record]:
+        """Yield the records of the search, of its finalists and of each rejected variant."""
+        cell, options, start_s = self._cell, self._options, monotonic()
+        started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
+        default, space = cell.function.space.default, options.spaces[cell.function.name]
+        problem = cell.problem
+        variants = space.with_default_first(
+            default, facts_of(problem.n, problem.precision, problem.params)
+        )
+        if not variants:
+            yield self._measure(cell)  # it is skipped, and says which restriction is the cause
+            return
+        trials = self._try(variants)
+        search = Search(
+            finalists=[],
+            variants=len(variants),
+            started_at=started_at,
+            trials_s=monotonic() - start_s,
+        )
+        stages = [partial(self._measure_finalist, own) for own in self._templates()]
+        search["finalists"] = chosen = finalists.choose(trials, default, options.tune, stages)
+        outcome = Outcome(status="ok", reason="", search=search, trials=trials)
+        yield self._recorder.of_search(
+            cell,
+            outcome if chosen else finalists.without_finalists(trials),
+            monotonic() - start_s,
+            options,
+        )
+        yield from (record for variant, record in self._measured if variant in chosen)
+        for trial in (trial for trial in trials if trial["status"] != "ok"):
+            rejected = Outcome(status=trial["status"], reason=trial["reason"])
+            record = self._recorder.record(_with(cell, trial["tunables"]), rejected, 0)
+            yield formats.stamped({**record, "rejected_by_search": True})
+
+    def _try(self, variants: list[Variant]) -> list[Trial]:
+        cell, trials = self._cell, list[Trial]()
+        runner = Trials(cell.problem, cell.budget_s)
+        for batch in Strategy(variants, self._options.max_variants).batches(trials):
+            for variant in batch:
+                own = _with(cell, variant)
+                limits = own.threads, self._options.timeout_s
+                outcome = self._attempt(
+                    own, partial(own.function.try_quickly, runner, own.problem, *limits)
+                )
+                trial = outcome["trials"][0] if "trials" in outcome else trial_of(variant, outcome)
+                trials.append({**trial, "reason": provenance.publishable(trial["reason"])})
+        return trials
+
+    def _templates(self) -> list[Cell]:
+        cell, options = self._cell, self._options
+        timed = [cell._replace(kind=CELL, protocol_name=name) for name in options.protocols]
+        metered = cell._replace(kind=ENERGY, protocol_name=ENERGY.protocols[0], budget_s=WINDOW_S)
+        return timed + [metered] * (cell.problem.n in options.energy)
+
+    def _measure_finalist(self, template: Cell, variant: Variant) -> Outcome:
+        self._measured.append((variant, record := self._measure(_with(template, variant))))
+        return record
+
+
+def _with(cell: Cell, variant: Variant) -> Cell:
+    return cell._replace(function=cell.function.with_tunables(variant))

@@ -1,0 +1,152 @@
+"""Run a search: build and try its variants, and then measure its finalists as ordinary cells.
+
+The caller holds the whole machine's lock. Builds run in parallel, but never during a trial.
+"""
+
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from kernelwatt.api.errors import BadInput
+from kernelwatt.catalog.tunables import Space, facts_of
+from kernelwatt.execution import (
+    builder,
+    disk,
+    kept_records,
+    progress,
+    replanning,
+    source_guard,
+    supervisor,
+)
+from kernelwatt.execution.search_journal import Journal
+from kernelwatt.execution.trial_process import TrialProcess
+from kernelwatt.measure.job import Job, builds_of, plugins_of
+from kernelwatt.measure.tuning import finalists
+from kernelwatt.measure.tuning.strategy import Strategy
+from kernelwatt.measure.tuning.trial import BUDGET_SHARE, trial_of
+from kernelwatt.planning import provenance
+from kernelwatt.records.kinds import CELL, PROFILE
+from kernelwatt.records.schema import Outcome, Record
+from kernelwatt.records.search import Search, Trial, Variant
+from kernelwatt.runtimes.device import Device
+
+
+class SearchJob:
+    """One search on its real device. `run` is the run's folder, and `log` gets the output."""
+
+    def __init__(self, job: Job, device: Device, run: Path, log: IO[str]) -> None:
+        self._job, self._device, self._run, self._log = job, device, run, log
+        self._built: set[str] = set()
+        self._journal: Journal | None = None
+        record = job["record"]
+        protocol, self._default = record["protocol"], record["default_tunables"]
+        space = Space(protocol["space"], tuple(protocol["restrictions"]))
+        facts = facts_of(record["n"], record["precision"], record["params"])
+        self._allowed = partial(space.with_default_first, self._default, facts)
+
+    def run(self) -> Record:
+        """Search, or go on with a search that was interrupted. Store and return its record."""
+        start_s = time.monotonic()
+        try:
+            outcome, added = self._search()
+        except BadInput as error:  # a restriction or a value fails for only some variants
+            outcome, added = Outcome(status="failed", reason=str(error)), {}
+        record = source_guard.with_added_files(supervisor.record_of(self._job, outcome), added)
+        record["wall_s"] = round(time.monotonic() - start_s, 3)
+        kept_records.save_unless_worse(self._job["name"], record, self._run)
+        if self._journal:
+            self._journal.remove()
+        return record
+
+    def _search(self) -> tuple[Outcome, dict[str, str]]:
+        job, added = self._job, dict[str, str]()
+        outcome = kept_records.ok_record(job["name"])
+        if job["forced"] or not outcome:  # otherwise only a finalist's record is missing
+            outcome, added = source_guard.run(job, self._try_variants, self._log)  # type: ignore[assignment]
+        assert outcome
+        if "search" not in outcome:
+            return outcome, added
+        search, trials = outcome["search"], outcome["trials"]
+        stages = [partial(self._measure, own, search["started_at"]) for own in job["templates"]]
+        objective = job["record"]["protocol"]["name"]
+        if not (chosen := finalists.choose(trials, self._default, objective, stages)):
+            return finalists.without_finalists(trials), added
+        search["finalists"] = chosen
+        return Outcome(status="ok", reason="", search=search, trials=trials), added
+
+    def _try_variants(self) -> Outcome:
+        """Try the variants. The outcome's `search` has no finalists yet."""
+        job, start_s = self._job, time.monotonic()
+        self._journal = journal = Journal(job)
+        variants = self._allowed()
+        strategy = Strategy(variants, job["record"]["protocol"]["max_variants"])
+        with closing(TrialProcess(job, self._log)) as process:
+            if shares_process := not ("program" in job or job["launcher"]):
+                process.start()  # it opens the device while the first variants are built
+            for batch in strategy.batches(journal.trials):
+                self._show(f"building {len(batch)} variants")
+                jobs = [self._job_for(job["templates"][0], variant) for variant in batch]
+                self._build(jobs)
+                for own in jobs:
+                    self._show(f"variant {len(journal.trials) + 1} of {strategy.count}")
+                    journal.add(self._try(own, process if shares_process else None))
+        search = Search(
+            finalists=[],
+            variants=len(variants),
+            started_at=journal.started_at,
+            trials_s=round(time.monotonic() - start_s, 3),
+        )
+        return Outcome(status="ok", reason="", search=search, trials=journal.trials)
+
+    def _try(self, job: Job, process: TrialProcess | None) -> Trial:
+        """Try one variant in the shared process, or without one as a cell with a small budget."""
+        record = job["record"]
+        variant = record["tunables"]
+        if record["status"] == "skipped":
+            trial = trial_of(variant, record)
+        elif failure := builder.failure(job):
+            trial = trial_of(variant, failure)
+        elif process:
+            trial = process.run(variant, job["build"]["library"] if job["build"] else "")
+        else:
+            budget_s = BUDGET_SHARE * record["protocol"]["budget_s"]
+            record["protocol"] = {**record["protocol"], "name": CELL.protocols[0]}
+            record["protocol"]["budget_s"] = budget_s
+            trial = trial_of(variant, supervisor.supervise(job, self._log))
+        if trial["status"] == "failed":
+            disk.check(self._run, Path(job["compile_cache"]))  # a full disk is not its fault
+            supervisor.wait_if_slurm_may_be_ending(job)
+        folders = [plugin.folder for plugin in plugins_of(job)]
+        return {**trial, "reason": provenance.publishable(trial["reason"], folders)}
+
+    def _measure(self, template: Job, started_at: str, variant: Variant) -> Outcome:
+        """Measure a finalist as the template says, unless that was done since the search began."""
+        job = self._job_for(template, variant)
+        record = kept_records.ok_record(job["name"])
+        is_recent = record and record.get("measured_at", "") >= started_at
+        if not (record and is_recent) or template["forced"]:
+            self._show("measuring the finalists")
+            self._build([job])
+            record = supervisor.supervise(job, self._log)
+            if record["status"] == "failed":
+                disk.check(self._run, Path(job["compile_cache"]))
+                supervisor.wait_if_slurm_may_be_ending(job)
+            kept_records.save_unless_worse(job["name"], record, self._run)
+        # A profiler's failure says nothing against the variant.
+        return Outcome(status="ok", reason="") if PROFILE.matches(record) else record
+
+    def _job_for(self, template: Job, variant: Variant) -> Job:
+        return replanning.replanned(template, self._device, variant)
+
+    def _build(self, jobs: list[Job]) -> None:
+        wanted = (job for job in jobs if job["record"]["status"] != "skipped")
+        builds = {b["name"]: b for job in wanted for b in builds_of(job)}
+        due = [build for name, build in builds.items() if name not in self._built]
+        self._built.update(builds)  # one that failed is not tried again
+        self._log.write(builder.build_all_missing(due))
+        self._log.flush()
+
+    def _show(self, text: str) -> None:
+        progress.append(self._run, progress.CellEvent(self._job["name"], detail=text))
