@@ -44,7 +44,10 @@ def digest(path: Path) -> str:
         with path.open("rb") as file:
             is_large = os.fstat(file.fileno()).st_size >= MIN_CACHED_BYTES
             key = path, stamp(path) if is_large else None
-            found = _large.get(key) or hashlib.file_digest(file, "sha256").hexdigest()
+            if is_large:
+                found = _large.get(key) or hashlib.file_digest(file, "sha256").hexdigest()
+            else:  # file_digest would take far longer to set up its buffer
+                found = hashlib.sha256(file.read()).hexdigest()
     except OSError:
         return ""
     if key[1]:

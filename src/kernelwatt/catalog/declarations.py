@@ -115,7 +115,7 @@ def _backend_classes(path: Path, importers: tuple[Path, ...] = ()) -> list[Decla
             for cls in _backend_classes(source, (*importers, path)):
                 if name in (cls.name, "*"):
                     known[alias if name == cls.name else cls.name] = cls
-    own = []
+    own, may_use_threads = [], b"cpu_threads" in contents.read(path)
     for node in classes:
         if parents := [known[name] for name in map(_last_name, node.bases) if name in known]:
             inherited = {k: v for parent in reversed(parents) for k, v in parent.attributes.items()}
@@ -125,7 +125,8 @@ def _backend_classes(path: Path, importers: tuple[Path, ...] = ()) -> list[Decla
                 node.lineno,
                 inherited | dict(_attributes(node, path)),
                 any(parent.has_run for parent in parents) or _defines_run(node),
-                any(parent.uses_cpu_threads for parent in parents) or _uses_cpu_threads(node),
+                any(parent.uses_cpu_threads for parent in parents)
+                or (may_use_threads and _uses_cpu_threads(node)),
                 frozenset(a for p in parents for a in (*p.ancestors, (p.path, p.name))),
             )
             own.append(known[node.name])

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from kernelwatt.catalog import contents, sources
+from kernelwatt.catalog import contents, parse_cache, sources
 from kernelwatt.catalog.python_entries import PythonBackend
 from kernelwatt.records.schema import PLUGIN_PREFIX
 
@@ -108,11 +108,15 @@ def _code_digest(path: Path, is_plugin: bool, exact_digest: str) -> str:
     `exact_digest`, the hash of the file's bytes, is only a cache key: an edit misses the cache.
     """
     source = contents.read(path)
-    if path.suffix == ".py":
-        code = python_code(source)
-    else:
-        code = c_code(source if is_plugin else _OUR_INCLUDE.sub(rb"\1\2", source))
-    return _sha256(code) if code else ""
+
+    def digest() -> str:
+        if path.suffix == ".py":
+            code = python_code(source)
+        else:
+            code = c_code(source if is_plugin else _OUR_INCLUDE.sub(rb"\1\2", source))
+        return _sha256(code) if code else ""
+
+    return parse_cache.parsed(f"the code of {path.suffix}, {is_plugin}", source, digest)
 
 
 def _has_no_effect(item: object, parent: ast.AST, keep_imports: bool) -> bool:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kernelwatt.catalog import contents, folders, mentions, plugin_files
+from kernelwatt.catalog import contents, folders, mentions, parse_cache, plugin_files
 from kernelwatt.catalog.importer import is_plugin_module
 from kernelwatt.catalog.plugin import Plugin
 from kernelwatt.catalog.plugin_files import PluginFiles
@@ -170,11 +170,11 @@ def _read_dependencies(path: Path, plugin: Plugin | None, content_digest: str) -
         libraries = {name.decode() for name in _LIBRARY_INCLUDE.findall(content)}
         headers = *libraries, *map(os.fsdecode, _INCLUDE.findall(content))
         return _Dependencies(_included(content, path, plugin), libraries, libraries, None, headers)
-    try:
-        tree = ast.parse(content)
-    except (SyntaxError, ValueError):
+    if not plugin:
+        return _of_shipped_python(content, path)
+    if not (tree := _parsed(content)):
         return _Dependencies([], set(), set())  # the cells that import it will fail, and say why
-    own_files = plugin_files.find(mentions.in_python(tree), path, plugin) if plugin else None
+    own_files = plugin_files.find(mentions.in_python(tree), path, plugin)
     direct = _Dependencies([], set(), set(), own_files)
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
@@ -184,11 +184,42 @@ def _read_dependencies(path: Path, plugin: Plugin | None, content_digest: str) -
                 direct.files.extend(files)
                 continue
             parts = module.split(".")  # `import jax.numpy` needs jax
-            modules = {".".join(parts[: k + 1]) for k in range(len(parts))} if plugin else {module}
+            modules = {".".join(parts[: k + 1]) for k in range(len(parts))}
             direct.imports.update(modules)
-            if not plugin or node in tree.body:
+            if node in tree.body:
                 direct.required.update(modules)
     return direct
+
+
+def _of_shipped_python(content: bytes, path: Path) -> _Dependencies:
+    """Return what one of kernelwatt's files needs: its imports and the CUDA files it names."""
+
+    def parse() -> list[list[str]]:
+        nodes = list(ast.walk(tree)) if (tree := _parsed(content)) else []
+        texts = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
+        modules = [module for node in nodes for module in _imported(node, path, None)]
+        return [list(filter(_CUDA_FILE.fullmatch, texts)), modules]
+
+    named, modules = parse_cache.parsed(f"what {name_of(path, None)} needs", content, parse)
+    found = {module: _shipped_files_of(module) for module in modules}
+    files = [file for own in found.values() for file in own or ()]
+    imports = {module for module, own in found.items() if own is None}
+    return _Dependencies(
+        [*((path.parent / name, None) for name in named), *files], imports, imports
+    )
+
+
+@cache
+def _shipped_files_of(module: str) -> list[File] | None:
+    files = _files_of(module, None)
+    return files and [file for file in files if file[0].is_file()]
+
+
+def _parsed(content: bytes) -> ast.Module | None:
+    try:
+        return ast.parse(content)
+    except (SyntaxError, ValueError):
+        return None
 
 
 _shipped_dependencies, _plugin_dependencies = cache(_read_dependencies), cache(_read_dependencies)
@@ -203,10 +234,8 @@ def _included(content: bytes, path: Path, plugin: Plugin | None) -> list[File]:
     return own + [(PACKAGE / HEADER_SOURCE, None)] * (HEADER in names)
 
 
-def _named(text: str, path: Path, plugin: Plugin | None) -> list[File]:
-    """Return the files that a string literal may refer to, as a path or in an `#include`."""
-    if not plugin:
-        return [(path.parent / text, None)] * bool(_CUDA_FILE.fullmatch(text))
+def _named(text: str, path: Path, plugin: Plugin) -> list[File]:
+    """Return the files that a plugin's string may refer to, as a path or in an `#include`."""
     included = _included(text.encode(errors="replace"), path, plugin) if "#" in text else []
     if not (_ANY_FILE.fullmatch(text) and text.strip("/") and text.isprintable()):
         return included

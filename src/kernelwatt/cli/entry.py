@@ -1,5 +1,6 @@
 """The start of the `kernelwatt` command: what must be done before its libraries are imported."""
 
+import gc
 import os
 import sys
 
@@ -12,6 +13,7 @@ def main() -> None:
     if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
         _restart_in_utf8_mode()
 
+    gc.set_threshold(100_000)  # imports make many objects, and none is garbage
     from kernelwatt.cli import app
 
     app.main()

@@ -15,6 +15,7 @@ import re
 import sys
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stderr, suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -22,6 +23,7 @@ from typing import Any
 
 from kernelwatt import logs, shipped
 from kernelwatt.api.errors import BadInput, exit_on_bad_input
+from kernelwatt.catalog import parse_cache
 from kernelwatt.config.study import documents, load
 from kernelwatt.execution import disk, disk_errors, runs, snakemake_log, steps, usage
 from kernelwatt.execution.console import Console
@@ -36,13 +38,14 @@ from kernelwatt.measure.job import Job, builds_of
 from kernelwatt.planning import manifest
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.eta import forecast
-from kernelwatt.planning.expansion import expand
+from kernelwatt.planning.expansion import chosen_devices, expand
 from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.planning.included import included_records
 from kernelwatt.planning.plan import Plan, make_plan
 from kernelwatt.records import history, store
 from kernelwatt.records.kinds import KINDS
 from kernelwatt.report.folder import ENERGY_OUTPUTS, GENERATED, Captions
+from kernelwatt.runtimes import devices
 
 STUDY_VARIABLE = "KERNELWATT_STUDY"
 """The environment variable in which `kernelwatt run` passes the study's path to the Snakefile.
@@ -65,6 +68,7 @@ class Driver:
     def __init__(self, workflow: Any) -> None:
         # Collect garbage rarely: a large DAG creates many objects, and none is garbage.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)  # or Python's exit would search them all once more
         logs.configure()
         os.environ.pop(FOLDER_VARIABLE, None)  # those of a run that started this one
         self._workflow = workflow
@@ -88,7 +92,10 @@ class Driver:
             raise SystemExit(2)
         with exit_on_bad_input():
             self._study = load(documents(*self._study_sources))
-            self._included = included_records(self._study)
+            with ThreadPoolExecutor() as meanwhile:
+                if self._study.experiments and not self._is_slurm:  # drivers are slow to answer
+                    meanwhile.submit(chosen_devices, self._study, devices.select)
+                self._included = included_records(self._study)
 
     @property
     def study_pattern(self) -> str:
@@ -317,6 +324,7 @@ class Driver:
         self._note_usage()
         runs.save_earlier_records(study.folder, plan, is_forced)
         runs.write_jobs(plan, self._run)
+        parse_cache.save()
         self._kept = KeptRecordsSummary(plan.tasks.values(), self._run)
         if not plan.has_energy:  # an earlier version of the study may have had some
             for name in ENERGY_OUTPUTS:

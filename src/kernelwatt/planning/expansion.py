@@ -29,8 +29,7 @@ def expand(study: Study, select: Select = devices.select) -> list[Cell]:
     `select` turns an item of the study's `devices`, such as "gpu", into devices. By default they
     are this machine's.
     """
-    platforms = {backend.platform for e in study.experiments for backend in e.backends}
-    chosen = list(dict.fromkeys(d for wanted in study.devices for d in select(wanted, platforms)))
+    chosen = chosen_devices(study, select)
     paired = [(e, list(_backends_on_devices(e, chosen))) for e in study.experiments]
     count = 0
     for experiment, pairs in paired:
@@ -46,6 +45,12 @@ def expand(study: Study, select: Select = devices.select) -> list[Cell]:
     cells = list(unique.values())
     ceilings = list(ceilings_for(cells, study.claims)) if study.ceilings else []
     return ceilings + cells + _repeats(cells, study.repeats)
+
+
+def chosen_devices(study: Study, select: Select) -> list[Device]:
+    """Return the devices that the study's `devices` select."""
+    platforms = {backend.platform for e in study.experiments for backend in e.backends}
+    return list(dict.fromkeys(d for wanted in study.devices for d in select(wanted, platforms)))
 
 
 def _key(cell: Cell) -> object:

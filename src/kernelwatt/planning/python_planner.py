@@ -1,6 +1,7 @@
 """Plan a cell whose backend is a Python class, with or without a native source beside it."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -166,7 +167,7 @@ def _plugin_info(backend: PythonBackend, device: Device) -> PluginInfo | None:
 def _own_files(backend: PythonBackend) -> dict[str, str]:
     """Return the text of each file that the backend uses and its problem does not."""
     main = backend.main_files
-    shared = sources.follow(backend.checked_by[:1]).digests
+    shared = _files_of_problem(backend.checked_by[0])
     first = [sources.name_of(*file) for file in main]
     used = (name for name in sources.follow(main).digests if name not in shared)
     names = dict.fromkeys([*first, *filter(_is_backend_code, used)])
@@ -181,6 +182,11 @@ def _own_files(backend: PythonBackend) -> dict[str, str]:
             with suppress(UnicodeError):  # a file that is not text is not shown
                 texts[name] = decode(contents.read(path))
     return texts
+
+
+@cache
+def _files_of_problem(problem: sources.File) -> Collection[str]:
+    return sources.follow([problem]).digests
 
 
 def _is_backend_code(name: str) -> bool:

@@ -33,6 +33,8 @@ def shares(plan: Plan) -> list[Share]:
 
     If the forecast fails, return an empty list, because that must not stop the run.
     """
+    if not plan.jobs:
+        return []
     try:
         return [
             Share((seconds + timing_history.JOB_OVERHEAD_S) / _parallelism(job), basis)
