@@ -13,6 +13,7 @@ dependencies:
   - annotated-types >=0.6
   - charset-normalizer >=3.3.2
   - ml_dtypes >=0.5
+  - optuna >=4
   - pillow >=10
   - psutil >=6
   - pydantic >=2.10

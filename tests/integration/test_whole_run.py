@@ -14,9 +14,7 @@ def test_a_study_measures_the_cpus_limits_once_and_warns_of_a_cell_beyond_them(c
     checkout.study("numpy, boasts")
     assert "rng boasts f32 n=1,000 on" in checkout.run().partition("\nwarning:")[2]
     limits = {(r["workload"], r["precision"], r["status"]) for r in checkout.bundle("ceiling")}
-    assert limits == {
-        *[("write", "u32", "ok"), ("copy", "u32", "ok"), ("fma", "f32", "ok"), ("fma", "f64", "ok")]
-    }
+    assert limits == {("write", "u32", "ok"), ("copy", "u32", "ok"), ("fma", "f32", "ok")}
     honest, boasting = checkout.rows()
     assert (honest["limit"], honest["warnings"]) == ("write bandwidth", "")
     assert "passes the measured f32 rate" in boasting["warnings"]

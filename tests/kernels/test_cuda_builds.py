@@ -7,6 +7,7 @@ import pytest
 from support import needs
 
 from kernelwatt.catalog import sources
+from kernelwatt.catalog.declared_tunables import macro_flags
 from kernelwatt.catalog.discovery import workloads
 from kernelwatt.runtimes import compiling
 from kernelwatt.runtimes.cuda import nvcc
@@ -28,7 +29,9 @@ def test_every_cu_file_builds_without_a_warning(main, precision, architecture, m
     }
     compiler = needs.compiler().path if architecture == 90 else needs.nvcc_12()
     monkeypatch.setenv("PATH", str(Path(compiler).parent), prepend=os.pathsep)  # conda's own g++
-    flags = [*nvcc.flags(architecture, precision), "--Werror=all-warnings"]
+    backend = workloads()[Path(main).parent.name].backends.get(Path(main).stem)
+    macros = macro_flags(backend.space.default) if backend else []
+    flags = [*nvcc.flags(architecture, precision, macros), "--Werror=all-warnings"]
     # The host code takes two thirds of a build. So each compiler builds the whole library in one
     # precision, a different one for each, and only the device code in the other.
     precisions = workloads()[Path(main).parent.name].problem.precisions

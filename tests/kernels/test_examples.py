@@ -32,7 +32,8 @@ def test_one_step_too_few_is_wrong_however_many_there_are(cooling, precision):
 @BOTH
 def test_cuda_c_is_right_on_the_cpu(cooling, precision, builds):
     header = (PACKAGE / "runtimes/cuda/interface.cuh").read_text()
-    files = {"cuda_.cu": (EXAMPLE / "cuda_.cu").read_text(), "kernelwatt.cuh": header}
+    macro = f"#define ITEMS {cooling.backends['cuda'].space.default['items']}\n"
+    files = {"cuda_.cu": macro + (EXAMPLE / "cuda_.cu").read_text(), "kernelwatt.cuh": header}
     device = emulated_file("cuda_.cu", files, precision, builds / f"cooling-{precision}.so")
     backend = load_backend(cooling.backends["cuda"].module)
     for n, steps in ((1, 1), (1025, 200)):

@@ -305,3 +305,17 @@ def test_doctor_drafts_a_site_that_an_installed_command_runs_on(slurm, checkout,
     slurm.new_jobs()
     assert "did you mean 'v100'" in checkout.run("run", *SLURM, module="kernelwatt", expect=2)
     assert not slurm.new_jobs()
+
+
+def test_a_search_is_one_job(slurm, checkout):
+    checkout.skip_page()
+    checkout.plant("tuned", "time.sleep(self.ms / 1000)\n    tunables = {'ms': [9, 1]}")
+    checkout.study("tuned", tune="time")
+    with (checkout.root / "study.yaml").open("a") as study:
+        study.write("ceilings: false\nrepeats: 2\n")
+    assert "tunables: {tuned: {ms: 1}}" in checkout.run(*SLURM)
+    assert requested(slurm.new_jobs(), "TimeLimit") == [("tuned", "00:40:00")]
+    assert [cell["provenance"]["slurm"] for cell in checkout.bundle("cell")] == [
+        "node may be shared"
+    ] * 4
+    assert "Nothing to measure." in checkout.run(*SLURM)

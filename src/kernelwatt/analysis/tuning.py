@@ -169,7 +169,8 @@ def _energy_and_newest_last(search: Record) -> tuple[bool, str]:
 def _as_yaml(value: object) -> str:
     is_word = isinstance(value, str) and re.fullmatch(r"-?[A-Za-z_][\w.=-]*", value)
     is_plain = is_word and str(value).casefold() not in ("null", "true", "false")
-    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+    text = str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+    return "".join(own if own.isprintable() else f"\\U{ord(own):08x}" for own in text)
 
 
 def _as_tuple(value: object) -> object:

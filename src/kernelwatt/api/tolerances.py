@@ -29,8 +29,8 @@ MAX_ROUNDING = 1e-4
 """A fault suggests an `atol` only if no difference exceeds this share of the largest value."""
 MIN_FINITE_SHARE = 0.1
 """At least this share of each array in a function's answer must be finite, or it shows little."""
-CHUNK = 2**22
-"""Arrays are compared this many elements at a time, to limit the memory for temporaries."""
+CHUNK = 2**16
+"""Arrays are compared this many elements at a time, so that the temporaries stay in the cache."""
 
 
 class _Limits(NamedTuple):

@@ -18,7 +18,7 @@ from kernelwatt.measure import energy, timing
 from kernelwatt.measure.audit import probes, remembered
 from kernelwatt.measure.audit.cell import TimedCell
 from kernelwatt.measure.power.meter import Meter
-from kernelwatt.measure.tuning.trial import Trials
+from kernelwatt.measure.tuning.trial import Trials, is_usable
 from kernelwatt.records.schema import Outcome, Protocol
 from kernelwatt.records.search import Variant
 from kernelwatt.runtimes import registry
@@ -110,6 +110,11 @@ class MeasuredFunction:
             return Outcome(
                 status="ok", reason="", trials=[trials.run(self.variant, backend, device)]
             )
+
+    @property
+    def has_lost_gpu(self) -> bool:
+        """Whether an error such as an illegal address has ruined this process's CUDA context."""
+        return self.device.kind == "gpu" and not is_usable(self._devices.gpu())
 
     def meter(
         self, problem: FunctionProblem, protocol: Protocol, threads: int | None, timeout_s: float

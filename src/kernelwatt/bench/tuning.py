@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from time import monotonic
 
 from kernelwatt.bench.options import Options
@@ -18,6 +19,10 @@ from kernelwatt.records.kinds import CELL, ENERGY
 from kernelwatt.records.schema import Outcome, Record
 from kernelwatt.records.search import Search, Trial, Variant
 
+_CONTEXT_IS_LOST = (
+    "the search stopped, because this process can no longer use the GPU: restart Python and rule"
+    " this variant out, or write a plugin, whose search replaces its process"
+)
 Attempt = Callable[[Cell, Callable[[], Outcome]], Outcome]
 """Calls a measurement of a cell under the machine's lock, and turns any error into an outcome."""
 
@@ -39,51 +44,47 @@ class FunctionSearch:
 
     def records(self) -> Iterator[Record]:
         """Yield the records of the search, of its finalists and of each rejected variant."""
-        cell, options, start_s = self._cell, self._options, monotonic()
-        started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
-        default, space = cell.function.space.default, options.spaces[cell.function.name]
-        problem = cell.problem
-        variants = space.with_default_first(
-            default, facts_of(problem.n, problem.precision, problem.params)
-        )
-        if not variants:
+        cell, problem, start_s = self._cell, self._cell.problem, monotonic()
+        facts = facts_of(problem.n, problem.precision, problem.params)
+        space = self._options.spaces[cell.function.name]
+        if not (variants := space.with_default_first(cell.function.space.default, facts)):
             yield self._measure(cell)  # it is skipped, and says which restriction is the cause
             return
-        trials = self._try(variants)
-        search = Search(
-            finalists=[],
-            variants=len(variants),
-            started_at=started_at,
-            trials_s=monotonic() - start_s,
-        )
-        stages = [partial(self._measure_finalist, own) for own in self._templates()]
-        search["finalists"] = chosen = finalists.choose(trials, default, options.tune, stages)
-        outcome = Outcome(status="ok", reason="", search=search, trials=trials)
-        yield self._recorder.of_search(
-            cell,
-            outcome if chosen else finalists.without_finalists(trials),
-            monotonic() - start_s,
-            options,
-        )
+        outcome = self._search(variants)
+        yield self._recorder.of_search(cell, outcome, monotonic() - start_s, self._options)
+        chosen = outcome["search"]["finalists"] if "search" in outcome else []
         yield from (record for variant, record in self._measured if variant in chosen)
-        for trial in (trial for trial in trials if trial["status"] != "ok"):
+        for trial in (trial for trial in outcome["trials"] if trial["status"] != "ok"):
             rejected = Outcome(status=trial["status"], reason=trial["reason"])
             record = self._recorder.record(_with(cell, trial["tunables"]), rejected, 0)
             yield formats.stamped({**record, "rejected_by_search": True})
 
-    def _try(self, variants: list[Variant]) -> list[Trial]:
-        cell, trials = self._cell, list[Trial]()
+    def _search(self, variants: list[Variant]) -> Outcome:
+        cell, options, trials = self._cell, self._options, list[Trial]()
+        started_at, start_s = datetime.now(UTC).isoformat(timespec="milliseconds"), monotonic()
         runner = Trials(cell.problem, cell.budget_s)
-        for batch in Strategy(variants, self._options.max_variants).batches(trials):
-            for variant in batch:
-                own = _with(cell, variant)
-                limits = own.threads, self._options.timeout_s
-                outcome = self._attempt(
-                    own, partial(own.function.try_quickly, runner, own.problem, *limits)
-                )
-                trial = outcome["trials"][0] if "trials" in outcome else trial_of(variant, outcome)
-                trials.append({**trial, "reason": provenance.publishable(trial["reason"])})
-        return trials
+        for variant in chain.from_iterable(
+            Strategy(variants, options.max_variants).batches(trials)
+        ):
+            trials.append(trial := self._try(runner, _with(cell, variant)))
+            if trial["status"] == "failed" and cell.function.has_lost_gpu:
+                trial["reason"] = f"{_CONTEXT_IS_LOST}. {trial['reason']}"
+                return Outcome(status="failed", reason=trial["reason"], trials=trials)
+        trials_s = monotonic() - start_s
+        stages = [partial(self._measure_finalist, own) for own in self._templates()]
+        chosen = finalists.choose(trials, cell.function.space.default, options.tune, stages)
+        if not chosen:
+            return finalists.without_finalists(trials)
+        search = Search(
+            finalists=chosen, variants=len(variants), started_at=started_at, trials_s=trials_s
+        )
+        return Outcome(status="ok", reason="", search=search, trials=trials)
+
+    def _try(self, runner: Trials, cell: Cell) -> Trial:
+        function, limits = cell.function, (cell.threads, self._options.timeout_s)
+        outcome = self._attempt(cell, partial(function.try_quickly, runner, cell.problem, *limits))
+        trial = outcome["trials"][0] if "trials" in outcome else trial_of(function.variant, outcome)
+        return {**trial, "reason": provenance.publishable(trial["reason"])}
 
     def _templates(self) -> list[Cell]:
         cell, options = self._cell, self._options

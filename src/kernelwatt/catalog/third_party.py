@@ -15,6 +15,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
+from kernelwatt.catalog import parse_cache
+
 _CODE = (".py", ".so", ".cu", ".cuh", ".cl", ".h", ".hpp")
 
 
@@ -131,4 +133,11 @@ def _imports(source: bytes) -> list[str]:
     return found
 
 
-_distributions = cache(metadata.packages_distributions)
+@cache
+def _distributions() -> dict[str, list[str]]:
+    """Return the distributions behind each top-level module. Finding them reads all file lists."""
+    installed = (info for folder in sys.path for info in Path(folder).glob("*.*-info"))
+    state = [(str(info), info.stat().st_mtime_ns) for info in installed if info.exists()]
+    return parse_cache.parsed(
+        "distributions", ascii(state).encode(), lambda: dict(metadata.packages_distributions())
+    )

@@ -64,7 +64,7 @@ class Destination:
             (link := _PACKAGE_LINK / shipped.PACKAGE.name).unlink(missing_ok=True)
             link.symlink_to(shipped.PACKAGE)
         else:
-            fork_servers.serve_script(STEPS_MODULE)
+            fork_servers.serve_script(STEPS_MODULE, ["pydantic"])
 
     def select(self, wanted: str, platforms: Collection[Platform]) -> list[Device]:
         """Return the devices here that an item of the study's `devices`, such as "gpu", selects."""

@@ -19,6 +19,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import TextIO
 
 from kernelwatt.execution import fork_client, guard
 from kernelwatt.measure import preloading
@@ -86,11 +87,17 @@ def _start(connection: socket.socket, size: int, streams: list[int], owner: int)
         os.dup2(stream, number)
     for descriptor in (*streams, from_child, owner):
         os.close(descriptor)
+    sys.stdout, sys.stderr = _reopened(sys.stdout), _reopened(sys.stderr)
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
     preloading.after_fork()
     return list(command)
+
+
+def _reopened(stream: TextIO) -> TextIO:
+    """Return a new object for a standard stream. The old one still takes it for /dev/null."""
+    return os.fdopen(stream.fileno(), "w", 1, stream.encoding, stream.errors, closefd=False)
 
 
 def _send_status(child: int, from_child: int, connection: socket.socket) -> None:

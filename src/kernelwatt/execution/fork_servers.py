@@ -41,10 +41,10 @@ def available() -> Iterator[None]:
         yield
 
 
-def serve_script(module: str) -> None:
+def serve_script(module: str, libraries: Sequence[str]) -> None:
     """Start the server in which `python fork_client.py MODULE` runs that module."""
     with suppress(KeyError, OSError):
-        _start(Path(os.environ[FOLDER_VARIABLE], module), module, [], dict(os.environ))
+        _start(Path(os.environ[FOLDER_VARIABLE], module), module, libraries, dict(os.environ))
 
 
 def stop_all() -> None:

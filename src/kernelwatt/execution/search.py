@@ -4,7 +4,8 @@ The caller holds the whole machine's lock. Builds run in parallel, but never dur
 """
 
 import time
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -82,16 +83,20 @@ class SearchJob:
         self._journal = journal = Journal(job)
         variants = self._allowed()
         strategy = Strategy(variants, job["record"]["protocol"]["max_variants"])
-        with closing(TrialProcess(job, self._log)) as process:
-            if shares_process := not ("program" in job or job["launcher"]):
-                process.start()  # it opens the device while the first variants are built
+        with ExitStack() as stack:
+            process = None
+            if not ("program" in job or job["launcher"]):
+                process = stack.enter_context(closing(TrialProcess(job, self._log)))
+            meanwhile = ThreadPoolExecutor(1)
+            stack.callback(meanwhile.shutdown, wait=False)  # after a signal, wait for no compiler
             for batch in strategy.batches(journal.trials):
                 self._show(f"building {len(batch)} variants")
-                jobs = [self._job_for(job["templates"][0], variant) for variant in batch]
-                self._build(jobs)
-                for own in jobs:
+                built = meanwhile.submit(self._built_jobs, job["templates"][0], batch)
+                if process:
+                    process.start()
+                for own in built.result():
                     self._show(f"variant {len(journal.trials) + 1} of {strategy.count}")
-                    journal.add(self._try(own, process if shares_process else None))
+                    journal.add(self._try(own, process))
         search = Search(
             finalists=[],
             variants=len(variants),
@@ -123,12 +128,11 @@ class SearchJob:
 
     def _measure(self, template: Job, started_at: str, variant: Variant) -> Outcome:
         """Measure a finalist as the template says, unless that was done since the search began."""
-        job = self._job_for(template, variant)
+        [job] = self._built_jobs(template, [variant])
         record = kept_records.ok_record(job["name"])
         is_recent = record and record.get("measured_at", "") >= started_at
         if not (record and is_recent) or template["forced"]:
             self._show("measuring the finalists")
-            self._build([job])
             record = supervisor.supervise(job, self._log)
             if record["status"] == "failed":
                 disk.check(self._run, Path(job["compile_cache"]))
@@ -137,16 +141,16 @@ class SearchJob:
         # A profiler's failure says nothing against the variant.
         return Outcome(status="ok", reason="") if PROFILE.matches(record) else record
 
-    def _job_for(self, template: Job, variant: Variant) -> Job:
-        return replanning.replanned(template, self._device, variant)
-
-    def _build(self, jobs: list[Job]) -> None:
+    def _built_jobs(self, template: Job, variants: list[Variant]) -> list[Job]:
+        """Return the template's job for each variant, after doing all their builds in parallel."""
+        jobs = [replanning.replanned(template, self._device, variant) for variant in variants]
         wanted = (job for job in jobs if job["record"]["status"] != "skipped")
         builds = {b["name"]: b for job in wanted for b in builds_of(job)}
         due = [build for name, build in builds.items() if name not in self._built]
         self._built.update(builds)  # one that failed is not tried again
         self._log.write(builder.build_all_missing(due))
         self._log.flush()
+        return jobs
 
     def _show(self, text: str) -> None:
         progress.append(self._run, progress.CellEvent(self._job["name"], detail=text))

@@ -5,5 +5,5 @@ when the harness's code changes, until someone raises the number or confirms tha
 can change. CONTRIBUTING.md says how.
 """
 
-VERSION = 4
+VERSION = 5
 """Stored as `protocol.version`. Raising it makes every stored record stale."""

@@ -9,7 +9,9 @@ from contextlib import suppress
 from importlib import import_module
 from time import perf_counter
 
-LIBRARIES = ("numba", "numba.cuda", "torch", "triton", "jax")
+from kernelwatt.records import codec
+
+LIBRARIES = ("numba", "numba.cuda", "torch", "triton", "jax", "scipy.special")
 """What may be preloaded besides a runtime. These are slow to import, and safe to fork after it."""
 _CUDA_ERROR_NOT_INITIALIZED = 3
 
@@ -22,10 +24,10 @@ def preload(libraries: Sequence[str]) -> bool:
     global import_s
     start_s = perf_counter()
     for name in libraries:
-        import_module(name)
-    if "numba" in libraries:  # it would load its typing rules at the first call of a function
-        import_module("numba.core.registry").cpu_target.target_context.refresh()
+        if name != "scipy.special":  # the checks need that, and not the backend
+            import_module(name)
     import_s = perf_counter() - start_s
+    _import_what_comes_later(libraries)
     return threading.active_count() == 1 and not _is_cuda_initialised()
 
 
@@ -37,6 +39,18 @@ def after_fork() -> None:
         torch.default_generator.seed()
     if numba := sys.modules.get("numba"):
         numba.config.reload_config()  # for NUMBA_CACHE_DIR
+
+
+def _import_what_comes_later(libraries: Sequence[str]) -> None:
+    """Do the imports that a check, or a library's first call, would otherwise do in each cell."""
+    if "scipy.special" in libraries:
+        import_module("scipy.special")
+    if "numba" in libraries:  # its typing rules
+        import_module("numba.core.registry").cpu_target.target_context.refresh()
+    if "pydantic" in libraries:
+        codec.validator()
+    for name in ("cupyx", "cupy.testing"):  # these load when `inspect` first looks at all modules
+        getattr(sys.modules.get(name), "__file__", None)
 
 
 def _is_cuda_initialised() -> bool:

@@ -164,7 +164,7 @@ def quick(subject: Subject, budget_s: float, is_warm: bool) -> list[float]:
     If the device `is_warm` from the trial before, only one sample is discarded first.
     """
     timer = _Timer(subject)
-    timer.warm_up(0 if is_warm else WARM_UP_S)
+    timer.warm_up(share=0 if is_warm else 1)
     deadline, samples = perf_counter() + budget_s, [timer.sample()]
     while len(samples) < MIN_SAMPLES and perf_counter() < deadline:
         samples.append(timer.sample())
@@ -191,11 +191,11 @@ class _Timer:
         # Take the minimum: an overestimate would make every sample look faster than it was.
         self.overhead_s = min(subject.device.time(lambda: None, 0) for _ in range(EMPTY_SAMPLES))
 
-    def warm_up(self, seconds: float = WARM_UP_S) -> None:
+    def warm_up(self, share: float = 1) -> None:
         """Take and discard samples, so that the timer's own code is warmed up too."""
         self.sample()
         spent = self._subject.first_run_s if self._subject.first_run_s >= WARM_UP_S else 0
-        deadline = perf_counter() + seconds - spent
+        deadline = perf_counter() + share * WARM_UP_S - spent
         while perf_counter() < deadline:
             self.sample()
         self._expected_enqueue_s = statistics.median(self._enqueues)

@@ -77,7 +77,7 @@ class ProgramPlanner(Planner[ProgramWorkload, ProgramBackend]):
 
     @property
     def software_hash(self) -> str:
-        inherited = [own.inherited for own in self._all_commands]
+        inherited = sorted({item for own in self._all_commands for item in own.inherited.items()})
         # If a backend is its own reference, fewer ranks or threads are all that can check it.
         checked_with = self.reference_axes if self.backend.reference == self.backend else None
         return fingerprint(self.environment.versions, inherited, self.device.cores, checked_with)

@@ -39,7 +39,7 @@ def decode(line: str | bytes) -> Record:
             f"in format {version}, but this kernelwatt reads {FORMAT}; upgrade it"
         )
     try:
-        _validator().validate_json(text, strict=True)
+        validator().validate_json(text, strict=True)
     except ValidationError as error:
         first = error.errors()[0]
         raise UnreadableRecord(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
@@ -58,7 +58,8 @@ def decode(line: str | bytes) -> Record:
 
 
 @cache
-def _validator() -> Any:
+def validator() -> Any:
+    """Return pydantic's validator for a record, which takes a while to make."""
     from pydantic import TypeAdapter
 
     return TypeAdapter(Record)

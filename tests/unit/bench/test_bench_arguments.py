@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 import kernelwatt as kw
 from kernelwatt.bench import options
 
+ONE = {"a": kw.Function(abs, tunables={"tile": [1, 2]})}
+
 
 @pytest.mark.parametrize(
     ("given", "sizes"),
@@ -23,23 +25,23 @@ from kernelwatt.bench import options
     ],
 )
 def test_sizes_are_read_as_in_a_study(given, sizes):
-    assert options.read({"sizes": given}, ["a"]).sizes == sizes
+    assert options.read({"sizes": given}, ONE).sizes == sizes
 
 
 def test_a_tuple_is_one_value_of_a_parameter():
-    found = options.read({"params": {"shape": (1, 2), "k": [8, 16]}}, "a").params
+    found = options.read({"params": {"shape": (1, 2), "k": [8, 16]}}, ONE).params
     assert found == [{"shape": (1, 2), "k": 8}, {"shape": (1, 2), "k": 16}]
 
 
 def test_energy_is_for_all_sizes_or_for_some_which_are_timed_too():
-    every, some, none = (options.read({"sizes": 10, "energy": e}, "a") for e in (True, 1e3, False))
+    every, some, none = (options.read({"sizes": 10, "energy": e}, ONE) for e in (True, 1e3, False))
     assert (10 in every.energy, 10 in some.energy, 10 in none.energy) == (True, False, False)
     assert (every.sizes, some.sizes, 1000 in some.energy) == ([10], [10, 1000], True)
 
 
 @given(st.lists(st.integers(1, 2**53), min_size=1), st.sampled_from([int, float, str, np.int64]))
 def test_any_type_of_whole_number_is_a_size(sizes, kind):
-    assert options.read({"sizes": list(map(kind, sizes))}, "a").sizes == sorted(set(sizes))
+    assert options.read({"sizes": list(map(kind, sizes))}, ONE).sizes == sorted(set(sizes))
 
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8)
@@ -49,7 +51,7 @@ VALUES = st.recursive(SCALARS, lambda v: st.lists(v) | st.dictionaries(SCALARS, 
 @given(st.sampled_from(options.KEYS), VALUES)
 def test_any_value_is_read_or_refused_as_bad_input(key, value):
     with contextlib.suppress(kw.BadInput):
-        assert options.read({key: value}, ["a"]).backends == ["a"]
+        assert options.read({key: value}, ONE).backends == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +71,7 @@ def test_any_value_is_read_or_refused_as_bad_input(key, value):
         ({"params": {"n": 1}}, "'n' is given to inputs anyway"),
         ({"params": {"f": abs}}, "params: .* is not a finite number"),
         ({"ranks": 2}, "ranks is not available in bench"),
-        ({"tune": "time"}, "tune is not available in bench"),
+        ({"tune": "time"}, "tune: no function has tunables"),
         ({"reference": "b"}, "unknown reference 'b'"),
         ({"rtol": 2}, "rtol must be"),
         ({"work": lambda n: 0}, "work must be a number of at least 1"),

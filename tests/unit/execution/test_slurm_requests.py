@@ -12,8 +12,9 @@ from kernelwatt.config import loader, study
 from kernelwatt.execution.slurm.request import request
 from kernelwatt.planning.cell import Cell
 from kernelwatt.planning.expansion import expand
-from kernelwatt.planning.identity import blank_record, name_of
+from kernelwatt.planning.identity import blank_record
 from kernelwatt.planning.plan import make_plan
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.records.kinds import CEILING
 from kernelwatt.runtimes.host.runtime import HostRuntime
 

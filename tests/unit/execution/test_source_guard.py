@@ -10,8 +10,14 @@ from support.checkout import wait_until
 
 from kernelwatt.catalog.discovery import catalog
 from kernelwatt.catalog.plugin import Plugin
-from kernelwatt.execution import builder, file_watch, inotify, node_setup, source_guard
-from kernelwatt.measure import plugins
+from kernelwatt.execution import (
+    builder,
+    cell_process,
+    file_watch,
+    inotify,
+    node_setup,
+    source_guard,
+)
 from kernelwatt.measure.job import Remote
 from kernelwatt.planning import identity
 from kernelwatt.planning.cell import Cell
@@ -258,5 +264,5 @@ def test_a_record_names_a_file_that_was_added_after_planning(toy):
 
 def test_cupy_caches_a_plugins_kernels_under_the_name_of_its_headers(toy, monkeypatch):
     monkeypatch.setenv("CUPY_CACHE_DIR", "mine")
-    plugins.separate_cupy_cache(job := toy.job())
-    assert Path(os.environ["CUPY_CACHE_DIR"]).parent == Path(job["compile_cache"])
+    variables = cell_process.environment_for(job := toy.job())
+    assert Path(variables["CUPY_CACHE_DIR"]).parent == Path(job["compile_cache"])

@@ -67,7 +67,8 @@ def test_released_columns_keep_their_places(write):
     released = path.read_text().splitlines()[0].split(",")
     records = on_gpu(device="NVIDIA H100 80GB HBM3", origin="bundle")
     header = write(records).splitlines()[0].split(",")
-    assert (header[: len(released)], header[-1]) == (released, "threads")
+    assert header[: len(released)] == released
+    assert header[header.index("threads") + 1 :] in (["tunables"], ["tunables", "winner"])
 
 
 def test_the_gpus_energy_and_the_hosts_never_share_a_column():

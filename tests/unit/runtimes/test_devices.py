@@ -9,7 +9,8 @@ from kernelwatt.catalog import environment, packages
 from kernelwatt.config import loader, study
 from kernelwatt.planning import python_planner
 from kernelwatt.planning.expansion import expand
-from kernelwatt.planning.identity import blank_record, name_of
+from kernelwatt.planning.identity import blank_record
+from kernelwatt.planning.record_names import name_of
 from kernelwatt.records.kinds import CELL, ENERGY
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.cuda.platform import gpu_models

@@ -18,9 +18,8 @@ from kernelwatt.api.backend import variant_of
 from kernelwatt.catalog import params, validation
 from kernelwatt.measure import process
 from kernelwatt.measure.job import Job
-from kernelwatt.measure.tuning.trial import Trials, trial_of
+from kernelwatt.measure.tuning.trial import Trials, is_usable, trial_of
 from kernelwatt.records.search import Variant
-from kernelwatt.runtimes.base import TimedRuntime
 
 
 class Request(TypedDict):
@@ -47,20 +46,10 @@ def serve(job: Job, connection: socket.socket) -> None:
         except Exception as error:
             traceback.print_exc()
             trial = trial_of(variant, json.loads(process.failure(error, job)))
-        is_usable = _is_usable(device)
-        connection.sendall(f"{json.dumps([trial, is_usable])}\n".encode())
-        if not is_usable:
+        can_go_on = is_usable(device)
+        connection.sendall(f"{json.dumps([trial, can_go_on])}\n".encode())
+        if not can_go_on:
             return
-
-
-def _is_usable(device: TimedRuntime) -> bool:
-    """Return whether the device still works. After an illegal address, no CUDA call does."""
-    try:
-        device.synchronize()
-        device.empty_pools()
-    except Exception:
-        return False
-    return True
 
 
 def main(job_file: Path, outcome_file: Path) -> None:

@@ -26,7 +26,7 @@ class Trials:
 
     def __init__(self, problem: Problem, budget_s: float) -> None:
         self._problem, self._budget_s = problem, BUDGET_SHARE * budget_s
-        self._right_answer: Any = None
+        self._right_answer: _KeptArray | None = None
         self._is_warm = False
 
     def run(self, variant: Variant, backend: type[Backend[Any]], device: TimedRuntime) -> Trial:
@@ -50,30 +50,52 @@ class Trials:
         return Trial(tunables=variant, status="ok", reason="", kernel_s=max(seconds, 1e-9))
 
     def _faults(self, once: Pass) -> list[str]:
-        """Check an answer. One that has the same bits as an answer that passed is right too.
+        """Check an answer. One that equals an answer that has passed is right too.
 
-        Most variants give the same bits, and comparing those is far quicker than most checks.
+        Most variants give the very same numbers, and comparing is quicker than most checks.
         """
         result = once.download()
-        is_array = hasattr(result, "nbytes") and hasattr(result, "dtype")
-        if is_array and self._right_answer is not None and _is_same(self._right_answer, result):
+        if self._right_answer and self._right_answer.equals(result):
             return []
-        faults = once.judge(result).faults
-        is_slow = is_array and result.nbytes < min(MIN_BYTES_PER_S * once.check_s, MAX_KEPT_BYTES)
-        if is_slow and not faults and self._right_answer is None:
-            self._right_answer = type(result), result.dtype, on_host(result)
+        faults, size = once.judge(result).faults, getattr(result, "nbytes", MAX_KEPT_BYTES)
+        is_slow = size < min(MIN_BYTES_PER_S * once.check_s, MAX_KEPT_BYTES)
+        if is_slow and not faults and not self._right_answer:
+            self._right_answer = _KeptArray(result)
         return faults
+
+
+class _KeptArray:
+    """A copy on the host of an array of any library, to compare others with."""
+
+    def __init__(self, array: Any) -> None:
+        self._form, self._values = _form(array), on_host(array)
+        self._buffer = np.empty(self._values.shape, self._values.dtype)
+
+    def equals(self, other: Any) -> bool:
+        if _form(other) != self._form:
+            return False
+        is_cupy = type(other).__module__.partition(".")[0] == "cupy"
+        if is_cupy and other.flags.c_contiguous and other.dtype == self._buffer.dtype:
+            other = other.get(out=self._buffer)  # new pages would take longer than the copy
+        found = other if isinstance(other, np.ndarray) else on_host(other)
+        return bool(np.array_equal(found, self._values))  # a poisoned NaN equals nothing
+
+
+def _form(array: Any) -> tuple[object, ...]:
+    return type(array), getattr(array, "dtype", None), getattr(array, "shape", None)
+
+
+def is_usable(device: TimedRuntime) -> bool:
+    """Return whether the device still works. After an illegal address, no CUDA call does."""
+    try:
+        device.synchronize()
+        device.empty_pools()
+    except Exception:
+        return False
+    return True
 
 
 def trial_of(variant: Variant, outcome: Outcome) -> Trial:
     """Return the trial of a variant that was measured as a cell, or that could not be."""
     trial = Trial(tunables=variant, status=outcome["status"], reason=outcome["reason"])
     return {**trial, "kernel_s": outcome["timing"]["kernel_s"]} if "timing" in outcome else trial
-
-
-def _is_same(right: tuple[type, Any, Any], result: Any) -> bool:
-    kind, dtype, values = right
-    if (type(result), result.dtype) != (kind, dtype):
-        return False
-    found = result if isinstance(result, np.ndarray) else on_host(result)
-    return bool(np.array_equal(found, values))  # NaN, as in a poisoned output, equals nothing

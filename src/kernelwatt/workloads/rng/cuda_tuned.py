@@ -10,7 +10,7 @@ class CudaTuned(Backend[Rng]):
     note = "Philox4x32-10 in registers, instead of XORWOW."
     outputs = ("values",)
     tunables = {
-        "block": [256, 64, 128, 512, 1024],
+        "block": [64, 128, 256, 512, 1024],
         "unroll": [4, 1, 2, 8],
         "tiles": [4, 1, 2, 8, 16, 32, 64],
         "streaming": [False, True],
