@@ -151,11 +151,14 @@ def test_a_full_disk_gives_one_message_and_loses_no_record(checkout):
     checkout.drop_ceilings()
     checkout.skip_page()
     checkout.env["PYTHONDONTWRITEBYTECODE"] = "1"  # Python would cache files that are cut short
-    # From the second cell on, the worker can write no file of more than 100 bytes.
+    # From the second cell on, the worker can write no file of more than 100 bytes. It is the
+    # process that holds the machine's lock.
+    is_worker = "'-door.lock' in str(p.info['open_files']) and p.cwd() == os.getcwd()"
     checkout.plant(
         "fills",
         "import psutil; glob.glob('results/records/rng-*')"
-        " and psutil.Process().parents()[2].rlimit(psutil.RLIMIT_FSIZE, (100, 100))",
+        " and [p.rlimit(psutil.RLIMIT_FSIZE, (100, 100))"
+        f" for p in psutil.process_iter(['open_files']) if {is_worker}]",
     )
     checkout.study("fills", "1000, 2000, 3000")
     during = checkout.run(expect=2)

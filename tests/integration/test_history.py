@@ -107,6 +107,7 @@ def test_status_gives_each_cause_and_writes_nothing(home):
 
 
 def test_clean_removes_only_what_no_study_needs(home):
+    shutil.rmtree(home.root / "results", ignore_errors=True)  # ceilings that squares does not use
     home.skip_page()
     home.squares(sizes="[10, 20]")
     home.write("other.yaml", (home.root / "t.yaml").read_text().replace("name: t", "name: other"))
@@ -145,6 +146,7 @@ def test_clean_removes_only_what_no_study_needs(home):
 
 
 def test_a_run_with_config_leaves_the_study_its_records(home):
+    shutil.rmtree(home.root / "results", ignore_errors=True)  # ceilings that squares does not use
     home.skip_page()
     home.squares("repeats: 2")
     home.run()

@@ -48,8 +48,9 @@ def test_only_what_changed_is_measured(checkout):
     checkout.study("numpy")
     assert checkout.measured_by() == []
     assert checkout.rows() == first[:1]
-    ceilings = checkout.records("*-host_*")
+    ceilings = checkout.records("write-host_*")
     assert checkout.measured_by("-F") == [("numpy", 1000)]
+    assert ceilings
     assert not ceilings.items() & checkout.records("*-host_*").items()
 
     checkout.drop_ceilings()

@@ -57,7 +57,7 @@ def test_cpu_cells_reach_a_report_without_a_site_file(slurm, checkout):
     assert "\nrule measure:" in checkout.run("-n", "--verbose", *SLURM)
     assert "kernelwatt doctor --draft-site" in checkout.run("--profile", "slurm")
     assert requested(slurm.new_jobs(), "NumNodes", "NumTasks", "CPUs/Task", "TimeLimit") == [
-        ("1", "1", "2", "00:24:00"),  # the ceilings
+        ("1", "1", "2", "00:18:00"),  # the ceilings
         ("numba_cpu", "1", "1", "2", "00:14:00"),
         ("numpy", "1", "1", "1", "00:14:00"),
     ]
@@ -103,7 +103,7 @@ def test_a_plugin_is_repeated_on_the_nodes_and_cleaned_up_after(slurm, home):
     assert [(c["repeat"], c["status"], "slurm" in c["provenance"]) for c in cells] == [
         (repeat, "ok", True) for repeat in (1, 1, 2, 2)
     ]
-    assert len(slurm.new_jobs()) == 3  # the ceilings, and each repeat
+    assert len(slurm.new_jobs()) == 2  # one for each repeat. It states no demand, so no ceilings
     assert not [path for path in home.json("clean")["records"] if "squares" in path]
     home.edit("squares/plain.py", "2.0", "2")
     assert "Stale: squares/plain.py changed\n" in home.command("status", "t.yaml", *SLURM[:2])
@@ -314,7 +314,7 @@ def test_a_search_is_one_job(slurm, checkout):
     with (checkout.root / "study.yaml").open("a") as study:
         study.write("ceilings: false\nrepeats: 2\n")
     assert "tunables: {tuned: {ms: 1}}" in checkout.run(*SLURM)
-    assert requested(slurm.new_jobs(), "TimeLimit") == [("tuned", "00:40:00")]
+    assert requested(slurm.new_jobs(), "TimeLimit") == [("tuned", "00:28:00")]
     assert [cell["provenance"]["slurm"] for cell in checkout.bundle("cell")] == [
         "node may be shared"
     ] * 4

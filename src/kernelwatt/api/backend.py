@@ -67,7 +67,7 @@ class Backend(ABC, Generic[P]):
     makes its cells stale. An item that starts with `!` excludes files, such as those it writes.
     """
     nvcc_flags: Any
-    """More flags for its .cu file, as in `nvcc_flags = ["-DTILE=16", "-Iinclude", "-lcublas"]`.
+    """More flags for its .cu file, as in `nvcc_flags = ["-DNDEBUG", "-Iinclude", "-lcublas"]`.
 
     Write them as string literals. Paths are relative to the backend's file. The headers and
     libraries that they lead to count as its sources.

@@ -14,11 +14,8 @@ from kernelwatt.records.search import Trial, Variant
 
 BATCH = 4
 """How many variants are chosen at a time, so that they can be compiled in parallel."""
-RANDOM_SHARE, MODEL_SHARE = 0.25, 0.6
-"""Up to the first share of its budget a search picks at random, and up to the second by Optuna.
-
-It spends the rest on variants that differ in one tunable from the fastest ones.
-"""
+RANDOM_SHARE = 0.25
+"""The share of its budget that a search spends on random variants, before Optuna takes over."""
 
 
 class Strategy:
@@ -33,9 +30,9 @@ class Strategy:
     def __init__(self, variants: list[Variant], budget: int, seed: int = 0) -> None:
         self.variants, self.count, self._seed = variants, min(budget, len(variants)), seed
         self._values = {name: _ordered({v[name]: None for v in variants}) for name in variants[0]}
-        self._points = np.array(list(map(self.point, variants)))
+        self._points = np.array(list(map(self._point, variants)))
 
-    def point(self, variant: Variant) -> list[int]:
+    def _point(self, variant: Variant) -> list[int]:
         """Return the position of each of a variant's values among that tunable's."""
         return [positions[variant[name]] for name, positions in self._values.items()]
 
@@ -44,7 +41,7 @@ class Strategy:
         while (left := self.count - len(trials)) > 0:
             is_untried = np.ones(len(self.variants), bool)
             for trial in trials:
-                is_untried &= (self._points != self.point(trial["tunables"])).any(axis=1)
+                is_untried &= (self._points != self._point(trial["tunables"])).any(axis=1)
             yield [self.variants[index] for index in self._next(trials, is_untried)[:left]]
 
     def _next(self, trials: list[Trial], is_untried: Array) -> list[int]:
@@ -53,11 +50,9 @@ class Strategy:
         random = np.random.default_rng(self._seed)
         order = np.array([0, *(1 + random.permutation(len(self.variants) - 1))])
         untried = order[is_untried[order]]
-        timed = sorted((t for t in trials if "kernel_s" in t), key=lambda t: t["kernel_s"])
-        if (lacking := math.ceil(RANDOM_SHARE * self.count) - len(trials)) > 0 or not timed:
+        lacking = math.ceil(RANDOM_SHARE * self.count) - len(trials)
+        if lacking > 0 or not any("kernel_s" in trial for trial in trials):
             return list(untried[: max(lacking, BATCH)])
-        if len(trials) >= MODEL_SHARE * self.count and (near := self._neighbours(timed, untried)):
-            return near
         chosen = []
         for point in self._suggestions(trials):  # Optuna knows nothing of restrictions or repeats
             nearest = abs(self._points[untried] - point).sum(axis=1).argmin()
@@ -65,18 +60,6 @@ class Strategy:
             if not len(untried := np.delete(untried, nearest)):
                 break
         return chosen
-
-    def _neighbours(self, timed: list[Trial], untried: Array) -> list[int]:
-        """Return untried variants that differ in one tunable from the fastest that has any."""
-        found: list[int] = []
-        for trial in timed:
-            steps = abs(self._points[untried] - self.point(trial["tunables"]))
-            near = np.flatnonzero(np.count_nonzero(steps, axis=1) == 1)
-            by_distance = untried[near[steps[near].sum(axis=1).argsort(kind="stable")]]
-            found += [index for index in by_distance if index not in found]
-            if len(found) >= BATCH:
-                break
-        return found[:BATCH]
 
     def _suggestions(self, trials: list[Trial]) -> list[list[int]]:
         """Return the points that Optuna's tree-structured Parzen estimator would try next."""
@@ -97,7 +80,7 @@ class Strategy:
                 )
                 study = optuna.create_study(sampler=sampler)
                 for trial in trials:
-                    params = dict(zip(axes, self.point(trial["tunables"]), strict=True))
+                    params = dict(zip(axes, self._point(trial["tunables"]), strict=True))
                     seconds = trial.get("kernel_s", 2 * slowest_s)
                     told = optuna.create_trial(params=params, distributions=axes, value=seconds)  # type: ignore[arg-type]
                     study.add_trial(told)
