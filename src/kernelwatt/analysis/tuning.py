@@ -60,6 +60,14 @@ class Tuning(NamedTuple):
         )
 
     @property
+    def tied(self) -> list[MeasuredVariant]:
+        """The other variants that do not differ significantly from the winner."""
+        winner = self.winner
+        best = self.value(winner)
+        others = ((own, self.value(own)) for own in self.variants if own is not winner)
+        return [own for own, value in others if value and best and not value.differs_from(best)]
+
+    @property
     def default(self) -> MeasuredVariant | None:
         return next((own for own in self.variants if own.is_default), None)
 
@@ -89,7 +97,7 @@ class Tuning(NamedTuple):
 
     @property
     def summary(self) -> str:
-        """One or two sentences on what was tried, and on what the winner gains."""
+        """A few sentences on what was tried, and on what the winner gains."""
         tried = f"{len(self.variants)} variants were measured."
         if self.search:
             trials, count = self.search["trials"], self.search["search"]["variants"]
@@ -98,7 +106,8 @@ class Tuning(NamedTuple):
             tried += f", and {rejected} rejected." if rejected else "."
             if self.search["protocol"]["name"] != self.objective:
                 tried += " No energy could be measured, so the fastest wins."
-        return f"{tried} {self._verdict()}"
+        ties = f" It ties with {count} more." if (count := len(self.tied)) else ""
+        return f"{tried} {self._verdict()}{ties}"
 
     def _verdict(self) -> str:
         winner, cell = self.winner, self.winner.cell

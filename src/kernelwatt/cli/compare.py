@@ -126,6 +126,7 @@ def _on_device(records: list[Record], wanted: str, path: Path) -> list[Record]:
 def _hint(old: list[Record], new: list[Record], is_across: bool) -> str:
     """Return the end of the message that explains why two bundles have no cell in common."""
     if is_across or not (across := compare(old, new, across_devices=True).pairs):
-        return ": a cell must have the same workload, backend, precision, n, parameters, threads and variant"
+        same = "workload, backend, precision, n, parameters, threads and variant"
+        return f": a cell must have the same {same}"
     names = " ".join(repr(repeats[0]["device"]) for repeats in across[0])
     return f" on the same device: to compare two devices, add --devices {names}"

@@ -53,7 +53,7 @@ def test_a_search_for_energy_picks_the_fewest_joules():
 
 def test_a_gain_within_the_noise_is_called_so():
     [tuning] = tunings([record(**variant(16)), record(kernel_s=0.999, **variant(8))])
-    assert "within the noise" in tuning.summary
+    assert "within the noise. It ties with 1 more." in tuning.summary
 
 
 def test_sizes_and_devices_have_winners_of_their_own():
