@@ -186,3 +186,42 @@ def test_a_program_is_built_and_checked_for_each_variant(home):
     home.write("t.yaml", PROGRAM % line.strip())
     assert home.run() == []
     assert list(rows(home)) == [(1, "-O3 $(x), y")]
+
+
+FROZEN = """
+    import numba
+    import numpy as np
+    from kernelwatt import Backend
+
+    STEP = 0
+
+    @numba.njit(cache=True)
+    def fill(y, count):
+        for i in range(count):
+            y[i * STEP] = (i * STEP) ** 2
+
+    class Frozen(Backend):
+        outputs = ("y",)
+        tunables = {"step": [1, 2]}
+
+        def allocate(self):
+            global STEP
+            STEP, self.y = self.step, np.empty(self.problem.n)
+
+        def run(self):
+            self.y[:] = 0
+            fill(self.y, self.problem.n // self.step)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("keys", [{"tune": "time"}, {"tunables": "{frozen: {step: [1, 2]}}"}])
+def test_no_variant_shares_a_compiled_kernel_with_another_or_with_the_reference(home, keys):
+    home.skip_page()
+    home.squares(backends="frozen", **keys)
+    home.write("squares/frozen.py", FROZEN)
+    home.edit("squares/problem.py", "lambda problem: np.arange(problem.n) ** 2.0", '"frozen"')
+    home.run(expect=int("tunables" in keys))
+    found = rows(home)
+    assert (found[1,].status, found[2,].status) == ("ok", "wrong")
+    assert "500 of 1000 numbers differ: the answer[1] is 0.0" in found[2,].reason

@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from kernelwatt.analysis import units
-from kernelwatt.analysis.groups import date, key_in_bundle
+from kernelwatt.analysis.groups import key_in_bundle, latest
 from kernelwatt.analysis.measurements import (
     GPU_ENERGIES,
     HOST_ENERGIES,
@@ -21,6 +21,9 @@ from kernelwatt.analysis.measurements import (
 from kernelwatt.records.key import Axes, group_by
 from kernelwatt.records.kinds import SEARCH
 from kernelwatt.records.schema import Record
+from kernelwatt.records.search import Trial
+
+MAX_DISAGREEMENT = 2
 
 
 class MeasuredVariant(NamedTuple):
@@ -106,8 +109,20 @@ class Tuning(NamedTuple):
             tried += f", and {rejected} rejected." if rejected else "."
             if self.search["protocol"]["name"] != self.objective:
                 tried += " No energy could be measured, so the fastest wins."
+            if self._disagrees_with_trials(trials):
+                tried += " Their quick times were far off, so a better one may have been missed."
         ties = f" It ties with {count} more." if (count := len(self.tied)) else ""
         return f"{tried} {self._verdict()}{ties}"
+
+    def _disagrees_with_trials(self, trials: list[Trial]) -> bool:
+        """Return whether the finalists compare very differently in full than in their trials."""
+        ratios = [
+            own.time.value / trial["kernel_s"]
+            for own in self.variants
+            for trial in trials
+            if trial["tunables"] == own.cell["tunables"] and "kernel_s" in trial
+        ]
+        return bool(ratios) and max(ratios) > MAX_DISAGREEMENT * min(ratios)
 
     def _verdict(self) -> str:
         winner, cell = self.winner, self.winner.cell
@@ -137,20 +152,21 @@ class Tuning(NamedTuple):
 
 
 def tunings(records: list[Record], measurements: Measurements | None = None) -> list[Tuning]:
-    """Return a `Tuning` for each cell that was searched, or measured in several variants."""
-    searches = {
-        family(record): record
-        for record in sorted(SEARCH.select(records), key=_energy_and_newest_last)
-        if "search" in record
-    }
+    """Return a `Tuning` for each search, and for each cell of which a study lists variants."""
+    searches = latest((own for own in SEARCH.select(records) if "search" in own), _search_key)
     if not searches and not any(Axes.of(own).tunables for own in records if "tunables" in own):
         return []
-    measurements = measurements or Measurements(records)
+    measurements, searches_of = measurements or Measurements(records), group_by(searches, family)
     tunable = (cell for cell in measurements.cells if "tunables" in cell)
     found = []
     for (key, _), cells in group_by(tunable, lambda c: (family(c), c["protocol"]["name"])).items():
-        if cells[1:] or key in searches:
-            found.append(Tuning(_variants(cells, measurements), searches.get(key)))
+        listed = cells
+        for search in searches_of.get(key, []):
+            if own := [c for c in cells if c["tunables"] in search["search"]["finalists"]]:
+                found.append(Tuning(_variants(own, measurements), search))
+                listed = [cell for cell in listed if cell not in own]
+        if listed and cells[1:]:
+            found.append(Tuning(_variants(cells, measurements), None))
     return found
 
 
@@ -171,8 +187,8 @@ def _variants(cells: list[Record], measurements: Measurements) -> list[MeasuredV
     ]
 
 
-def _energy_and_newest_last(search: Record) -> tuple[bool, str]:
-    return search["protocol"]["name"] == "energy", date(search)
+def _search_key(search: Record) -> Hashable:
+    return family(search), json.dumps(search["protocol"], sort_keys=True)
 
 
 def _as_yaml(value: object) -> str:

@@ -75,8 +75,9 @@ class Backend(ABC, Generic[P]):
     tunables: Any
     """Settings that leave the answer the same, as in `tunables = {"tile": [16, 8, 32]}`.
 
-    The first value is the default. The backend reads `self.tile`, and its .cu file the macro
-    `TILE`. Write numbers, strings, True or False, and use no name from elsewhere in the file.
+    The first value is the default, unless the class sets `tile` itself. The backend reads
+    `self.tile`, and its .cu file the macro `TILE`.
+    Write numbers, strings, True or False, and use no name from elsewhere in the file.
     """
     restrictions: Any
     """Conditions that a variant must meet, as in `restrictions = ["tile * unroll <= 64"]`.
@@ -107,7 +108,8 @@ class Backend(ABC, Generic[P]):
         super().__init_subclass__(**options)
         tunables = vars(cls).get("tunables")
         for name, values in tunables.items() if isinstance(tunables, dict) else ():
-            if isinstance(values, list | tuple | range) and values and not hasattr(Backend, name):
+            is_set = name in vars(cls) or hasattr(Backend, name)
+            if isinstance(values, list | tuple | range) and values and not is_set:
                 setattr(cls, name, values[0])
 
     def __init__(self, problem: P, device: Runtime) -> None:

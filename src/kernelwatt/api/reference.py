@@ -5,6 +5,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,9 @@ P = TypeVar("P", bound=Problem)
 Reference = str | Callable[[Any], Any]
 """The name of a backend that runs on the CPU, or a function that takes the problem."""
 Check = Callable[[Any, Any], Verdict]
+
+isolated: Callable[[], AbstractContextManager[None]] = nullcontext
+"""Gives the context in which a reference backend runs. A variant's process replaces it."""
 
 
 class _ReferenceRuntime(PluginArrays, NumpyArrays):
@@ -101,10 +105,11 @@ def on_host(array: Any) -> Any:
 
 
 def _solve(problem: Problem, backend_name: str) -> Any:
-    backend = _backend_class(problem, identifier(backend_name))(problem, _ReferenceRuntime())
-    for phase in (backend.allocate, backend.seed, backend.upload, backend.poison, backend.run):
-        phase()
-    return backend.download()
+    with isolated():
+        backend = _backend_class(problem, identifier(backend_name))(problem, _ReferenceRuntime())
+        for phase in (backend.allocate, backend.seed, backend.upload, backend.poison, backend.run):
+            phase()
+        return backend.download()
 
 
 def _backend_class(problem: Problem, name: str) -> Any:

@@ -1,6 +1,7 @@
 """Expand one call of `bench` into its cells, and measure them one after another."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -79,7 +80,10 @@ class Schedule:
         options, device = self._options, cell.function.device
         if cell.function.name not in options.spaces or self._placement_skip_reason(cell):
             return False
-        return not (options.tune == "energy" and energy.missing_meter(device))
+        if options.tune == "energy" and (reason := energy.missing_meter(device)):
+            warnings.warn(f"no search for energy on {device.name}: {reason}", stacklevel=4)
+            return False
+        return True
 
     def _first_problem(self, asked: str, params: dict[str, Any]) -> FunctionProblem:
         """Return the problem of the smallest size, with the precision that its data have."""

@@ -14,6 +14,7 @@ from kernelwatt.runtimes import registry
 from kernelwatt.shipped import PACKAGE
 
 LITERAL_ATTRIBUTES = ("workload", "runtime", "note")
+_OF_BACKEND = (*LITERAL_ATTRIBUTES, "nvcc_flags", "restrictions")
 _RESERVED_NAMES = ("all", "cpu", "gpu")
 """In a study's `backends` and `max_n`, these words do not name a backend."""
 
@@ -119,11 +120,14 @@ def _backend_classes(path: Path, importers: tuple[Path, ...] = ()) -> list[Decla
     for node in classes:
         if parents := [known[name] for name in map(_last_name, node.bases) if name in known]:
             inherited = {k: v for parent in reversed(parents) for k, v in parent.attributes.items()}
+            stated = dict(_attributes(node, path))
+            if "tunables" in stated:  # its first values replace any that it would inherit
+                inherited = {k: v for k, v in inherited.items() if k in _OF_BACKEND}
             known[node.name] = Declaration(
                 path,
                 node.name,
                 node.lineno,
-                inherited | dict(_attributes(node, path)),
+                inherited | stated,
                 any(parent.has_run for parent in parents) or _defines_run(node),
                 any(parent.uses_cpu_threads for parent in parents)
                 or (may_use_threads and _uses_cpu_threads(node)),
@@ -193,9 +197,10 @@ def _attributes(node: ast.ClassDef, path: Path) -> Iterator[tuple[str, Attribute
         match item:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 place = f"{path}:{item.lineno}"
-                if name in ("nvcc_flags", "tunables", "restrictions") and value:
+                if value is None:
+                    continue
+                if name not in LITERAL_ATTRIBUTES:
                     yield name, Attribute(ast.unparse(value), place)
-                if name not in LITERAL_ATTRIBUTES or value is None:
                     continue
                 if not (isinstance(value, ast.Constant) and isinstance(value.value, str)):
                     why = "it is read without importing the file"

@@ -27,6 +27,12 @@ def read(attributes: Mapping[str, Attribute]) -> Space:
         values = _values(_evaluated(stated.text))
     except BadInput as error:
         raise BadInput(f"{stated.place}: tunables: {error}") from None
+    for name in values.keys() & attributes.keys():  # as in a subclass that sets `tile = 32`
+        try:
+            [default] = _values({name: [_evaluated(attributes[name].text)]})[name]
+        except BadInput as error:
+            raise BadInput(f"{attributes[name].place}: the default of {name}: {error}") from None
+        values[name] = list(dict.fromkeys([default, *values[name]]))
     if not (stated := attributes.get("restrictions")):
         return Space(values)
     try:

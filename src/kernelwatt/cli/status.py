@@ -10,11 +10,12 @@ from kernelwatt.execution.destination import Destination
 from kernelwatt.planning.expansion import expand
 from kernelwatt.planning.staleness import CellState, cell_states
 from kernelwatt.records.key import group_by
-from kernelwatt.records.kinds import CELL
+from kernelwatt.records.kinds import CELL, SEARCH
 from kernelwatt.text import printable
 
 MAX_LISTED_CELLS = 12
 """How many cells are listed under each reason."""
+_OTHERS = "Ceilings, energy and profiles"
 
 
 def show(name: str, profile: str | None, deployment: str | None, as_json: bool) -> None:
@@ -37,9 +38,11 @@ def show(name: str, profile: str | None, deployment: str | None, as_json: bool) 
                 print(f"  {printable(line)}" + f" ({count} repeats)" * (count > 1))
             if len(lines) > MAX_LISTED_CELLS:
                 print(f"  and {len(lines) - MAX_LISTED_CELLS} more, which --json lists")
-    for heading, is_cell in (("Ceilings, energy and profiles", False), ("Cells", True)):
-        counts = Counter(cell.state for cell in found if CELL.matches(cell.record) == is_cell)
-        if counts or is_cell:
+    headings = {CELL.name: "Cells", SEARCH.name: "Searches"}
+    by_heading = group_by(found, lambda cell: headings.get(cell.record["kind"], _OTHERS))
+    for heading in (_OTHERS, "Searches", "Cells"):
+        counts = Counter(cell.state for cell in by_heading.get(heading, []))
+        if counts or (heading == "Cells" and "Searches" not in by_heading):
             print(f"{heading}:", ", ".join(f"{n} {state}" for state, n in counts.items()) or "none")
 
 

@@ -3,6 +3,7 @@
 The caller holds the whole machine's lock. Builds run in parallel, but never during a trial.
 """
 
+import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -32,6 +33,8 @@ from kernelwatt.records.kinds import CELL, PROFILE
 from kernelwatt.records.schema import Outcome, Record
 from kernelwatt.records.search import Search, Trial, Variant
 from kernelwatt.runtimes.device import Device
+
+logger = logging.getLogger(__name__)
 
 
 class SearchJob:
@@ -81,12 +84,15 @@ class SearchJob:
         """Try the variants. The outcome's `search` has no finalists yet."""
         job, start_s = self._job, time.monotonic()
         self._journal = journal = Journal(job)
+        if journal.trials:
+            message = "Going on with the %d trials of the search of %s that started at %s."
+            logger.info(message, len(journal.trials), job["record"]["backend"], journal.started_at)
         variants = self._allowed()
         strategy = Strategy(variants, job["record"]["protocol"]["max_variants"])
         with ExitStack() as stack:
             process = None
             if not ("program" in job or job["launcher"]):
-                process = stack.enter_context(closing(TrialProcess(job, self._log)))
+                process = stack.enter_context(closing(TrialProcess(job, journal.folder, self._log)))
             meanwhile = ThreadPoolExecutor(1)
             stack.callback(meanwhile.shutdown, wait=False)  # after a signal, wait for no compiler
             for batch in strategy.batches(journal.trials):

@@ -1,6 +1,7 @@
 """The file in which a search notes each trial, so that it can go on after being killed."""
 
 import json
+import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +18,9 @@ class Journal:
     """
 
     def __init__(self, job: Job) -> None:
-        self._path = Path(job["compile_cache"], f"{job['name']}.jsonl")
+        self.folder = Path(job["compile_cache"], job["name"])
+        """Holds the file, and whatever else is needed only until the search ends."""
+        self._path = self.folder / "trials.jsonl"
         lines = []
         with suppress(OSError, ValueError):  # a kill may have cut off the last line
             for line in self._path.read_bytes().splitlines():
@@ -35,5 +38,5 @@ class Journal:
             file.write(f"{json.dumps(trial)}\n")
 
     def remove(self) -> None:
-        """Delete the file, once the search's record is stored."""
-        self._path.unlink(missing_ok=True)
+        """Delete the folder, once the search's record is stored."""
+        shutil.rmtree(self.folder, ignore_errors=True)

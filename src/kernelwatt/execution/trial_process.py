@@ -3,10 +3,12 @@
 import json
 import socket
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import IO
 
 from kernelwatt.execution import cell_process
 from kernelwatt.measure.job import Job
+from kernelwatt.planning.fingerprints import fingerprint
 from kernelwatt.records.schema import Outcome
 from kernelwatt.records.search import Trial, Variant
 
@@ -15,9 +17,13 @@ EXIT_S = 10
 
 
 class TrialProcess:
-    """The worker's end of `measure/tuning/process.py`. The caller closes it."""
+    """The worker's end of `measure/tuning/process.py`. The caller closes it.
 
-    def __init__(self, search: Job, log: IO[str]) -> None:
+    Each variant gets a subfolder of `folder` for what it compiles.
+    """
+
+    def __init__(self, search: Job, folder: Path, log: IO[str]) -> None:
+        self._folder = folder
         self._job: Job = {**search, "process": "kernelwatt.measure.tuning.process", "templates": []}
         self._log, self._running = log, ExitStack()
         self._process: cell_process.Process | None = None
@@ -56,10 +62,10 @@ class TrialProcess:
 
     def _ask(self, variant: Variant, library: str) -> Trial:
         assert self._process
-        line, wait_s = "", EXIT_S
+        line, wait_s, cache = "", EXIT_S, self._folder / fingerprint(variant)
         try:
             with suppress(ConnectionError):
-                request = json.dumps({"tunables": variant, "library": library})
+                request = json.dumps({"tunables": variant, "library": library, "cache": str(cache)})
                 self._connection.sendall(f"{request}\n".encode())
                 line = self._answers.readline()
         except TimeoutError:

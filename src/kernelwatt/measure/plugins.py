@@ -4,11 +4,13 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from kernelwatt.api import estimates
+from kernelwatt.api import estimates, reference
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Problem, Verdict
@@ -17,6 +19,9 @@ from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.smoke_test import SmokeTestError, run_smoke_test
+from kernelwatt.measure.tuning import isolation
+from kernelwatt.records.key import Axes
+from kernelwatt.records.kinds import SEARCH
 from kernelwatt.records.schema import Outcome
 from kernelwatt.runtimes.base import TimedRuntime
 from kernelwatt.runtimes.plugin_runtime import jax_uses_gpu
@@ -33,6 +38,10 @@ def load(job: Job, device: TimedRuntime) -> type[Backend[Any]]:
     for plugin in plugins_of(job):
         importer.register(plugin)
     backend = validation.load_backend(job["backend_module"])
+    if Axes.of(job["record"]).tunables or SEARCH.matches(job["record"]):
+        # The reference may be this very backend, and must not run the variant's code.
+        cache = Path(job["compile_cache"], "reference")
+        reference.isolated = partial(isolation.separate_import, job["problem_module"], cache)
     if device.has_own_memory:
         declared = backend.own_streams
         own_streams = job["plugin"]["makes_streams"] if declared is None else declared

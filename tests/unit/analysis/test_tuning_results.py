@@ -17,12 +17,17 @@ def variant(tile):
     return {"tunables": {"tile": tile, "unroll": 1}, "default_tunables": {"tile": 16, "unroll": 1}}
 
 
-def search(objective, times):
+def search(objective, times, finalists=(16, 8, 4, 2)):
     trials = [
         {"tunables": variant(tile)["tunables"], "status": "ok", "reason": "", "kernel_s": seconds}
         for tile, seconds in times.items()
     ]
-    found = {"finalists": [], "variants": 9, "started_at": "", "trials_s": 1.0}
+    found = {
+        "finalists": [variant(tile)["tunables"] for tile in finalists],
+        "variants": 9,
+        "started_at": "",
+        "trials_s": 1.0,
+    }
     return beside("search", {"name": objective}, found, trials=trials, **variant(16))
 
 
@@ -39,6 +44,7 @@ def test_a_lucky_trial_and_an_unranked_cell_win_nothing():
     [tuning] = tunings(records)
     assert label(tuning.winner.cell) == "numpy (tile=8)"
     assert tuning.gain(tuning.winner)[0] == pytest.approx(2)
+    assert "a better one may have been missed" in tuning.summary
     assert tuning.line_to_paste == "tunables: {numpy: {tile: 8, unroll: 1}}"
     rows = csv.DictReader(io.StringIO(cells_csv([*records, record("other")])))
     assert [row["winner"] for row in rows] == ["False", "True", "False", "False", ""]
@@ -49,6 +55,11 @@ def test_a_search_for_energy_picks_the_fewest_joules():
     assert [own.cell["tunables"]["tile"] for own in tuning.pareto_front] == [8, 4]
     assert tuning.winner.cell["tunables"]["tile"] == 4
     assert "50.0% less energy than the default." in tuning.summary
+
+
+def test_each_search_of_a_cell_has_a_winner_among_its_own_finalists():
+    searches = search("time", {}, [16, 4]), search("energy", {}, [16, 8])
+    assert [own.winner.cell["tunables"]["tile"] for own in tunings([*CELLS, *searches])] == [4, 8]
 
 
 def test_a_gain_within_the_noise_is_called_so():
@@ -63,7 +74,7 @@ def test_sizes_and_devices_have_winners_of_their_own():
 
 def test_the_report_plots_the_variants_and_keeps_their_text():
     odd = "<b>$x^2$"
-    records = [*CELLS, *measured(odd, 0.5, 9e-9), search("energy", {4: 1, 64: 3})]
+    records = [*CELLS, *measured(odd, 0.5, 9e-9), search("energy", {4: 1, 64: 3}, [16, 8, 4, odd])]
     html = page("t", [decode(encode(own)) for own in records])
     assert odd not in html
     assert "tunables: {numpy: {tile: 4, unroll: 1}}" in html

@@ -61,6 +61,18 @@ def test_listed_values_narrow_a_search_and_the_default_is_still_measured(bench):
     assert sorted(by_variant(bench({"slow": SLOW}, **keys))) == [2, 12]
 
 
+def test_the_reference_takes_the_first_variant_that_is_allowed(bench):
+    tunables = {"ms": [1], "shape": [(0, 0), (1, 2)]}
+    cells = bench(kw.Function(slow, tunables=tunables, restrictions="shape != (0, 0)"), tune="time")
+    assert list(cells.status) == ["ok"]
+
+
+def test_without_a_meter_there_is_no_search_for_energy(bench, monkeypatch):
+    monkeypatch.setattr("kernelwatt.runtimes.host.rapl.skip_reason", lambda: "none here")
+    with pytest.warns(UserWarning, match="no search for energy.*none here"):
+        assert list(by_variant(bench({"slow": SLOW}, tune="energy"))) == [12]
+
+
 def test_a_search_stops_if_the_gpu_is_lost_and_blames_no_later_variant(bench, monkeypatch):
     monkeypatch.setattr(MeasuredFunction, "has_lost_gpu", True)
     cells = bench({"slow": SLOW}, tune="time")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from importlib import import_module
 from itertools import count
 from textwrap import dedent
 
@@ -105,6 +106,13 @@ def test_without_a_meter_a_search_for_energy_is_skipped_and_the_default_is_timed
 def test_a_mistake_is_named(load, keys, tunables, more, message):
     with pytest.raises(BadInput, match=message):
         records(load(keys, tunables, more))
+
+
+def test_a_class_attribute_sets_the_default(load):
+    loaded = load(more="tile = 2 * 2")
+    backend = loaded.workloads["w"].backends["b"]
+    assert backend.space.values["tile"] == [4, 16, 8]
+    assert records(loaded)[0]["tunables"]["tile"] == import_module(backend.module).B.tile == 4
 
 
 def test_an_attribute_of_the_plugins_own_is_left_alone(load, caplog):

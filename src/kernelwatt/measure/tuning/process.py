@@ -18,6 +18,7 @@ from kernelwatt.api.backend import variant_of
 from kernelwatt.catalog import params, validation
 from kernelwatt.measure import process
 from kernelwatt.measure.job import Job
+from kernelwatt.measure.tuning import isolation
 from kernelwatt.measure.tuning.trial import Trials, is_usable, trial_of
 from kernelwatt.records.search import Variant
 
@@ -28,6 +29,8 @@ class Request(TypedDict):
     tunables: Variant
     library: str
     """The path of its compiled library, or "" if it has none."""
+    cache: str
+    """Its folder for Numba's cache."""
 
 
 def serve(job: Job, connection: socket.socket) -> None:
@@ -40,6 +43,9 @@ def serve(job: Job, connection: socket.socket) -> None:
         request: Request = json.loads(line)
         variant = request["tunables"]
         try:
+            if job["plugin"]:
+                isolation.forget_plugins(job["problem_module"], Path(request["cache"]))
+                backend = validation.load_backend(job["backend_module"])
             if request["library"]:
                 device.load_library(Path(request["library"]))
             trial = trials.run(variant, variant_of(backend, variant), device)
