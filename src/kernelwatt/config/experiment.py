@@ -256,8 +256,10 @@ class Experiment(Model):
 
         The list's length does not depend on n. It may hold duplicates: `ranks: [8, n]` at n = 8.
         """
-        values = {name: getattr(self, name, None) or [] for name in Axes._fields}
-        values["tunables"] = self._variants(backend)
+        values = {
+            name: self._variants(backend) if name == "tunables" else getattr(self, name)
+            for name in Axes._fields
+        }
         values["ranks"] = [count or n for count in self.ranks] if backend.has_ranks else [1]
         values["threads"] = self.threads if device_kind == "cpu" else [None]
         return [Axes._make(combination) for combination in product(*values.values())]

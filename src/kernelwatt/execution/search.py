@@ -15,7 +15,6 @@ from kernelwatt.api.errors import BadInput
 from kernelwatt.catalog.tunables import Space, facts_of
 from kernelwatt.execution import (
     builder,
-    disk,
     kept_records,
     progress,
     replanning,
@@ -66,10 +65,11 @@ class SearchJob:
 
     def _search(self) -> tuple[Outcome, dict[str, str]]:
         job, added = self._job, dict[str, str]()
-        outcome = kept_records.ok_record(job["name"])
-        if job["forced"] or not outcome:  # otherwise only a finalist's record is missing
-            outcome, added = source_guard.run(job, self._try_variants, self._log)  # type: ignore[assignment]
-        assert outcome
+        outcome: Outcome
+        if not job["forced"] and (stored := kept_records.ok_record(job["name"])):
+            outcome = stored  # its trials stand, and only the finalists need measuring
+        else:
+            outcome, added = source_guard.run(job, self._try_variants, self._log)
         if "search" not in outcome:
             return outcome, added
         search, trials = outcome["search"], outcome["trials"]
@@ -127,8 +127,7 @@ class SearchJob:
             record["protocol"]["budget_s"] = budget_s
             trial = trial_of(variant, supervisor.supervise(job, self._log))
         if trial["status"] == "failed":
-            disk.check(self._run, Path(job["compile_cache"]))  # a full disk is not its fault
-            supervisor.wait_if_slurm_may_be_ending(job)
+            supervisor.rule_out_other_causes(job, self._run)
         folders = [plugin.folder for plugin in plugins_of(job)]
         return {**trial, "reason": provenance.publishable(trial["reason"], folders)}
 
@@ -141,8 +140,7 @@ class SearchJob:
             self._show("measuring the finalists")
             record = supervisor.supervise(job, self._log)
             if record["status"] == "failed":
-                disk.check(self._run, Path(job["compile_cache"]))
-                supervisor.wait_if_slurm_may_be_ending(job)
+                supervisor.rule_out_other_causes(job, self._run)
             kept_records.save_unless_worse(job["name"], record, self._run)
         # A profiler's failure says nothing against the variant.
         return Outcome(status="ok", reason="") if PROFILE.matches(record) else record

@@ -3,9 +3,10 @@
 import time
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import IO, cast
 
-from kernelwatt.execution import builder, cell_process, source_guard
+from kernelwatt.execution import builder, cell_process, disk, source_guard
 from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.planning import provenance
 from kernelwatt.records import formats
@@ -37,11 +38,13 @@ def _run_process(job: Job, log: IO[str]) -> Outcome:
     return cell_process.run(job, log, cell_process.environment_for(job))
 
 
-def wait_if_slurm_may_be_ending(job: Job) -> None:
-    """Call this before recording that the job's process has failed.
+def rule_out_other_causes(job: Job, run: Path) -> None:
+    """Call this before recording a failure. It does not return if the cell was not to blame.
 
-    When Slurm ends a job, a cell's process may die just before the worker gets the signal too.
+    A full disk raises OSError. And when Slurm ends a job, a cell's process may die just before the
+    worker gets the signal too, so this waits for that.
     """
+    disk.check(run, Path(job["compile_cache"]))
     if job["remote"] and job["remote"]["is_queued"]:
         time.sleep(SIGNAL_DELAY_S)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import IO
 
 from kernelwatt.analysis import units
-from kernelwatt.execution import disk, kept_records, locks, progress, supervisor
+from kernelwatt.execution import kept_records, locks, progress, supervisor
 from kernelwatt.measure.job import Job, Remote
 from kernelwatt.records.schema import Outcome, Record
 from kernelwatt.runtimes.device import Device
@@ -52,8 +52,7 @@ def _measure(job: Job, run: Path, log: IO[str], device: Device | None = None) ->
         progress.append(run, progress.CellEvent(job["name"]))
         record = supervisor.supervise(_on_gpu(gpu, job), log)
     if record["status"] == "failed":
-        disk.check(run, Path(job["compile_cache"]))  # a full disk is not the cell's fault
-        supervisor.wait_if_slurm_may_be_ending(job)
+        supervisor.rule_out_other_causes(job, run)
     is_stored = kept_records.save_unless_worse(job["name"], record, run)
     if not is_stored and record["status"] == "skipped":  # memory is short just now
         logger.warning("%s is skipped this time: keeping its earlier record", job["name"])

@@ -15,11 +15,11 @@ from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Problem, Verdict
 from kernelwatt.catalog import importer, sources, untracked_imports, validation
+from kernelwatt.measure import isolation
 from kernelwatt.measure.job import Job, plugins_of
 from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.smoke_test import SmokeTestError, run_smoke_test
-from kernelwatt.measure.tuning import isolation
 from kernelwatt.records.key import Axes
 from kernelwatt.records.kinds import SEARCH
 from kernelwatt.records.schema import Outcome

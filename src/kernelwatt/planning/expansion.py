@@ -56,15 +56,8 @@ def chosen_devices(study: Study, select: Select) -> list[Device]:
 def _key(cell: Cell) -> object:
     """Return what is equal for two cells that would be stored as one record, budgets aside."""
     search = cell.search and repr((cell.search.space, cell.search.max_variants))
-    return (
-        cell.backend,
-        cell.problem,
-        cell.device,
-        cell.axes,
-        cell.protocol,
-        cell.interval_s,
-        search,
-    )
+    which = cell.backend, cell.problem, cell.device, cell.axes
+    return *which, cell.protocol, cell.interval_s, search
 
 
 def _repeats(cells: list[Cell], count: int) -> list[Cell]:

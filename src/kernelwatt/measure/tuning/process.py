@@ -16,9 +16,8 @@ from typing import TypedDict
 from kernelwatt import logs
 from kernelwatt.api.backend import variant_of
 from kernelwatt.catalog import params, validation
-from kernelwatt.measure import process
+from kernelwatt.measure import isolation, process
 from kernelwatt.measure.job import Job
-from kernelwatt.measure.tuning import isolation
 from kernelwatt.measure.tuning.trial import Trials, is_usable, trial_of
 from kernelwatt.records.search import Variant
 

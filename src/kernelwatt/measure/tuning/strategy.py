@@ -30,18 +30,18 @@ class Strategy:
     def __init__(self, variants: list[Variant], budget: int, seed: int = 0) -> None:
         self.variants, self.count, self._seed = variants, min(budget, len(variants)), seed
         self._values = {name: _ordered({v[name]: None for v in variants}) for name in variants[0]}
-        self._points = np.array(list(map(self._point, variants)))
+        self._indices = {self._point(variant): index for index, variant in enumerate(variants)}
+        self._points = np.array(list(self._indices))
 
-    def _point(self, variant: Variant) -> list[int]:
+    def _point(self, variant: Variant) -> tuple[int, ...]:
         """Return the position of each of a variant's values among that tunable's."""
-        return [positions[variant[name]] for name, positions in self._values.items()]
+        return tuple(positions[variant[name]] for name, positions in self._values.items())
 
     def batches(self, trials: list[Trial]) -> Iterator[list[Variant]]:
         """Yield the variants to try next. The caller adds their results to `trials` meanwhile."""
         while (left := self.count - len(trials)) > 0:
             is_untried = np.ones(len(self.variants), bool)
-            for trial in trials:
-                is_untried &= (self._points != self._point(trial["tunables"])).any(axis=1)
+            is_untried[[self._indices[self._point(own["tunables"])] for own in trials]] = False
             yield [self.variants[index] for index in self._next(trials, is_untried)[:left]]
 
     def _next(self, trials: list[Trial], is_untried: Array) -> list[int]:
