@@ -24,6 +24,8 @@ MAX_SERVERS = 6
 _PREFIX = "cells-"
 _READ_AFTER_FORK = ("NUMBA_CACHE_DIR", "CUDA_VISIBLE_DEVICES", "_")
 """The environment variables that may differ between the children of one server."""
+_started: list["subprocess.Popen[bytes]"] = []
+"""Nothing waits for a server. Python would warn of that if its `Popen` were dropped."""
 
 
 @contextmanager
@@ -130,9 +132,15 @@ def _start(path: Path, module: str, libraries: Sequence[str], environment: dict[
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(path))
         listener.listen(socket.SOMAXCONN)
-        silenced = [(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_WRONLY, 0) for n in (1, 2)]
-        actions = [(os.POSIX_SPAWN_DUP2, listener.fileno(), 0), *silenced]
-        os.posix_spawn(sys.executable, arguments, environment, file_actions=actions, setsid=True)
+        server = subprocess.Popen(
+            arguments,
+            stdin=listener.fileno(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            start_new_session=True,
+        )
+    _started.append(server)
 
 
 def _stop(path: Path) -> None:

@@ -58,7 +58,7 @@ def test_a_gpu_gets_a_ceiling_and_only_the_cells_that_suit_it(install_gpus):
     install_gpus(GPUS)
     found = cells("experiments: {workload: rng, backends: cuda_tuned, sizes: [1e6, 1e10]}")
     assert [(c.kind.name, c.device.architecture, c.skip_reason[:9]) for c in found] == [
-        *[("ceiling", 80, "")] * 6,
+        *[("ceiling", 80, "")] * 3,  # two for the write bandwidth, and the f32 rate
         ("cell", 80, ""),
         ("cell", 70, "CuPy is i"),
         ("cell", 80, "too large"),
