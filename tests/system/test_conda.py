@@ -32,6 +32,17 @@ def test_a_plugin_and_a_program_run_in_an_environment(home, conda):
     assert "Cells: 2 current" in home.command("status", "t.yaml", "--sdm", "conda")
 
 
+def test_a_search_that_needs_optuna_runs_in_an_environment(home, conda):
+    home.skip_page()
+    home.squares("ceilings: false", tune="time", max_variants=24)
+    tunables = 'tunables = {"a": range(8), "b": range(8)}'
+    home.edit("squares/plain.py", "(Backend):\n", f"(Backend):\n    {tunables}\n")
+    cells = home.run(*conda)
+    assert {(c["status"], c["provenance"]["conda"]) for c in cells} == {("ok", "envs/cpu.yaml")}
+    assert "24 of 64 variants were tried." in home.output
+    assert home.run(*conda) == []
+
+
 def test_the_default_study_runs_in_the_environment_s_python(checkout, conda):
     # MPI ranks need idle cores, so the next test runs those cells.
     default = checkout.root / "config/config.yaml"

@@ -37,11 +37,9 @@ def cells_csv(records: list[Record]) -> str:
 def rows(records: list[Record]) -> Iterator[dict[str, object]]:
     """Yield a row for each cell record. A row may lack some of `COLUMNS`, or hold other keys."""
     unscreened_energies = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
-    all_tunings = tuning.tunings(records)
-    compared = {
-        (tuning.family(own.winner.cell), own.winner.cell["protocol"]["name"]) for own in all_tunings
-    }
-    winners = {repeats.key_of_any_repeat(own.winner.cell) for own in all_tunings}
+    best = [own.winner.cell for own in tuning.tunings(records)]
+    compared = {(tuning.family(cell), cell["protocol"]["name"]) for cell in best}
+    winners = set(map(repeats.key_of_any_repeat, best))
     records = unranked.screened(records)
     ceilings, energies = Ceilings(records), RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
     pools = {cell_key: _pooled(own) for cell_key, own in repeats.repeated(records).items()}

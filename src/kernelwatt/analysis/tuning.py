@@ -6,6 +6,8 @@ Only cells count here. The quick times of a search's trials never decide anythin
 import json
 import re
 from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from kernelwatt.analysis import units
@@ -24,6 +26,7 @@ from kernelwatt.records.schema import Record
 from kernelwatt.records.search import Trial
 
 MAX_DISAGREEMENT = 2
+"""The summary warns if the trials misjudged two finalists' ratio by more than this factor."""
 
 
 class MeasuredVariant(NamedTuple):
@@ -42,35 +45,31 @@ class MeasuredVariant(NamedTuple):
         return not Axes.of(self.cell).tunables
 
 
-class Tuning(NamedTuple):
+@dataclass(frozen=True)
+class Tuning:
     """The ranked variants of one backend for one problem on one device, fastest first."""
 
     variants: list[MeasuredVariant]
     search: Record | None
     """The search that chose them, or None if the study listed them."""
 
-    @property
+    @cached_property
     def objective(self) -> str:
         """What decides the winner. It is "energy" only if that was asked for and measured."""
         is_asked = self.search and self.search["protocol"]["name"] == "energy"
         return "energy" if is_asked and any(own.energy for own in self.variants) else "time"
 
-    @property
+    @cached_property
     def winner(self) -> MeasuredVariant:
-        return min(
-            (own for own in self.variants if self.value(own)),
-            key=lambda own: getattr(self.value(own), "value", 0),
-        )
+        return self._candidates[0][0]
 
-    @property
+    @cached_property
     def tied(self) -> list[MeasuredVariant]:
         """The other variants that do not differ significantly from the winner."""
-        winner = self.winner
-        best = self.value(winner)
-        others = ((own, self.value(own)) for own in self.variants if own is not winner)
-        return [own for own, value in others if value and best and not value.differs_from(best)]
+        (_, best), *others = self._candidates
+        return [own for own, value in others if not value.differs_from(best)]
 
-    @property
+    @cached_property
     def default(self) -> MeasuredVariant | None:
         return next((own for own in self.variants if own.is_default), None)
 
@@ -113,6 +112,12 @@ class Tuning(NamedTuple):
                 tried += " Their quick times were far off, so a better one may have been missed."
         ties = f" It ties with {count} more." if (count := len(self.tied)) else ""
         return f"{tried} {self._verdict()}{ties}"
+
+    @cached_property
+    def _candidates(self) -> list[tuple[MeasuredVariant, MeasuredValue]]:
+        """The variants that have a value for the objective, each with that value, best first."""
+        pairs = [(own, value) for own in self.variants if (value := self.value(own))]
+        return sorted(pairs, key=lambda pair: pair[1].value)
 
     def _disagrees_with_trials(self, trials: list[Trial]) -> bool:
         """Return whether the finalists compare very differently in full than in their trials."""
@@ -160,12 +165,12 @@ def tunings(records: list[Record], measurements: Measurements | None = None) -> 
     tunable = (cell for cell in measurements.cells if "tunables" in cell)
     found = []
     for (key, _), cells in group_by(tunable, lambda c: (family(c), c["protocol"]["name"])).items():
-        listed = cells
+        all_finalists = []
         for search in searches_of.get(key, []):
-            if own := [c for c in cells if c["tunables"] in search["search"]["finalists"]]:
+            all_finalists += (finalists := search["search"]["finalists"])
+            if own := [cell for cell in cells if cell["tunables"] in finalists]:
                 found.append(Tuning(_variants(own, measurements), search))
-                listed = [cell for cell in listed if cell not in own]
-        if listed and cells[1:]:
+        if cells[1:] and any(cell["tunables"] not in all_finalists for cell in cells):
             found.append(Tuning(_variants(cells, measurements), None))
     return found
 

@@ -76,8 +76,8 @@ class Backend(ABC, Generic[P]):
     """Settings that leave the answer the same, as in `tunables = {"tile": [16, 8, 32]}`.
 
     The first value is the default, unless the class sets `tile` itself. The backend reads
-    `self.tile`, and its .cu file the macro `TILE`.
-    Write numbers, strings, True or False, and use no name from elsewhere in the file.
+    `self.tile`, and its .cu file the macro `TILE`. Write numbers, strings, True or False, and use
+    no name from elsewhere in the file.
     """
     restrictions: Any
     """Conditions that a variant must meet, as in `restrictions = ["tile * unroll <= 64"]`.

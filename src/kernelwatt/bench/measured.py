@@ -14,7 +14,6 @@ from kernelwatt.bench.devices import Devices, keeping_precision
 from kernelwatt.bench.function import Function, space_of, with_values
 from kernelwatt.bench.problem import FunctionProblem
 from kernelwatt.bench.runtime import SharedProcess
-from kernelwatt.catalog.tunables import facts_of
 from kernelwatt.measure import energy, timing
 from kernelwatt.measure.audit import probes, remembered
 from kernelwatt.measure.audit.cell import TimedCell
@@ -66,7 +65,7 @@ class MeasuredFunction:
         library = self.function.arrays
         # The audit calls the reference while another function has the GPU's runtime.
         device = self._devices.gpu() if self.device.kind == "gpu" else self._devices.open(library)
-        allowed = self.space.variants(facts_of(problem.n, problem.precision, problem.params))
+        allowed = self.space.variants(problem.variables)
         with keeping_precision(library, problem.precision):
             # The default comes first, unless a restriction rules it out.
             once = backend_for(self.function, next(allowed, self.variant))(problem, device)

@@ -20,7 +20,7 @@ from kernelwatt.config.experiment import (
     parse_objective,
     parse_protocol,
 )
-from kernelwatt.config.tunables import Grid
+from kernelwatt.config.tunables import ValueGrid
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.search import Variant
 
@@ -88,7 +88,7 @@ def read(given: dict[str, Any], names: Mapping[str, Function]) -> Options:
     budget_s = value("budget_s", _seconds, DEFAULT_BUDGET_S)
     backends = value("backends", partial(_each, partial(_function_name, names)), list(names))
     declared = {name: space_of(names[name]) for name in backends}
-    grids: dict[str, list[Grid]] = value("tunables", partial(_tunables, declared), {})
+    grids: dict[str, list[ValueGrid]] = value("tunables", partial(_tunables, declared), {})
     tune = value("tune", lambda given: parse_objective(str(given)), "")
     searched = {name: own for name, own in declared.items() if tune and own.values}
     if tune and not searched:
@@ -163,10 +163,10 @@ def _max_n(names: Collection[str], given: Any) -> dict[str, int]:
     return {_function_name(known, name): parsers.size(str(n)) for name, n in given.items()}
 
 
-def _tunables(declared: Mapping[str, Space], given: Any) -> dict[str, list[Grid]]:
+def _tunables(declared: Mapping[str, Space], given: Any) -> dict[str, list[ValueGrid]]:
     if not isinstance(given, Mapping):
         raise BadInput('give values by function, as in {"tiled": {"tile": [8, 64]}}')
-    found: dict[str, list[Grid]] = {}
+    found: dict[str, list[ValueGrid]] = {}
     for name, grids in given.items():
         known = declared[_function_name(declared, name)].values
         for grid in listed(grids):

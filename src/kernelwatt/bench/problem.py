@@ -17,6 +17,7 @@ from kernelwatt.api.problem import Demand, Problem, Verdict, parameter
 from kernelwatt.api.tolerances import DEFAULT_RTOL, Tolerance, comparison, parts_of
 from kernelwatt.bench import arrays
 from kernelwatt.bench.answers import Answer
+from kernelwatt.catalog.tunables import problem_variables
 
 MIN_MINIATURE_N = 1000
 
@@ -109,6 +110,11 @@ class FunctionProblem(Problem):
         """Return the problem at the smallest of the user's sizes that is not tiny."""
         larger = (n for n in self.workload.sizes if n >= min(self.n, MIN_MINIATURE_N))
         return replace(self, n=min([self.n, *larger]))
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """The variables that a function's restrictions may use besides its tunables."""
+        return problem_variables(self.n, self.precision, self.params)
 
     @cached_property
     def arguments(self) -> dict[int, Any]:

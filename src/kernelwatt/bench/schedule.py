@@ -19,7 +19,6 @@ from kernelwatt.bench.options import GIVEN_NAMES, Options
 from kernelwatt.bench.problem import FunctionProblem, Workload, declared
 from kernelwatt.bench.records import Cell, Recorder
 from kernelwatt.bench.tuning import FunctionSearch
-from kernelwatt.catalog.tunables import facts_of
 from kernelwatt.measure import energy
 from kernelwatt.measure.outcomes import is_out_of_memory
 from kernelwatt.measure.power.settings import WINDOW_S
@@ -137,21 +136,23 @@ class Schedule:
 
     def _measure(self, cell: Cell) -> Record:
         function, problem = cell.function, cell.problem
-        facts = facts_of(problem.n, problem.precision, problem.params)
         reason = self._placement_skip_reason(cell)
-        if reason := reason or function.space.skip_reason(function.variant, facts):
+        if reason := reason or function.space.skip_reason(function.variant, problem.variables):
             return self._recorder.record(cell, Outcome(status="skipped", reason=reason), 0)
         measure = function.time if cell.kind == CELL else function.meter
         limits = cell.protocol, cell.threads, self._options.timeout_s
-        outcome = self._attempt(cell, partial(measure, problem, *limits))
-        return self._recorder.record(cell, outcome, monotonic() - self._started_s)
+        outcome, wall_s = self._attempt(cell, partial(measure, problem, *limits))
+        return self._recorder.record(cell, outcome, wall_s)
 
-    def _attempt(self, cell: Cell, measure: Callable[[], Outcome]) -> Outcome:
-        """Measure the cell, once the machine is free and the reference has answered."""
+    def _attempt(self, cell: Cell, measure: Callable[[], Outcome]) -> tuple[Outcome, float]:
+        """Measure the cell, once the machine is free and the reference has answered.
+
+        Return the outcome, and the seconds that it took without the wait for the machine.
+        """
         function = cell.function
         gpus = [function.device.uuid] if function.device.uuid and cell.kind == CELL else []
         with process.machine_locked(gpus):
-            self._started_s = monotonic()
+            start_s = monotonic()
             if self._last_solved[0] is not cell.problem:
                 self._last_solved = None, _OK  # frees the previous problem's data
                 self._last_solved = cell.problem, self._solve(cell.problem)
@@ -161,7 +162,7 @@ class Schedule:
                 outcome = self._unchecked(outcome)
         if outcome["status"] == "failed" and function.function.arrays == "numpy":
             outcome = self._with_hint(outcome)
-        return outcome
+        return outcome, monotonic() - start_s
 
     def _solve(self, problem: FunctionProblem) -> Outcome:
         """Make the arguments and the reference's answer. Return `_OK`, or why that failed."""

@@ -8,7 +8,6 @@ from time import monotonic
 
 from kernelwatt.bench.options import Options
 from kernelwatt.bench.records import Cell, Recorder
-from kernelwatt.catalog.tunables import facts_of
 from kernelwatt.measure.power.settings import WINDOW_S
 from kernelwatt.measure.tuning import finalists
 from kernelwatt.measure.tuning.strategy import Strategy
@@ -23,8 +22,8 @@ _CONTEXT_IS_LOST = (
     "the search stopped, because this process can no longer use the GPU: restart Python and rule"
     " this variant out, or write a plugin, whose search replaces its process"
 )
-Attempt = Callable[[Cell, Callable[[], Outcome]], Outcome]
-"""Calls a measurement of a cell under the machine's lock, and turns any error into an outcome."""
+Attempt = Callable[[Cell, Callable[[], Outcome]], tuple[Outcome, float]]
+"""Measures a cell under the machine's lock. Gives its outcome, even an error, and seconds."""
 
 
 class FunctionSearch:
@@ -44,10 +43,9 @@ class FunctionSearch:
 
     def records(self) -> Iterator[Record]:
         """Yield the records of the search, of its finalists and of each rejected variant."""
-        cell, problem, start_s = self._cell, self._cell.problem, monotonic()
-        facts = facts_of(problem.n, problem.precision, problem.params)
-        space = self._options.spaces[cell.function.name]
-        if not (variants := space.with_default_first(cell.function.space.default, facts)):
+        cell, start_s = self._cell, monotonic()
+        space, default = self._options.spaces[cell.function.name], cell.function.space.default
+        if not (variants := space.with_default_first(default, cell.problem.variables)):
             yield self._measure(cell)  # it is skipped, and says which restriction is the cause
             return
         outcome = self._search(variants)
@@ -82,7 +80,8 @@ class FunctionSearch:
 
     def _try(self, runner: Trials, cell: Cell) -> Trial:
         function, limits = cell.function, (cell.threads, self._options.timeout_s)
-        outcome = self._attempt(cell, partial(function.try_quickly, runner, cell.problem, *limits))
+        try_quickly = partial(function.try_quickly, runner, cell.problem, *limits)
+        outcome, _ = self._attempt(cell, try_quickly)
         trial = outcome["trials"][0] if "trials" in outcome else trial_of(function.variant, outcome)
         return {**trial, "reason": provenance.publishable(trial["reason"])}
 
@@ -90,7 +89,7 @@ class FunctionSearch:
         cell, options = self._cell, self._options
         timed = [cell._replace(kind=CELL, protocol_name=name) for name in options.protocols]
         metered = cell._replace(kind=ENERGY, protocol_name=ENERGY.protocols[0], budget_s=WINDOW_S)
-        return timed + [metered] * (cell.problem.n in options.energy)
+        return [*timed, metered] if cell.problem.n in options.energy else timed
 
     def _measure_finalist(self, template: Cell, variant: Variant) -> Outcome:
         self._measured.append((variant, record := self._measure(_with(template, variant))))

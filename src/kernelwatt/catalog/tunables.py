@@ -43,19 +43,19 @@ class Space(NamedTuple):
         """Return the variant for a value of `Axes.tunables`."""
         return {**self.default, **json.loads(axis or "{}")}
 
-    def variants(self, facts: Mapping[str, Any]) -> Iterator[Variant]:
-        """Yield the variants that are allowed for a problem. `facts` comes from `facts_of`."""
+    def variants(self, variables: Mapping[str, Any]) -> Iterator[Variant]:
+        """Yield the variants that are allowed for a problem, given its `problem_variables`."""
         for values in product(*self.values.values()):
             variant = dict(zip(self.values, values, strict=True))
-            if not self.skip_reason(variant, facts):
+            if not self.skip_reason(variant, variables):
                 yield variant
 
-    def with_default_first(self, default: Variant, facts: Mapping[str, Any]) -> list[Variant]:
+    def with_default_first(self, default: Variant, variables: Mapping[str, Any]) -> list[Variant]:
         """Return the allowed variants. An allowed `default` leads, even if it is not listed."""
-        others = [variant for variant in self.variants(facts) if variant != default]
-        return others if self.skip_reason(default, facts) else [default, *others]
+        others = [variant for variant in self.variants(variables) if variant != default]
+        return others if self.skip_reason(default, variables) else [default, *others]
 
-    def skip_reason(self, variant: Variant, facts: Mapping[str, Any]) -> str:
+    def skip_reason(self, variant: Variant, variables: Mapping[str, Any]) -> str:
         """Return which restriction rules the variant out, or "".
 
         Raises:
@@ -63,7 +63,9 @@ class Space(NamedTuple):
         """
         for text in self.restrictions:
             try:
-                is_met = eval(_compiled(text), {"__builtins__": _FUNCTIONS}, {**facts, **variant})
+                is_met = eval(
+                    _compiled(text), {"__builtins__": _FUNCTIONS}, {**variables, **variant}
+                )
             except ZeroDivisionError:  # as in "n % tile == 0" if the tile is 0
                 is_met = False
             except Exception as error:
@@ -84,8 +86,8 @@ class Space(NamedTuple):
                     raise BadInput(f"the restriction {quote(text)}: {unknown('name', name, known)}")
 
 
-def facts_of(n: int, precision: str, params: Mapping[str, Any]) -> dict[str, Any]:
-    """Return what a restriction may use besides the tunables."""
+def problem_variables(n: int, precision: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the variables that a restriction may use besides the tunables, by name."""
     return {**params, "n": n, "precision": precision}
 
 

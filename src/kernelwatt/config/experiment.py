@@ -17,7 +17,7 @@ from kernelwatt.config import parsers, tunables
 from kernelwatt.config.loader import Value, canonical
 from kernelwatt.config.model import Model, Scalar, Scalars, one, one_or_list, read_with
 from kernelwatt.config.parameters import read_value
-from kernelwatt.config.tunables import Grid
+from kernelwatt.config.tunables import ValueGrid
 from kernelwatt.names import identifier
 from kernelwatt.records.key import Axes, tunables_axis
 from kernelwatt.records.kinds import CELL, PROFILE, SEARCH
@@ -87,7 +87,7 @@ def _threads(value: Value, _: ValidationInfo) -> list[int]:
     return list(dict.fromkeys(t for item in value.items() for t in item.parse(parsers.threads)))
 
 
-def _tunables(value: Value, info: ValidationInfo) -> dict[str, list[Grid]]:
+def _tunables(value: Value, info: ValidationInfo) -> dict[str, list[ValueGrid]]:
     known = info.data["workload"].backends
     return tunables.read(
         value, {name: known[name] for name in info.data["named_backends"] or known}
@@ -161,7 +161,7 @@ class Experiment(Model):
     threads: Annotated[list[int | None], read_with(_threads, Scalars)] = [None]
     """Numbers of threads for the CPU backends, which are pinned to as many cores."""
     listed_tunables: Annotated[
-        dict[str, list[Grid]],
+        dict[str, list[ValueGrid]],
         read_with(_tunables, dict[str, dict[str, Scalars] | list[dict[str, Scalars]]]),
     ] = Field({}, alias="tunables")
     """The variants to measure, by backend, as in {tiled: {tile: [8, 64]}}. With `tune`, the values

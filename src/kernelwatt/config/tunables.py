@@ -12,11 +12,11 @@ from kernelwatt.config import parsers, program_values
 from kernelwatt.config.loader import Value, canonical
 from kernelwatt.records.search import Variant
 
-Grid = dict[str, list[Any]]
+ValueGrid = dict[str, list[Any]]
 """Values for some tunables, by name. It stands for every combination of them."""
 
 
-def read(value: Value, backends: Mapping[str, BackendEntry]) -> dict[str, list[Grid]]:
+def read(value: Value, backends: Mapping[str, BackendEntry]) -> dict[str, list[ValueGrid]]:
     """Return the grids of each backend that the mapping names."""
     found = {}
     for name, given in value.mapping(backends, "backend of this experiment").items():
@@ -26,14 +26,14 @@ def read(value: Value, backends: Mapping[str, BackendEntry]) -> dict[str, list[G
     return found
 
 
-def combinations(grids: list[Grid]) -> list[Variant]:
+def combinations(grids: list[ValueGrid]) -> list[Variant]:
     """Return each variant in the grids, with only the tunables that its grid lists."""
     if sum(Space(grid).size for grid in grids) > parsers.MAX_CELLS:
         raise BadInput(f"that is more than {parsers.MAX_CELLS:,} variants: use `tune`")
     return [variant for grid in grids for variant in Space(grid).variants({})]
 
 
-def narrowed(space: Space, grids: list[Grid]) -> Space:
+def narrowed(space: Space, grids: list[ValueGrid]) -> Space:
     """Return the space to search, in which any listed values replace the declared ones."""
     if grids[1:]:
         raise BadInput("a search takes one list of values for each tunable, not several mappings")
@@ -44,7 +44,7 @@ def narrowed(space: Space, grids: list[Grid]) -> Space:
     return searched
 
 
-def _grid(value: Value, backend: BackendEntry) -> Grid:
+def _grid(value: Value, backend: BackendEntry) -> ValueGrid:
     declared = backend.space.values
     names = {canonical(name): name for name in declared}
     return {

@@ -10,12 +10,12 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from kernelwatt.execution import fork_client
+from kernelwatt.execution import fork_client, process_tree
 from kernelwatt.execution.fork_client import FOLDER_VARIABLE
 from kernelwatt.planning.fingerprints import fingerprint
 
@@ -64,7 +64,7 @@ def started(
     log: IO[str],
     environment: dict[str, str],
     stdin: int,
-) -> Iterator[Callable[[float | None], int] | None]:
+) -> Iterator[process_tree.Wait | None]:
     """Start `python -m COMMAND...` as `process_tree.started` would, or yield None if it cannot.
 
     Each `repeat` has a server of its own. Children of one server share its memory layout and hash

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from kernelwatt.api.errors import BadInput
-from kernelwatt.catalog.tunables import Space, facts_of
+from kernelwatt.catalog.tunables import Space, problem_variables
 from kernelwatt.execution import (
     builder,
     kept_records,
@@ -46,8 +46,8 @@ class SearchJob:
         record = job["record"]
         protocol, self._default = record["protocol"], record["default_tunables"]
         space = Space(protocol["space"], tuple(protocol["restrictions"]))
-        facts = facts_of(record["n"], record["precision"], record["params"])
-        self._allowed = partial(space.with_default_first, self._default, facts)
+        variables = problem_variables(record["n"], record["precision"], record["params"])
+        self._allowed = partial(space.with_default_first, self._default, variables)
 
     def run(self) -> Record:
         """Search, or go on with a search that was interrupted. Store and return its record."""

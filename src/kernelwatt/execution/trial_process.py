@@ -8,12 +8,14 @@ from typing import IO
 
 from kernelwatt.execution import cell_process
 from kernelwatt.measure.job import Job
+from kernelwatt.measure.tuning.trial import trial_of
 from kernelwatt.planning.fingerprints import fingerprint
-from kernelwatt.records.schema import Outcome
 from kernelwatt.records.search import Trial, Variant
 
-EXIT_S = 10
+EXIT_S = 10.0
 """How long a process that has closed its socket may take to end."""
+POLL_S = 1e-3
+"""The wait for one that has timed out. A wait of 0 would make its socket non-blocking."""
 
 
 class TrialProcess:
@@ -69,11 +71,11 @@ class TrialProcess:
                 self._connection.sendall(f"{request}\n".encode())
                 line = self._answers.readline()
         except TimeoutError:
-            wait_s = 0
+            wait_s = POLL_S
         if not line:
-            outcome: Outcome = self._process.outcome(wait_s or 1e-3)
+            outcome = self._process.outcome(wait_s)
             self.close()
-            return Trial(tunables=variant, status=outcome["status"], reason=outcome["reason"])
+            return trial_of(variant, outcome)
         answer: tuple[Trial, bool] = json.loads(line)
         trial, is_usable = answer
         if not is_usable:

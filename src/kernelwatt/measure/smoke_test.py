@@ -46,15 +46,15 @@ def run_smoke_test(
     trial = Pass(backend_class, small, device)
     backend = trial.backend
     for phase in ("allocate", "seed", "upload"):
-        _check_no_hidden_methods(backend)
+        _check_nothing_is_hidden(backend)
         getattr(backend, phase)()
-    _check_no_hidden_methods(backend)
+    _check_nothing_is_hidden(backend)
     trial.poison()
     device.synchronize()
     before = {name: device.view(array).copy() for name, array in _working_arrays(backend).items()}
     backend.run()
     device.synchronize()
-    _check_no_hidden_methods(backend)
+    _check_nothing_is_hidden(backend)
     _check_input_unchanged(small)
     if device.has_own_memory:
         _check_work_is_on_gpu(backend)
@@ -83,7 +83,8 @@ def _passes_check(trial: Pass) -> bool:
     return False
 
 
-def _check_no_hidden_methods(backend: Backend[Any]) -> None:
+def _check_nothing_is_hidden(backend: Backend[Any]) -> None:
+    """Raise if the instance has an attribute in place of one of its methods or tunables."""
     for name in _METHODS:
         if name in vars(backend):
             raise SmokeTestError(
@@ -91,7 +92,8 @@ def _check_no_hidden_methods(backend: Backend[Any]) -> None:
             )
     tunables = getattr(backend, "tunables", None)
     for name in tunables.keys() & vars(backend).keys() if isinstance(tunables, dict) else ():
-        if (given := getattr(type(backend), name, None)) not in (None, vars(backend)[name]):
+        given = getattr(type(backend), name, None)
+        if given is not None and not np.array_equal(given, vars(backend)[name]):
             raise SmokeTestError(f"sets self.{name}, but that is a tunable and must stay {given}")
 
 

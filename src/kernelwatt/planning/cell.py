@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kernelwatt.api.problem import Problem
 from kernelwatt.catalog import params
 from kernelwatt.catalog.entries import BackendEntry, WorkloadEntry
-from kernelwatt.catalog.tunables import Space, facts_of
+from kernelwatt.catalog.tunables import Space, problem_variables
 from kernelwatt.config.experiment import DEFAULT_BUDGET_S, DEFAULT_TIMEOUT_S
 from kernelwatt.config.parsers import MAX_RANKS
 from kernelwatt.measure.measurement import Placement, measurement_for
@@ -56,6 +56,7 @@ class Cell:
     reference_axes: Axes | None = None
     """The ranks and threads with which a program's reference runs. None means the cell's own."""
     search: PlannedSearch | None = None
+    """What to search, if the cell is of the kind `SEARCH`."""
 
     @property
     def ranks(self) -> int:
@@ -86,9 +87,11 @@ class Cell:
         return planner_for(self.backend)(*which, self.timeout_s, reference_axes)
 
     @property
-    def facts(self) -> dict[str, Any]:
-        """What the backend's restrictions may use besides its tunables."""
-        return facts_of(self.problem.n, self.problem.precision, params.recorded(self.problem))
+    def variables(self) -> dict[str, Any]:
+        """The variables that the backend's restrictions may use besides its tunables."""
+        return problem_variables(
+            self.problem.n, self.problem.precision, params.recorded(self.problem)
+        )
 
     @property
     def launcher(self) -> mpi.Launcher | None:
@@ -117,7 +120,7 @@ class Cell:
     def _restriction_skip_reason(self) -> str:
         if not (space := self.backend.space).restrictions:
             return ""
-        return space.skip_reason(space.variant(self.axes.tunables), self.facts)
+        return space.skip_reason(space.variant(self.axes.tunables), self.variables)
 
     def _size_skip_reason(self) -> str:
         if self.max_n is not None and self.problem.n > self.max_n:

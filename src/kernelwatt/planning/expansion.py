@@ -111,8 +111,8 @@ def _cells(e: Experiment, pairs: list[tuple[BackendEntry, Device]], repeats: int
 def _search(cell: Cell, space: Space, e: Experiment, listed_n: int, repeats: int) -> Iterator[Cell]:
     """Yield the search among a cell's variants, and whatever cannot be measured for any of them."""
     default = cell.backend.space.default
-    if space.skip_reason(default, cell.facts):  # then any allowed variant stands for the rest
-        allowed = next(space.variants(cell.facts), default)
+    if space.skip_reason(default, cell.variables):  # then any allowed variant stands for the rest
+        allowed = next(space.variants(cell.variables), default)
         cell = replace(cell, axes=cell.axes._replace(tunables=tunables_axis(allowed, default)))
     timed = [replace(cell, protocol=protocol) for protocol in e.protocols]
     wanted = [*timed, *_repeats(timed, repeats), *_energy_and_profiles(cell, e, listed_n)]

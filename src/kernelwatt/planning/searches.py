@@ -18,8 +18,9 @@ def for_variant(blank: Record, variant: Variant) -> Record:
 
 def finalists(search: Record | None, templates: list[Record]) -> Iterator[tuple[str, Record]]:
     """Yield the name and the blank record of each measurement of a stored search's finalists."""
-    for template in templates if search and "search" in search else ():
-        assert search
+    if not search or "search" not in search:
+        return
+    for template in templates:
         for variant in search["search"]["finalists"]:
             blank = for_variant(template, variant)
             yield name_of(blank), blank

@@ -22,8 +22,10 @@ class Library:
     """
 
     def __init__(self, path: Path | None, address: Callable[[Any], int]) -> None:
-        self._library = ctypes.CDLL(str(path.resolve())) if path else None
+        self._library: ctypes.CDLL | None = None
         self._address = address
+        if path:
+            self.load(path)
 
     def load(self, path: Path) -> None:
         """Call another library's entry points from now on."""

@@ -11,6 +11,7 @@ from kernelwatt.analysis.groups import label
 from kernelwatt.analysis.tuning import tunings
 from kernelwatt.records.codec import decode, encode
 from kernelwatt.report.page import page
+from kernelwatt.report.sections import section
 
 
 def variant(tile):
@@ -79,3 +80,11 @@ def test_the_report_plots_the_variants_and_keeps_their_text():
     assert odd not in html
     assert "tunables: {numpy: {tile: 4, unroll: 1}}" in html
     assert all(text in svgs(html) for text in ("quick trial", "Pareto front", "&lt;b&gt;$x^2$"))
+
+
+def test_the_report_says_how_many_comparisons_it_leaves_out(monkeypatch):
+    monkeypatch.setattr(section, "MAX_TUNINGS", 1)
+    monkeypatch.setattr(section, "MAX_TUNING_PLOTS", 0)
+    html = page("t", [record(n=n, **variant(tile)) for n in (1, 2, 3) for tile in (16, 8)])
+    assert html.count("To use the winner") == 1
+    assert "no room for 2 more of these comparisons" in html

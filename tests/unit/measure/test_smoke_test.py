@@ -83,6 +83,22 @@ def test_an_attribute_that_hides_a_method_is_refused():
         run_smoke_test(Hiding, Sorting(99, "f64"), host())
 
 
+@pytest.mark.parametrize("value", [32, np.zeros(4)])
+def test_a_backend_may_not_change_its_tunable(value):
+    class Tiled(InPlace):
+        tunables = {"tile": [16, 32]}  # noqa: RUF012
+        chosen = 16
+
+        def allocate(self):
+            super().allocate()
+            self.tile = self.chosen
+
+    run_smoke_test(Tiled, Sorting(99, "f64"), host())
+    Tiled.chosen = value
+    with pytest.raises(SmokeTestError, match="a tunable and must stay 16"):
+        run_smoke_test(Tiled, Sorting(99, "f64"), host())
+
+
 def test_a_check_that_lets_nan_pass_is_refused():
     class Lax(Sorting):
         answer = False

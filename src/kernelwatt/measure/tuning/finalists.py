@@ -5,6 +5,7 @@ result. The leaders and the default are measured again, and those times decide.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from kernelwatt.records.schema import FAULTS, Outcome
 from kernelwatt.records.search import Trial, Variant
@@ -14,7 +15,7 @@ LEADERS = 3
 ENERGY_EXTRAS, MAX_ENERGY_SLOWDOWN = 4, 1.5
 """A search for energy adds this many variants from those that take at most this much longer.
 
-A slower variant can win by drawing less power, but an idle GPU already draws much of its peak.
+One that takes 1.5 times as long saves energy only if it draws a third less power.
 """
 MAX_UNRANKED = 5
 """An unranked finalist cannot win, so the next leader joins it, up to this many times."""
@@ -71,7 +72,8 @@ def _timed(trials: list[Trial], default: Variant, objective: str, time: Measure)
                 _reject(trial, outcome)
                 return False
             chosen.append(trial)
-            unranked.extend([trial] * ("unranked" in outcome))
+            if "unranked" in outcome:
+                unranked.append(trial)
         return trial in chosen and trial not in unranked
 
     by_time = sorted((t for t in trials if t["status"] == "ok"), key=lambda t: t["kernel_s"])
@@ -79,13 +81,14 @@ def _timed(trials: list[Trial], default: Variant, objective: str, time: Measure)
     for trial in by_time:
         if len(leaders) == LEADERS or len(unranked) == MAX_UNRANKED:
             break
-        leaders += [trial] * add(trial)
+        if add(trial):
+            leaders.append(trial)
     for trial in (trial for trial in by_time if trial["tunables"] == default):
         add(trial)
     if objective == "energy" and leaders:
         limit_s = MAX_ENERGY_SLOWDOWN * leaders[0]["kernel_s"]
         promising = [trial for trial in by_time if trial["kernel_s"] <= limit_s]
-        for trial, _ in zip(_most_different(promising, chosen), range(ENERGY_EXTRAS), strict=False):
+        for trial in islice(_most_different(promising, chosen), ENERGY_EXTRAS):
             add(trial)
     return chosen
 

@@ -1,8 +1,8 @@
 """The process in which a search tries a Python backend's variants, one after another.
 
 Its standard input is a socket. Each line from there is a `Request`, and is answered by a `Trial`
-and by whether the process can go on.
-The process ends when the socket closes, or after a variant has left the device unusable.
+and by whether the process can go on. The process ends when the socket closes, or after a variant
+has left the device unusable.
 """
 
 import json

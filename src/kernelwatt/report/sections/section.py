@@ -58,6 +58,8 @@ class Section(NamedTuple):
     thread_scaling_plot: Plot | None
     tunings: list[tuple[Tuning, Plot | None, Plot | None]]
     """Each comparison of a backend's variants, with its plots of time and of energy."""
+    omitted_tunings: int
+    """How many comparisons there are beyond `MAX_TUNINGS`."""
     speed_ups: SpeedUps | None
     workload_part: WorkloadPart | None
 
@@ -100,6 +102,7 @@ def section(
         thread_scalings=by_threads,
         thread_scaling_plot=strong_scaling(by_threads) if has_plots else None,
         tunings=_with_plots(tunings, has_plots),
+        omitted_tunings=max(len(tunings) - MAX_TUNINGS, 0),
         speed_ups=speed_ups(timed),
         workload_part=section_part(cells, Context(ncu, has_plots)) if cells else None,
     )

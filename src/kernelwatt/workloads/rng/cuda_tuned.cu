@@ -13,8 +13,8 @@ __device__ inline void store(Packet* target, const Packet& packet) {
   else *target = packet;
 }
 
-// At the memory's speed, the integer multiplier is nearly saturated too. All packets of a tile share
-// the high word of their counter, so three of Philox's 20 multiplications drop out of the inner loop.
+// All packets of a whole tile share the high word of their counter, and all lie within n. So the
+// inner loop needs neither a 64-bit counter nor a bounds check.
 __global__ void __launch_bounds__(BLOCK) generate(Real* values, int64_t n, int64_t seed) {
   const uint2 key = make_uint2(unsigned(seed), unsigned(seed >> 32));
   const int64_t whole_tiles_end = n / Packet::size / TILE * TILE;
