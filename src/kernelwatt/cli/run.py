@@ -7,13 +7,14 @@ from pathlib import Path
 from kernelwatt import shipped
 from kernelwatt.config import loader, study
 from kernelwatt.execution import disk_errors
-from kernelwatt.execution.driver import STUDY_VARIABLE
+from kernelwatt.execution.driver import STUDY_VARIABLE, collect_garbage_rarely
 
 _TAKE_A_YAML_FILE = ("--configfile", "--configfiles")
 
 
 def run_study(arguments: list[str]) -> None:
     """Run Snakemake on the study among these arguments, pass it all the others, and exit."""
+    collect_garbage_rarely()
     name, options = split(arguments)
     os.environ.pop(STUDY_VARIABLE, None)
     if name is not None:

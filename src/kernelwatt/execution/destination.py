@@ -53,8 +53,11 @@ class Destination:
             python = '"$CONDA_PREFIX/bin/python"'
         return f"{variables}trap '' INT; exec >&2 {python} -P {how} {STEPS_MODULE}"
 
-    def prepare(self) -> None:
-        """Make kernelwatt importable for the jobs, and let those on this machine share imports."""
+    def prepare(self, has_jobs: bool) -> None:
+        """Make kernelwatt importable for the jobs, and let those on this machine share imports.
+
+        Without `has_jobs`, at most the report is drawn again, which needs no fork server.
+        """
         if not self.is_slurm:
             until_exit = ExitStack()
             atexit.register(until_exit.close)
@@ -63,7 +66,7 @@ class Destination:
             _PACKAGE_LINK.mkdir(parents=True, exist_ok=True)
             (link := _PACKAGE_LINK / shipped.PACKAGE.name).unlink(missing_ok=True)
             link.symlink_to(shipped.PACKAGE)
-        else:
+        elif has_jobs:
             fork_servers.serve_script(STEPS_MODULE, ["pydantic"])
 
     def select(self, wanted: str, platforms: Collection[Platform]) -> list[Device]:

@@ -57,6 +57,12 @@ OUTPUTS = ("records.jsonl", "cells.csv", "index.html")
 logger = logging.getLogger(__name__)
 
 
+def collect_garbage_rarely() -> None:
+    """Speed up Snakemake, whose imports and DAG make many objects and almost no garbage."""
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)  # or Python's exit would search them all once more
+
+
 class Driver:
     """Gives the Snakefile its targets, inputs and resources, from the plan for a study.
 
@@ -66,9 +72,7 @@ class Driver:
     """
 
     def __init__(self, workflow: Any) -> None:
-        # Collect garbage rarely: a large DAG creates many objects, and none is garbage.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)  # or Python's exit would search them all once more
+        collect_garbage_rarely()
         logs.configure()
         os.environ.pop(FOLDER_VARIABLE, None)  # those of a run that started this one
         self._workflow = workflow
@@ -319,7 +323,7 @@ class Driver:
     ) -> None:
         """Write what the jobs will read, and set up Snakemake's executor."""
         study = self._study
-        destination.prepare()
+        destination.prepare(has_jobs=bool(plan.tasks) or not plan.bundle_is_current)
         self._note_usage = partial(self._remember, cells, plan, destination)
         self._note_usage()
         runs.save_earlier_records(study.folder, plan, is_forced)
