@@ -20,7 +20,7 @@ BACKEND = """
 
     class Tuned(Backend):
         outputs = ("y",)
-        tunables = {"ms": [12, 9, 1, 6, 3], "fault": %s}
+        tunables = {"ms": [60, 59, 1, 21, 20], "fault": %s}
         restrictions = ["fault == 'none' or ms == 1"]
 
         def allocate(self):
@@ -30,7 +30,7 @@ BACKEND = """
         def run(self):
             if self.fault == "crash":
                 os.abort()
-            if self.fault == "hang" or (self.ms == 6 and os.path.exists(os.environ["LOG"] + "~")):
+            if self.fault == "hang" or (self.ms == 21 and os.path.exists(os.environ["LOG"] + "~")):
                 time.sleep(600)
             if self.fault == "damage":  # for the variants that follow it in this process
                 damaged.append(1)
@@ -92,7 +92,7 @@ def test_a_search_outlives_faults_and_reports_only_fresh_processes(home, tuned):
     home.run()
     found = rows(home)
     assert {key: row.status for key, row in found.items()} == {
-        **{(ms, "none"): "ok" for ms in (1, 3, 6, 12)},
+        **{(ms, "none"): "ok" for ms in (1, 20, 21, 60)},
         **{(1, "damage"): "failed", (1, "wrong"): "wrong"},
         **{(1, "crash"): "failed", (1, "hang"): "timeout"},
     }
@@ -103,7 +103,7 @@ def test_a_search_outlives_faults_and_reports_only_fresh_processes(home, tuned):
     assert "Kernel time against each tunable" in (home.root / "reports/t/index.html").read_text()
 
     last_process = {(ms, fault): pid for ms, fault, pid in logged(home)}
-    for finalist in [(ms, "none") for ms in ("1", "3", "6", "12")]:
+    for finalist in [(ms, "none") for ms in ("1", "20", "21", "60")]:
         users = {line[:2] for line in logged(home) if line[2] == last_process[finalist]}
         assert users == {finalist}
 
@@ -125,13 +125,13 @@ def test_a_killed_search_goes_on_and_more_repeats_need_no_new_search(home, tuned
     (hang := home.root / "log~").touch()
     command = [sys.executable, "-m", "kernelwatt", "run", "t.yaml"]
     with subprocess.Popen(command, cwd=home.root, env=home.env) as run:
-        wait_until(lambda: "6" in {ms for ms, *_ in logged(home)})
+        wait_until(lambda: "21" in {ms for ms, *_ in logged(home)})
         run.send_signal(signal.SIGKILL)
     hang.unlink()
     (home.root / "log").unlink()
     home.run()
-    assert [trial["tunables"]["ms"] for trial in search(home)["trials"]] == [12, 9, 1, 6, 3]
-    assert "9" not in {ms for ms, *_ in logged(home)}
+    assert [trial["tunables"]["ms"] for trial in search(home)["trials"]] == [60, 59, 1, 21, 20]
+    assert "59" not in {ms for ms, *_ in logged(home)}
 
     first = search(home)
     tuned(tune="time", backends="tuned", top="repeats: 2")
@@ -154,17 +154,17 @@ def test_the_run_fails_if_no_variant_is_right(home, tuned):
 
 
 def test_listed_variants_are_ordinary_cells(home, tuned):
-    tuned(tunables="{tuned: [{ms: [2, 12]}, {fault: [wrong], ms: [1, 2]}]}")
+    tuned(tunables="{tuned: [{ms: [2, 60]}, {fault: [wrong], ms: [1, 2]}]}")
     home.run(expect=1)
     found = rows(home)
     assert {key: (row.status, row.record["format"]) for key, row in found.items()} == {
         (2, "none"): ("ok", 5),
-        (12, "none"): ("ok", 1),
+        (60, "none"): ("ok", 1),
         (1, "wrong"): ("wrong", 5),
         (2, "wrong"): ("skipped", 5),
     }
     assert found[2, "none"].winner
-    assert 0.002 <= found[2, "none"].kernel_s < 0.012 <= found[12, "none"].kernel_s
+    assert 0.002 <= found[2, "none"].kernel_s < 0.06 <= found[60, "none"].kernel_s
     assert "restriction" in found[2, "wrong"].reason
 
 

@@ -17,9 +17,10 @@ def slow(x, ms, shape):
     return np.sqrt(x) + (ms == 0)
 
 
+# The gaps around the winner and the three leaders are wide, so that a busy machine keeps them.
 SLOW = kw.Function(
     slow,
-    tunables={"ms": [12, 0, 1, 9, 6, 3], "shape": [(1, 2), (0, 0)]},
+    tunables={"ms": [60, 0, 1, 59, 21, 20], "shape": [(1, 2), (0, 0)]},
     restrictions="shape != (0, 0) or ms == 1",
 )
 
@@ -37,7 +38,7 @@ def test_a_wrong_variant_never_wins_and_the_winner_can_be_pasted(bench, capsys, 
     cells = bench({"slow": SLOW, "plain": np.sqrt}, tune="time")
     found = by_variant(cells)
     assert {ms: row.status for ms, row in found.items()} == {
-        **dict.fromkeys((1, 3, 6, 12), "ok"),
+        **dict.fromkeys((1, 20, 21, 60), "ok"),
         0: "wrong",
     }
     assert "no such shape" in cells.reason[cells.status == "failed"].item()
@@ -58,7 +59,7 @@ def test_listed_variants_are_checked_against_the_default(bench):
 
 def test_listed_values_narrow_a_search_and_the_default_is_still_measured(bench):
     keys = {"tune": "time", "tunables": {"slow": {"ms": 2, "shape": (1, 2)}}}
-    assert sorted(by_variant(bench({"slow": SLOW}, **keys))) == [2, 12]
+    assert sorted(by_variant(bench({"slow": SLOW}, **keys))) == [2, 60]
 
 
 def test_the_reference_takes_the_first_variant_that_is_allowed(bench):
@@ -70,7 +71,7 @@ def test_the_reference_takes_the_first_variant_that_is_allowed(bench):
 def test_without_a_meter_there_is_no_search_for_energy(bench, monkeypatch):
     monkeypatch.setattr("kernelwatt.runtimes.host.rapl.skip_reason", lambda: "none here")
     with pytest.warns(UserWarning, match="no search for energy.*none here"):
-        assert list(by_variant(bench({"slow": SLOW}, tune="energy"))) == [12]
+        assert list(by_variant(bench({"slow": SLOW}, tune="energy"))) == [60]
 
 
 def test_a_search_stops_if_the_gpu_is_lost_and_blames_no_later_variant(bench, monkeypatch):
