@@ -164,7 +164,8 @@ def test_listed_variants_are_ordinary_cells(home, tuned):
         (2, "wrong"): ("skipped", 5),
     }
     assert found[2, "none"].winner
-    assert 0.002 <= found[2, "none"].kernel_s < 0.06 <= found[60, "none"].kernel_s
+    assert 0.002 <= found[2, "none"].kernel_s < 0.012
+    assert found[60, "none"].kernel_s >= 0.06
     assert "restriction" in found[2, "wrong"].reason
 
 

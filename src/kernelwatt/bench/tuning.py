@@ -23,7 +23,10 @@ _CONTEXT_IS_LOST = (
     " this variant out, or write a plugin, whose search replaces its process"
 )
 Attempt = Callable[[Cell, Callable[[], Outcome]], tuple[Outcome, float]]
-"""Measures a cell under the machine's lock. Gives its outcome, even an error, and seconds."""
+"""Measures a cell under the machine's lock, and returns the outcome and the wall time in seconds.
+
+It does not raise: an error becomes the outcome.
+"""
 
 
 class FunctionSearch:

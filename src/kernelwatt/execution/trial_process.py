@@ -15,7 +15,7 @@ from kernelwatt.records.search import Trial, Variant
 EXIT_S = 10.0
 """How long a process that has closed its socket may take to end."""
 POLL_S = 1e-3
-"""The wait for one that has timed out. A wait of 0 would make its socket non-blocking."""
+"""How long to wait for a process that has timed out. With 0, its socket would be non-blocking."""
 
 
 class TrialProcess:
