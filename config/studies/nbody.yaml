@@ -43,7 +43,7 @@ claims:
     published: {A cluster and a card of 480 cores: 33.671758 / 2.293604}
     note: >-
       The study nbody_paper has these cells. For an efficiency, the write-up's text divides this by
-      the GPU's cores (0.031) and its code by n (0.057); nbody's section draws both.
+      the GPU's cores (0.031) and its code by n (0.057); nbody's view draws both.
   - <<: *nbody
     name: nbody-mpi-quadratic
     says: With a rank for each body, MPI's time is quadratic in n.

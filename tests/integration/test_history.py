@@ -32,7 +32,7 @@ def test_repeats_are_fresh_processes_in_rounds(home):
     times = sorted(float(row["kernel_s"]) for row in rows)
     assert [row["repeats"] for row in rows] == ["3"] * 3
     assert times[0] <= float(rows[0]["pooled_kernel_s"]) <= times[-1]
-    assert (home.root / "reports/t/index.html").read_text().count("stopped by: 3 repeats") == 2
+    assert (home.root / "reports/t/index.html").read_text().count("in 3 repeats") == 2
     home.edit("t.yaml", "repeats: 3", "repeats: 4")
     assert [cell["repeat"] for cell in home.run()] == [4] * 4
     home.edit("t.yaml", "repeats: 4", "repeats: 0")

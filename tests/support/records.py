@@ -1,13 +1,5 @@
 """Made-up records, for the code that reads records."""
 
-import base64
-import re
-from contextlib import nullcontext
-from unittest import mock
-
-from kernelwatt.report.assets import Assets
-from kernelwatt.report.page import page
-
 CEILING = {"kind": "ceiling", "workload": "write", "work": 4 * 10**9, "unit": "byte"}
 DOUBT = "spends 0.7 ms in upload"
 
@@ -86,20 +78,6 @@ def metered(backend="numpy", protocol=None, loops=None, **fields):
     loops = loops or {"kernel": loop(), "total": loop(3e-9, 200, utilisation=0.4)}
     energy = {"source": "counter", "idle_power_w": 120.0, **loops}
     return beside("energy", protocol or {"name": "sustained"}, energy, backend, **fields)
-
-
-def text(records, plots=True):
-    """Return the text of the records' report. `plots=False` saves the time to render its plots."""
-    without_plots = mock.patch.object(Assets, "with_plots", lambda _, html, processes: html)
-    with nullcontext() if plots else without_plots:
-        html = page("t", records)
-    return " ".join(re.sub(r"(?s)<(style|script)>.*?</\1>|<[^>]+>", " ", html).split())
-
-
-def svgs(html):
-    """Return the source of all the SVG plots in a page."""
-    found = re.findall(r'data:image/svg\+xml;base64,([^"]+)', html)
-    return "".join(base64.b64decode(image).decode() for image in found)
 
 
 def repeated(times, backend="numpy", **fields):

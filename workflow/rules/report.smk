@@ -53,9 +53,7 @@ rule energy_tables:
     """Write the tables of energy by backend, and of power by backend and GPU."""
     input:
         bundle="reports/{study}/records.jsonl",
-        code=driver.code(
-            "analysis/**/*", "report/**/*", "workloads/*/report.py", "workloads/*/*.html"
-        ),
+        code=driver.code("analysis/**/*", "report/**/*", "workloads/*/report.py"),
     output:
         [
             report(f"reports/{{study}}/{name}", caption="../report/energy.rst", category="Data")
@@ -76,9 +74,7 @@ rule page:
     """Write the report as one HTML file, and its plots and tables as separate files too."""
     input:
         bundle="reports/{study}/records.jsonl",
-        code=driver.code(
-            "analysis/**/*", "report/**/*", "workloads/*/report.py", "workloads/*/*.html"
-        ),
+        code=driver.code("analysis/**/*", "report/**/*", "workloads/*/report.py"),
     output:
         page=report("reports/{study}/index.html", caption="../report/page.rst", category="Report"),
         generated=report(

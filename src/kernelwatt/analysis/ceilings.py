@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import machine, rate
+from kernelwatt.analysis.groups import date, machine, origin_and_device, rate
 from kernelwatt.api.precisions import HALF_EPSILON
 from kernelwatt.api.problem import memory_limit
 from kernelwatt.records.key import group_by
@@ -115,6 +115,18 @@ class Ceilings:
         return LimitShare(
             limit, shares[limit], "", in_cache, warnings, len(dates) > 1, impossible, cores
         )
+
+
+NewestCeilings = dict[tuple[str, str], dict[str, Record]]
+
+
+def newest_ceilings(records: list[Record]) -> NewestCeilings:
+    """Return the limits of each origin and device. Of several bundles', each is the newest."""
+    best = (record for own in Ceilings(records).best.values() for record in own.values())
+    return {
+        key: {limit: max(found, key=date) for limit, found in group_by(own, _limit).items()}
+        for key, own in group_by(best, origin_and_device).items()
+    }
 
 
 def needs(record: Record) -> Needs:

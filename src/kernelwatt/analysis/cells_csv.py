@@ -1,12 +1,12 @@
 """Write cells.csv: one row for each cell, in SI units."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from kernelwatt.analysis import energy, repeats, tuning, unranked, warnings
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.csv_writer import csv_text
-from kernelwatt.analysis.groups import DEFAULT_ENERGY_PROTOCOL, RecordsByCell, rate
+from kernelwatt.analysis.groups import DEFAULT_ENERGY_PROTOCOL, RecordsByCell, bundle_of, rate
 from kernelwatt.records import key
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record
@@ -38,8 +38,7 @@ def rows(records: list[Record]) -> Iterator[dict[str, object]]:
     """Yield a row for each cell record. A row may lack some of `COLUMNS`, or hold other keys."""
     unscreened_energies = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
     best = [own.winner.cell for own in tuning.tunings(records)]
-    compared = {(tuning.family(cell), cell["protocol"]["name"]) for cell in best}
-    winners = set(map(repeats.key_of_any_repeat, best))
+    compared, winners = set(map(_tuning_key, best)), set(map(_cell_key, best))
     records = unranked.screened(records)
     ceilings, energies = Ceilings(records), RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
     pools = {cell_key: _pooled(own) for cell_key, own in repeats.repeated(records).items()}
@@ -51,9 +50,18 @@ def rows(records: list[Record]) -> Iterator[dict[str, object]]:
             row["warnings"] = "; ".join([*doubts, *others])
         if pools and "timing" in cell:
             row |= pools.get(repeats.pooling_key(cell), {})
-        if compared and (tuning.family(cell), cell["protocol"]["name"]) in compared:
-            row["winner"] = "timing" in cell and repeats.key_of_any_repeat(cell) in winners
+        if compared and _tuning_key(cell) in compared:
+            row["winner"] = "timing" in cell and _cell_key(cell) in winners
         yield row
+
+
+def _cell_key(cell: Record) -> Hashable:
+    return bundle_of(cell), key.CellKey.of(cell).without("repeat")
+
+
+def _tuning_key(cell: Record) -> Hashable:
+    """Return what a cell's variants share. Those of all included bundles have one winner."""
+    return "origin" in cell, tuning.family({**cell, "origin": ""}), cell["protocol"]["name"]
 
 
 def _pooled(own: list[Record]) -> dict[str, object]:

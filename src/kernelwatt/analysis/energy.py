@@ -120,5 +120,6 @@ def idle_drift_warnings(records: Iterable[Record]) -> Iterator[str]:
         if max(idle_w) > (1 + MAX_DRIFT) * min(idle_w):
             yield (
                 f"{device} idled at {min(idle_w):.0f} to {max(idle_w):.0f} W before these"
-                " measurements, so its state changed: was it hotter, or did ncu run in between?"
+                " measurements, so its state changed. It may have become hotter, or ncu may have"
+                " run in between."
             )

@@ -2,14 +2,9 @@
 
 from typing import NamedTuple
 
-from kernelwatt.analysis.ceilings import Ceilings
-from kernelwatt.analysis.groups import Setting, label, machine, setting
-from kernelwatt.analysis.measurements import (
-    MeasuredValue,
-    Measurements,
-    combined_half_width,
-    interval,
-)
+from kernelwatt.analysis.ceilings import NewestCeilings
+from kernelwatt.analysis.groups import Setting, label, origin_and_device, setting
+from kernelwatt.analysis.measurements import MeasuredValue, Measurements, quotient
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Hardware, Record
 
@@ -45,15 +40,9 @@ class DevicePair(NamedTuple):
     second: MeasuredValue
 
     @property
-    def ratio(self) -> float:
+    def speed_up(self) -> MeasuredValue:
         """The speed-up of the second GPU over the first."""
-        return self.first.value / self.second.value
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        return interval(
-            self.ratio, combined_half_width(self.first.half_width, self.second.half_width)
-        )
+        return quotient(self.first, self.second)
 
     @property
     def is_same_source(self) -> bool:
@@ -84,15 +73,16 @@ def cuda_cores(hardware: Hardware) -> int | None:
     return per_sm * hardware.get("multiprocessors", 0) or None
 
 
-def gpu_specs(cells: list[Record], ceilings: Ceilings) -> list[GpuSpec]:
-    """Describe each GPU model that these ok cells ran on, using one machine for each model."""
+def gpu_specs(cells: list[Record], newest: NewestCeilings) -> list[GpuSpec]:
+    """Describe each GPU model that these ok cells ran on. The study's own GPU is preferred."""
     found = []
     for name, all_cells in _by_model(cells).items():
-        own = _of_one_machine([c for c in all_cells if machine(c) in ceilings.best] or all_cells)
+        with_limits = [cell for cell in all_cells if origin_and_device(cell) in newest]
+        own = _of_one_origin(with_limits or all_cells)
         hardware = own[0].get("provenance", {}).get("hardware", {})
         read = (state.get("sm_clock_mhz") for cell in own for state in cell.get("conditions", []))
         clock_mhz = max(filter(None, read), default=None)
-        limits = ceilings.best.get(machine(own[0]), {})
+        limits = newest.get(origin_and_device(own[0]), {})
         found.append(
             GpuSpec(
                 own[0].get("origin", ""), name, hardware, cuda_cores(hardware), clock_mhz, limits
@@ -107,9 +97,10 @@ def gpu_comparisons(measurements: Measurements) -> list[GpuComparison]:
     for shared, cells in group_by(
         measurements.cells, lambda c: setting(c)._replace(origin="")
     ).items():
-        series, pairs = {}, []
+        series, pairs, models = {}, [], list(_by_model(cells))
         for backend, own in group_by(cells, label).items():
-            by_model = {name: _of_one_machine(there) for name, there in _by_model(own).items()}
+            there = _by_model(own)  # in one order for all backends, so no ratio is upside down
+            by_model = {name: _of_one_origin(there[name]) for name in models if name in there}
             first, *others = list(by_model.values()) or [[]]
             if new_pairs := [
                 pair for other in others if (pair := _pair(first, other, measurements))
@@ -128,18 +119,10 @@ def _by_model(cells: list[Record]) -> dict[str, list[Record]]:
     return group_by(on_gpus, lambda cell: cell["device"])
 
 
-def _of_one_machine(cells: list[Record]) -> list[Record]:
-    """Return the cells of one machine, in order of size.
-
-    It is the study's own machine, or else the bundle with the most cells whose source is current.
-    """
-    groups = group_by(sorted(cells, key=lambda cell: cell["n"]), machine).values()
-
-    def preference(own: list[Record]) -> tuple[bool, int, int, int]:
-        current = sum(not cell.get("source_changed") for cell in own)
-        return "origin" not in own[0], current, len(own), own[-1]["n"]
-
-    return max(groups, key=preference)
+def _of_one_origin(cells: list[Record]) -> list[Record]:
+    """Return the study's own cells, or else the included ones, in order of size."""
+    own = [cell for cell in cells if "origin" not in cell]
+    return sorted(own or cells, key=lambda cell: cell["n"])
 
 
 def _pair(
@@ -148,7 +131,4 @@ def _pair(
     theirs = {cell["n"]: cell for cell in second}
     if not (common := [cell for cell in first if cell["n"] in theirs]):
         return None
-    one, other = (
-        measurements.read(cell, "kernel_s") for cell in (common[-1], theirs[common[-1]["n"]])
-    )
-    return DevicePair(one, other) if one and other else None
+    return DevicePair(*map(measurements.kernel, (common[-1], theirs[common[-1]["n"]])))

@@ -12,14 +12,14 @@ DEFAULT_PROTOCOL, DEFAULT_ENERGY_PROTOCOL = CELL.protocols[0], ENERGY.protocols[
 
 
 class Setting(NamedTuple):
-    """A workload at one precision, with one set of parameters and one protocol, in one bundle.
+    """A workload at one precision, with one set of parameters and one protocol, from one origin.
 
     The cells of a setting differ only in backend, device, axes and size, so they may be compared.
     The report has a section for each setting.
     """
 
     origin: str
-    """The included bundle that the cells come from, or "" for the study's own."""
+    """The `origin` of included cells, or "" for the study's own."""
     workload: str
     precision: str
     params: str
@@ -79,12 +79,22 @@ def series_key(record: Record) -> tuple[str, str]:
     return label(record), record["device"]
 
 
+def bundle_of(record: Record) -> str:
+    """Return the included bundle that the record came from, or "" for the study's own."""
+    return str(record.get("bundle", record.get("origin", "")))  # `merging` sets "bundle"
+
+
+def origin_and_device(record: Record) -> tuple[str, str]:
+    """Return the record's origin ("" for the study's own) and its device."""
+    return record.get("origin", ""), record["device"]
+
+
 def machine(record: Record) -> tuple[str, str]:
     """Return the bundle that the record came from ("" for the study's own), and its device.
 
     The same device model in two bundles therefore counts as two machines.
     """
-    return record.get("origin", ""), record["device"]
+    return bundle_of(record), record["device"]
 
 
 def is_from_plugin(record: Record) -> bool:
@@ -142,9 +152,3 @@ def with_transfers_s(cell: Record) -> float:
 def kernel_interval_s(timing: Timing) -> tuple[float, float]:
     """Return the interval of `kernel_s`, which is a single point if there were too few samples."""
     return timing["interval_s"] or (timing["kernel_s"], timing["kernel_s"])
-
-
-def intervals_overlap(faster: Record, slower: Record) -> bool:
-    """Return whether two kernel times are tied. A time without an interval ties with nothing."""
-    first, second = faster["timing"]["interval_s"], slower["timing"]["interval_s"]
-    return first is not None and second is not None and second[0] <= first[1]

@@ -1,200 +1,129 @@
-"""Compute the summary table at the top of the report, which other modules call its first table.
+"""Choose one problem for each workload and device, and find its winners.
 
-It has a row for each workload and device, with the fastest backend and the one that uses least
-energy.
+The report's overview and the console both show these headlines.
 """
 
-from collections.abc import Container, Iterable
-from itertools import pairwise
+from collections.abc import Callable
 from typing import NamedTuple
 
-from kernelwatt.analysis.ceilings import Ceilings, LimitShare
+from kernelwatt.analysis import units
 from kernelwatt.analysis.energy import is_of_program
-from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, param_text, setting
-from kernelwatt.analysis.measurements import (
-    GPU_ENERGIES,
-    HOST_ENERGIES,
-    MeasuredValue,
-    Measurements,
-)
+from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, label, param_text, setting
+from kernelwatt.analysis.measurements import Measurements, energies_of
+from kernelwatt.analysis.ranking import Ranking, rank_cells, sizes_to_rank
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 
-RankedValues = list[MeasuredValue]
-"""Each backend's best measurement for one setting, size and device, with the winner first."""
-
-
-class WinningRange(NamedTuple):
-    """A range of sizes over which one backend wins."""
-
-    backend: str
-    first_n: int
-    last_n: int
-    is_cut_short: bool = False
-    """Whether the range ends because its backend was not measured at the next size."""
-
-
-class Standings(NamedTuple):
-    """The ranking of one quantity at one size, and who wins at the other sizes."""
-
-    ranking: RankedValues
-    ranges: list[WinningRange]
-    """Which backend wins in each range of the sizes at which this winner had a rival.
-
-    The list is empty unless there are at least two such sizes.
-    """
-
-    @property
-    def best(self) -> MeasuredValue:
-        return self.ranking[0]
-
-    @property
-    def tied(self) -> RankedValues:
-        """The other backends that do not differ significantly from the best."""
-        return _tied(self.ranking)
-
-    @property
-    def runner_up(self) -> MeasuredValue | None:
-        """The best backend that is not tied with the winner."""
-        return next((other for other in self.ranking[1:] if other not in self.tied), None)
-
 
 class Headline(NamedTuple):
-    """One row of the table: the winners by kernel time, total time and energy."""
+    """The problem that stands for one workload on one device, with its ranking by kernel time."""
 
-    kernel: Standings
-    limit_share: LimitShare
-    total: Standings
-    energy: Standings | None
-    """The GPU's energy or, in a CPU's row, the host's. The two are never ranked together."""
-    total_energy: Standings | None
-    variant: str
-    """The parameters that distinguish this row's problem from the workload's other problems."""
-    has_unranked: bool
-    """Whether some cells of this workload and device took no part, because they are unranked."""
-    has_unranked_energy: bool
-    """Whether the energy of any of those cells was measured."""
+    kernel: Ranking
+    cells: list[Record]
+    """The timed cells of that setting and device, at every size. Some may be unranked."""
+    parameters: str
+    """Which of the workload's sets of parameters this is, or "" if it has only one."""
+
+    @property
+    def cell(self) -> Record:
+        """The fastest cell."""
+        return self.kernel.best.cell
+
+    def total(self, measurements: Measurements) -> Ranking:
+        """Rank the same cells by total time."""
+        return rank_cells(self.kernel.cells, "total_s", measurements)
+
+    def energies(self, measurements: Measurements) -> list[Ranking | None]:
+        """Rank by the energy of the kernel, and by that of a whole run.
+
+        The energy is the GPU's or, on a CPU, the host's. It may have been measured at another n.
+        """
+        kernel, total = (self._energy(scope, measurements) for scope in energies_of(self.cell))
+        # Only the total is known for the programs that have their own timer.
+        return [None if is_of_program(self.cell) else kernel, total]
+
+    def _energy(self, quantity: str, measurements: Measurements) -> Ranking | None:
+        metered = [cell for cell in self.cells if measurements.read(cell, quantity)]
+        if not (sizes := sizes_to_rank(metered)):
+            return None
+        return rank_cells((c for c in metered if c["n"] == sizes[0]), quantity, measurements)
 
 
-def headlines(measurements: Measurements, ceilings: Ceilings) -> list[Headline]:
-    """Return a row for each workload and device: the study's own first, and GPUs before CPUs.
+def headlines(measurements: Measurements) -> list[Headline]:
+    """Return a headline for each device and workload that has a ranked cell.
 
-    Included bundles share one row for each device. There is no row if every cell is unranked.
+    The study's own come first, and GPUs before CPUs.
     """
 
-    def line(cell: Record) -> tuple[bool, bool, str, str]:
-        return "origin" in cell, cell["device_kind"] != "gpu", cell["workload"], cell["device"]
+    def row(cell: Record) -> tuple[bool, bool, str, str]:
+        return "origin" in cell, cell["device_kind"] != "gpu", cell["device"], cell["workload"]
 
-    found, by_workload = [], group_by(measurements.timed, lambda cell: cell["workload"])
-    for _, cells in sorted(group_by(measurements.timed, line).items()):
-        if not (ranked := list(filter(is_ranked, cells))):
-            continue
-        scopes = HOST_ENERGIES if cells[0]["device_kind"] == "cpu" else GPU_ENERGIES
-        metered = {setting(c)[1:] for c in ranked if any(measurements.read(c, of) for of in scopes)}
-        kernel = _standings(_rankings(cells, "kernel_s", measurements), metered=metered)
-        assert kernel
-        best = kernel.best.cell
-        own = [cell for cell in cells if setting(cell) == setting(best)]
-        total = _standings(_rankings(own, "total_s", measurements), best["n"])
-        assert total
-        alike = [cell for cell in cells if setting(cell)[1:] == setting(best)[1:]]
-        energy, total_energy = (
-            _standings(_rankings(alike, scope, measurements)) for scope in scopes
-        )
-        if is_of_program(best):  # only the total is known for those that have their own timer
-            energy = None
-        variant = _variant(best, by_workload[best["workload"]])
-        share, has_unranked = ceilings.share_of(best), len(ranked) < len(cells)
-        doubted = (cell for cell in cells if not is_ranked(cell))
-        has_unranked_energy = any(measurements.read(c, of) for c in doubted for of in scopes)
-        standings = kernel, share, total, energy, total_energy
-        found.append(Headline(*standings, variant, has_unranked, has_unranked_energy))
-    return found
+    groups = (cells for _, cells in sorted(group_by(measurements.timed, row).items()))
+    return [_headline(cells, measurements) for cells in groups if any(map(is_ranked, cells))]
 
 
-def _variant(cell: Record, others: list[Record]) -> str:
-    return ", ".join(
+def outcome(ranking: Ranking, name: Callable[[Record], str] = label) -> str:
+    """Say who wins, as in "cuda wins, 2.00× ahead of cupy"."""
+    winners = [name(winner.cell) for winner in ranking.winners]
+    if not ranking.places[1:]:
+        return f"{winners[0]} has no rival"
+    said = f"{units.listed(winners)} are tied" if winners[1:] else f"{winners[0]} wins"
+    if ranking.runner_up and ranking.lead:
+        said += f"; {winners[0]} is" if winners[1:] else ","
+        said += f" {units.ratio(ranking.lead)} ahead of {name(ranking.runner_up.cell)}"
+    return said
+
+
+def _headline(cells: list[Record], measurements: Measurements) -> Headline:
+    """Choose among the settings of one workload and device.
+
+    A setting must have more than half as many backends as the fullest. The largest n then decides,
+    then a precision other than f64, and then the most backends and sizes. If the winner also wins
+    a setting whose energy was measured, that is preferred. The fastest of the rest is taken.
+    """
+    options = [
+        Headline(rank_cells((c for c in own if c["n"] == n), "kernel_s", measurements), own, "")
+        for own in group_by(cells, setting).values()
+        for n in sizes_to_rank(own)[:1]
+    ]
+    options = [o for o in options if o.cell["protocol"]["name"] == DEFAULT_PROTOCOL] or options
+    most = max(map(_backend_count, options))
+
+    def size(option: Headline) -> tuple[bool, int, bool]:
+        cell = option.cell
+        return 2 * _backend_count(option) > most, cell["n"], cell["precision"] != "f64"
+
+    def detail(option: Headline) -> tuple[int, int, float]:
+        sizes = {cell["n"] for cell in option.cells}
+        return _backend_count(option), len(sizes), -option.kernel.best.value
+
+    largest = max(map(size, options))
+    alike = [option for option in options if size(option) == largest]
+    winner = max(alike, key=detail).cell["backend"]
+    chosen = max(
+        (option for option in alike if option.cell["backend"] == winner),
+        key=lambda option: (any(option.energies(measurements)), detail(option)),
+    )
+    return chosen._replace(parameters=_parameters(chosen, cells))
+
+
+def _backend_count(option: Headline) -> int:
+    by_size = group_by(option.cells, lambda cell: cell["n"]).values()
+    return max(len({cell["backend"] for cell in own}) for own in by_size)
+
+
+def _parameters(chosen: Headline, cells: list[Record]) -> str:
+    cell = chosen.cell
+    varied = ", ".join(
         f"{name} = {param_text(value)}"
         for name, value in sorted(cell["params"].items())
-        if value is not None and any(other["params"].get(name) != value for other in others)
+        if value is not None and any(other["params"].get(name) != value for other in cells)
     )
-
-
-def _rankings(
-    cells: Iterable[Record], quantity: str, measurements: Measurements
-) -> list[RankedValues]:
-    """Return a ranking for each setting and size that has a ranked cell, unranked cells last."""
-    read = (measurement for cell in cells if (measurement := measurements.read(cell, quantity)))
-    ordered = sorted(read, key=lambda one: (not is_ranked(one.cell), one.value))
-    rankings = group_by(ordered, lambda one: (setting(one.cell), one.cell["n"])).values()
-    return [
-        [own[0] for own in group_by(ranking, _backend).values()]
-        for ranking in rankings
-        if is_ranked(ranking[0].cell)
-    ]
-
-
-def _standings(
-    rankings: list[RankedValues], n: int | None = None, metered: Container[object] = ()
-) -> Standings | None:
-    """Choose the ranking to show: at `n`, or else at the largest size that most backends reached.
-
-    "Most" means more than half as many as in the fullest ranking. If one backend wins several
-    problems at that size, a problem in `metered` (one whose energy was measured) is preferred.
-
-    An unranked cell counts as having reached its size, and is then left out. Otherwise a doubted
-    backend would move the table to a size at which it is too quick for its fault to show.
-    """
-    adaptive = [r for r in rankings if r[0].cell["protocol"]["name"] == DEFAULT_PROTOCOL]
-    if not (rankings := adaptive or rankings):
-        return None
-    by_setting = group_by(rankings, lambda ranking: setting(ranking[0].cell))
-    max_backends = max(map(len, rankings))
-
-    def preference(ranking: RankedValues) -> tuple[object, ...]:
-        cell = ranking[0].cell
-        is_wanted = cell["n"] == n if n else 2 * len(ranking) > max_backends
-        is_not_f64 = cell["precision"] != "f64"
-        sizes = len(by_setting[setting(cell)])
-        return is_wanted, cell["n"], is_not_f64, len(ranking), sizes, cell.get("measured_at", "")
-
-    first = max(rankings, key=preference)
-    alike = (r for r in rankings if preference(r)[:3] == preference(first)[:3])
-    alike = (r for r in alike if _backend(r[0]) == _backend(first[0]))
-    chosen = max(alike, key=lambda r: (setting(r[0].cell)[1:] in metered, preference(r)))
-    at_each_size = list(map(_without_unranked, by_setting[setting(chosen[0].cell)]))
-    return Standings(_without_unranked(chosen), _winning_ranges(at_each_size, _backend(chosen[0])))
-
-
-def _without_unranked(ranking: RankedValues) -> RankedValues:
-    return [measurement for measurement in ranking if is_ranked(measurement.cell)]
-
-
-def _winning_ranges(rankings: list[RankedValues], winner: str) -> list[WinningRange]:
-    """Split the sizes into ranges by winner, with as few changes of winner as ties allow."""
-    contested = [r for r in rankings if len(r) > 1 and winner in map(_backend, r)]
-    spans: list[tuple[list[str], int, int]] = []
-    for ranking in sorted(contested, key=lambda ranking: -ranking[0].cell["n"]):
-        n, leaders = ranking[0].cell["n"], [_backend(r) for r in (ranking[0], *_tied(ranking))]
-        if spans and (still := [name for name in spans[0][0] if name in leaders]):
-            spans[0] = still, n, spans[0][2]
-        else:
-            spans.insert(0, (leaders, n, n))
-    ranges = [
-        WinningRange(winner if winner in own else own[0], low, high) for own, low, high in spans
-    ]
-    backends_at = {ranking[0].cell["n"]: set(map(_backend, ranking)) for ranking in contested}
-    for k, (current, following) in enumerate(pairwise(ranges.copy())):
-        ranges[k] = current._replace(
-            is_cut_short=current.backend not in backends_at[following.first_n]
-        )
-    return ranges if contested[1:] else []
-
-
-def _tied(ranking: RankedValues) -> RankedValues:
-    return [measurement for measurement in ranking[1:] if not measurement.differs_from(ranking[0])]
-
-
-def _backend(measurement: MeasuredValue) -> str:
-    return measurement.cell["backend"]
+    problem = setting(cell)._replace(params=""), cell["n"]
+    alike = [c for c in cells if (setting(c)._replace(params=""), c["n"]) == problem]
+    if (count := len({setting(other).params for other in alike if is_ranked(other)})) < 2:
+        return varied
+    least_s = min(other["timing"]["kernel_s"] for other in alike if is_ranked(other))
+    which = "the shortest time" if chosen.kernel.best.value <= least_s else "one"
+    return f"{varied}{': ' if varied else ''}{which} of {count:,} parameter sets"

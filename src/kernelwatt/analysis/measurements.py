@@ -1,6 +1,7 @@
 """Read one quantity of one cell, such as its kernel time or its energy, with a 95% interval."""
 
 import math
+import statistics
 from typing import NamedTuple
 
 from kernelwatt.analysis import energy, repeats, uncertainty
@@ -9,12 +10,12 @@ from kernelwatt.analysis.groups import (
     DEFAULT_ENERGY_PROTOCOL,
     RecordsByCell,
     label,
-    latest,
     machine,
     rate,
     with_transfers_s,
 )
-from kernelwatt.analysis.unranked import is_ranked, screened
+from kernelwatt.analysis.merging import merged
+from kernelwatt.analysis.unranked import is_ranked, screened, without_doubted_energies
 from kernelwatt.analysis.warnings import of_kernel_time, of_preparation
 from kernelwatt.records.key import group_by
 from kernelwatt.records.kinds import CELL
@@ -42,9 +43,27 @@ class MeasuredValue(NamedTuple):
         return interval(self.value, self.half_width)
 
     def differs_from(self, other: "MeasuredValue") -> bool:
-        """Return whether the 95% interval of the two values' ratio excludes 1."""
+        """Return whether the 95% interval of the two values' ratio excludes 1.
+
+        To find a winner or a tie, use `ranking.rank`, which is built on this.
+        """
+        if not (self.value and other.value):
+            return self.value != other.value
         half_width = combined_half_width(self.half_width, other.half_width) or 0
         return abs(math.log(self.value / other.value)) > half_width
+
+
+def energies_of(cell: Record) -> tuple[str, str]:
+    """Return the quantities by which a cell's energy is ranked: the GPU's, or else the host's."""
+    return HOST_ENERGIES if cell["device_kind"] == "cpu" else GPU_ENERGIES
+
+
+def quotient(above: MeasuredValue, below: MeasuredValue) -> MeasuredValue:
+    """Return the ratio of two values as a value of the second's cell. A value over itself is 1."""
+    if above == below:
+        return MeasuredValue(below.cell, 1, None)
+    half_width = combined_half_width(above.half_width, below.half_width)
+    return MeasuredValue(below.cell, above.value / below.value, half_width)
 
 
 def interval(value: float, half_width: float | None) -> tuple[float, float] | None:
@@ -63,26 +82,37 @@ def combined_half_width(*half_widths: float | None) -> float | None:
 class Measurements:
     """A reader of quantities, such as kernel time or energy, for the cells in a list of records.
 
+    `records` holds the records of every kind, screened and with the included bundles merged.
     `timed` holds each cell that has a time and no wrong repeat, with its repeats pooled into one.
     `cells` holds those of them that are ranked, which are the only ones that may be compared.
     """
 
     def __init__(self, records: list[Record]) -> None:
-        self._ceilings = Ceilings(records)
-        self._unscreened_energies = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
-        records = screened(records)
-        self._energies = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL)
-        groups = group_by(CELL.select(records), repeats.pooling_key)
-        self._repeats = {
-            key: repeats.trusted(latest(own, lambda record: record["repeat"]))
-            for key, own in groups.items()
-        }
-        pooled = (cell for own in self._repeats.values() if (cell := repeats.pool(own)))
-        self.timed = latest(pooled, repeats.key_of_any_repeat)
+        self.ceilings = Ceilings(records)
+        self.machines = set(map(machine, records))
+        # Merging can pair an energy with another bundle's cell, which may be in doubt too.
+        self.records = without_doubted_energies(merged(screened(records)))
+        self.energies = RecordsByCell(self.records, DEFAULT_ENERGY_PROTOCOL)
+        self._unscreened_energies = RecordsByCell(merged(records), DEFAULT_ENERGY_PROTOCOL)
+        self._known: dict[tuple[int, str], tuple[Record, MeasuredValue | None]] = {}
+        groups = group_by(CELL.select(self.records), repeats.pooling_key)
+        self._repeats = {key: repeats.trusted(own) for key, own in groups.items()}
+        self.timed = [cell for own in self._repeats.values() if (cell := repeats.pool(own))]
         self.cells = list(filter(is_ranked, self.timed))
 
     def read(self, cell: Record, quantity: str) -> MeasuredValue | None:
         """Return one of `records.claim.QUANTITIES` for a cell, or None if it was not measured."""
+        if (key := (id(cell), quantity)) not in self._known:
+            self._known[key] = cell, self._measured(cell, quantity)  # the cell keeps its id taken
+        return self._known[key][1]
+
+    def kernel(self, cell: Record) -> MeasuredValue:
+        """Return a timed cell's kernel time."""
+        found = self.read(cell, "kernel_s")
+        assert found
+        return found
+
+    def _measured(self, cell: Record, quantity: str) -> MeasuredValue | None:
         value, half_width = self._read(cell, quantity)
         if value is None:
             return None
@@ -140,7 +170,11 @@ class Measurements:
         # The host times a pass, so it varies between processes as much as a CPU cell does.
         passes = [total_s for total_s in cell["timing"]["total_samples_s"] if total_s > 0]
         between = uncertainty.NORMAL_95 * uncertainty.CPU_STDEV
-        within = _half_width(uncertainty.mean_of_times(passes)) if passes[1:] else 2 * between
+        within = 2 * between
+        if passes[1:]:
+            # Student's t for two passes is so wide that they would say less than one does.
+            of_one_pass = uncertainty.NORMAL_95 * statistics.stdev(map(math.log, passes))
+            within = min(_half_width(uncertainty.mean_of_times(passes)), max(within, of_one_pass))
         return math.hypot(within, between)
 
     def _repeats_of(self, cell: Record) -> list[Record]:
@@ -148,7 +182,7 @@ class Measurements:
 
     def _energy_of(self, cell: Record) -> Record | None:
         """Return the cell's energy record. An unranked cell's is as much in doubt as its time."""
-        return (self._energies if is_ranked(cell) else self._unscreened_energies).of(cell)
+        return (self.energies if is_ranked(cell) else self._unscreened_energies).of(cell)
 
     def _metered(self, cell: Record, quantity: str) -> tuple[float | None, float | None]:
         is_of_kernel = quantity in (GPU_ENERGIES[0], HOST_ENERGIES[0])
@@ -170,7 +204,7 @@ class Measurements:
         The bound is the number of values that the device could read or write, at its copy
         bandwidth, in the time that the cell takes for one unit of work.
         """
-        copy = self._ceilings.best.get(machine(cell), {}).get("copy bandwidth")
+        copy = self.ceilings.best.get(machine(cell), {}).get("copy bandwidth")
         if not copy or cell["precision"] not in _BYTES:
             return None, None
         half_width = combined_half_width(

@@ -12,23 +12,6 @@ from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record, Timing
 
 
-def pooled(records: list[Record]) -> list[Record]:
-    """Return the records, with each cell's ok repeats merged into one record.
-
-    The merged record takes the position of the first repeat. If any repeat of a cell gave a wrong
-    answer, its ok repeats are dropped.
-    """
-    merged = {key: pool(own) for key, own in repeated(records).items()}
-    together = set(merged)
-    result = []
-    for record in records:
-        if not together or "timing" not in record or (key := pooling_key(record)) not in together:
-            result.append(record)
-        elif whole := merged.pop(key, None):
-            result.append(whole)
-    return result
-
-
 def repeated(records: list[Record]) -> dict[Hashable, list[Record]]:
     """Return the records of each cell that has several repeats, by `pooling_key`."""
     cells = CELL.select(records)

@@ -8,38 +8,47 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from kernelwatt.analysis.groups import intervals_overlap, kernel_interval_s, label, latest, rate
+from kernelwatt.analysis import mpi
+from kernelwatt.analysis.groups import kernel_interval_s, label, rate
+from kernelwatt.analysis.measurements import Measurements
+from kernelwatt.analysis.ranking import Ranking, rank_cells
+from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 
-MIN_SIZES = 3
 DROP = 0.25
 """A loss of throughput of more than this fraction counts as sharp."""
 MAX_NEIGHBOUR_RATIO = 2
 """Only sizes within this factor are neighbours. A fall over a wider step is not sharp."""
 
-RankedCells = list[Record]
-"""The cells of one size, fastest first."""
-
 
 class SweepRange(NamedTuple):
-    """A range of consecutive sizes at which the same backends are fastest."""
+    """A range of consecutive sizes at which the same backends win."""
 
-    first_n: int
-    last_n: int
-    winners: list[str]
-    """The fastest backend, and any whose interval overlaps its interval."""
-    runners_up: list[str]
-    leads: list[float]
-    """The runner-up's time divided by the winner's, at each size that has a runner-up."""
-    is_certain: bool
-    """False if a narrow lead could be a tie, because a cell has no confidence interval."""
+    rankings: list[Ranking]
+    """The ranking at each of the sizes, from the smallest."""
+    absent: list[str]
+    """The winners of the neighbouring ranges that have no ranked time in this one."""
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self.rankings[0].best.cell["n"], self.rankings[-1].best.cell["n"]
+
+    @property
+    def winners(self) -> list[Record]:
+        return sorted((winner.cell for winner in self.rankings[0].winners), key=label)
+
+    @property
+    def runners_up(self) -> list[Record]:
+        cells = (one.runner_up.cell for one in self.rankings if one.runner_up)
+        return list({label(cell): cell for cell in cells}.values())
 
 
 class Shares(NamedTuple):
     """A backend's throughput as a fraction of the best, at each size where it had a rival."""
 
     backend: str
+    cells: list[Record]
     by_size: dict[int, float]
 
     @property
@@ -59,7 +68,7 @@ class SharpDrop(NamedTuple):
 
     @property
     def is_certain(self) -> bool:
-        return _have_intervals(self)
+        return all(cell["timing"]["interval_s"] for cell in self)
 
 
 class Sweep(NamedTuple):
@@ -69,7 +78,6 @@ class Sweep(NamedTuple):
     where a backend's throughput drops sharply.
     """
 
-    device: str
     sizes: list[int]
     series: dict[str, list[Record]]
     ranges: list[SweepRange]
@@ -80,30 +88,21 @@ class Sweep(NamedTuple):
     """The sizes left out of `ranges` and `shares`, each with the leading backend that it lacks."""
 
 
-def sweeps(cells: list[Record]) -> list[Sweep]:
-    """Analyse one setting's ok cells on each device, GPUs first. MPI cells are left out."""
-    alone = [cell for cell in cells if "mpi" not in cell]
-    alone.sort(key=lambda cell: (cell["device_kind"] != "gpu", cell.get("measured_at", "")))
-    found = [_sweep(own) for own in group_by(alone, lambda cell: cell["device"]).values()]
-    return [sweep for sweep in found if len(sweep.sizes) >= MIN_SIZES]
-
-
-def _sweep(cells: list[Record]) -> Sweep:
-    once = latest(cells, lambda cell: (cell["n"], label(cell)))
-    ordered = sorted(once, key=lambda cell: (cell["n"], cell["timing"]["kernel_s"]))
-    rankings = group_by(ordered, lambda cell: cell["n"])
-    series = group_by(ordered, label)
+def sweep(cells: list[Record], measurements: Measurements) -> Sweep:
+    """Analyse the timed cells of one setting on one device. Unranked cells are left out."""
+    ordered = sorted(filter(is_ranked, cells), key=lambda cell: cell["n"])
+    by_size = group_by(ordered, lambda cell: cell["n"])
+    rankings = {n: rank_cells(own, "kernel_s", measurements) for n, own in by_size.items()}
+    series = {name: own for (name, _), own in mpi.series(ordered).items()}
     gaps = dict(sorted(_gaps(series, rankings)))
-    whole = [ranking for n, ranking in rankings.items() if n not in gaps]
-    by_winners = groupby(whole, key=lambda ranking: (_winners(ranking), len(ranking) > 1))
+    whole = {n: ranking for n, ranking in rankings.items() if n not in gaps}
     neighbours = [pair for own in series.values() for pair in _neighbours(own)]
     drops = {(label(c.cell), c.cell["n"]): c for pair in neighbours if (c := _sharp_drop(*pair))}
     return Sweep(
-        cells[0]["device"],
         list(rankings),
         series,
-        [_range(winners, list(won)) for (winners, _), won in by_winners],
-        _shares(whole),
+        _ranges(whole.values()),
+        _shares(series, whole),
         list(drops.values()),
         bool(neighbours),
         gaps,
@@ -111,53 +110,49 @@ def _sweep(cells: list[Record]) -> Sweep:
 
 
 def _gaps(
-    series: dict[str, list[Record]], rankings: dict[int, RankedCells]
+    series: dict[str, list[Record]], rankings: dict[int, Ranking]
 ) -> Iterator[tuple[int, str]]:
     """Yield (n, backend) for each size at which the likely winner was not measured.
 
     The backend ran at sizes on both sides of n, and leads at one of the two nearest. Its absence at
     n would flatter the other backends.
     """
+    leaders = {id(ranking.best.cell) for ranking in rankings.values() if ranking.places[1:]}
+    sizes = list(rankings)
     for backend, own in series.items():
-        for ends in pairwise(own):
-            if any(rankings[end["n"]][0] is end and rankings[end["n"]][1:] for end in ends):
-                yield from ((n, backend) for n in rankings if ends[0]["n"] < n < ends[1]["n"])
+        for low, high in pairwise(own):
+            if id(low) in leaders or id(high) in leaders:
+                between = sizes[sizes.index(low["n"]) + 1 : sizes.index(high["n"])]
+                yield from ((n, backend) for n in between)
 
 
-def _winners(ranking: RankedCells) -> list[str]:
-    return sorted(
-        label(cell) for cell in ranking if cell is ranking[0] or intervals_overlap(ranking[0], cell)
-    )
+def _ranges(rankings: Iterable[Ranking]) -> list[SweepRange]:
+    def outcome(ranking: Ranking) -> tuple[list[str], bool]:
+        return sorted(label(winner.cell) for winner in ranking.winners), len(ranking.places) > 1
+
+    groups = [(winners, list(own)) for (winners, _), own in groupby(rankings, key=outcome)]
+    found = []
+    for index, (_, own) in enumerate(groups):
+        nearby = (name for winners, _ in groups[max(index - 1, 0) : index + 2] for name in winners)
+        present = {label(cell) for ranking in own for cell in ranking.cells}
+        found.append(
+            SweepRange(own, [name for name in dict.fromkeys(nearby) if name not in present])
+        )
+    return found
 
 
-def _range(winners: list[str], rankings: list[RankedCells]) -> SweepRange:
-    losers = [[cell for cell in ranking if label(cell) not in winners] for ranking in rankings]
-    pairs = [(ranking[0], rest[0]) for ranking, rest in zip(rankings, losers, strict=True) if rest]
-    return SweepRange(
-        rankings[0][0]["n"],
-        rankings[-1][0]["n"],
-        winners,
-        list(dict.fromkeys(label(second) for _, second in pairs)),
-        [rate(best) / rate(second) for best, second in pairs],
-        all(_have_intervals(pair) or rate(pair[1]) < (1 - DROP) * rate(pair[0]) for pair in pairs),
-    )
-
-
-def _shares(rankings: Iterable[RankedCells]) -> list[Shares]:
+def _shares(series: dict[str, list[Record]], rankings: dict[int, Ranking]) -> list[Shares]:
     """Return each backend's shares of the best throughput, with the best backend first.
 
     A backend that ran at fewer sizes comes later, because its mean covers different sizes.
     """
-    found: dict[str, dict[int, float]] = {}
-    for ranking in (ranking for ranking in rankings if ranking[1:]):
-        for cell in ranking:
-            found.setdefault(label(cell), {})[cell["n"]] = rate(cell) / rate(ranking[0])
-    shares = [Shares(*item) for item in found.items()]
+    best = {n: rate(ranking.best.cell) for n, ranking in rankings.items() if ranking.places[1:]}
+    shares = [
+        Shares(backend, cells, {cell["n"]: rate(cell) / best[cell["n"]] for cell in cells})
+        for backend, own in series.items()
+        if (cells := [cell for cell in own if cell["n"] in best])
+    ]
     return sorted(shares, key=lambda own: (-len(own.by_size), -own.typical))
-
-
-def _have_intervals(cells: Iterable[Record]) -> bool:
-    return all(cell["timing"]["interval_s"] for cell in cells)
 
 
 def _neighbours(series: list[Record]) -> Iterator[tuple[Record, Record]]:

@@ -2,9 +2,13 @@
 
 from typing import NamedTuple
 
-from kernelwatt.analysis import energy
-from kernelwatt.analysis.groups import RecordsByCell
-from kernelwatt.records.energy import Consumption
+from kernelwatt.analysis.measurements import (
+    GPU_ENERGIES,
+    HOST_ENERGIES,
+    MeasuredValue,
+    Measurements,
+)
+from kernelwatt.analysis.ranking import Place, rank
 from kernelwatt.records.schema import Record
 
 _KEYS = ("value", "standard_error", "target_error", "reference_standard_error", "reference_n")
@@ -15,11 +19,13 @@ SUSPICIOUS_ERROR_RATIO = 0.8
 class Cost(NamedTuple):
     """The n, time and energy that one cell's backend would need to reach the target error."""
 
-    cell: Record
+    time: Place
+    energy: Place | None
     n: float
-    seconds: float
-    joules: float | None
-    rank_by_joules: int | None = None
+
+    @property
+    def cell(self) -> Record:
+        return self.time.cell
 
     @property
     def has_suspicious_error(self) -> bool:
@@ -36,7 +42,7 @@ class TimeToError(NamedTuple):
     """The costs in order of time, quickest first."""
 
 
-def time_to_error(cells: list[Record], energies: RecordsByCell) -> TimeToError | None:
+def time_to_error(cells: list[Record], measurements: Measurements) -> TimeToError | None:
     """Extrapolate one setting's ok cells of one size, with an error that falls as 1 / √n.
 
     Return None if no answer holds an estimate with a standard error.
@@ -46,23 +52,22 @@ def time_to_error(cells: list[Record], energies: RecordsByCell) -> TimeToError |
     if not own:
         return None
     target = own[0]["answer"]["target_error"]
+    runs = {id(cell): (cell["answer"]["standard_error"] / target) ** 2 for cell in own}
+
+    def scaled(measured: MeasuredValue, factor: float = 1) -> MeasuredValue:
+        return measured._replace(value=measured.value * factor * runs[id(measured.cell)])
+
     # A GPU's energy leaves out its host's, so it cannot be ranked against a CPU cell's.
-    has_gpu_energy = any(energy.of_gpu(energies.of(cell), "kernel") for cell in own)
-    read = energy.of_gpu if has_gpu_energy else energy.of_host
-    unsorted = (_cost(cell, target, read(energies.of(cell), "kernel")) for cell in own)
-    costs = sorted(unsorted, key=lambda cost: cost.seconds)
-    joules = sorted(cost.joules for cost in costs if cost.joules)
-    ranks = [joules.index(cost.joules) + 1 if cost.joules else None for cost in costs]
-    return TimeToError(
-        target, [c._replace(rank_by_joules=r) for c, r in zip(costs, ranks, strict=True)]
+    of_gpus, of_hosts = (
+        [joules for cell in own if (joules := measurements.read(cell, quantities[0]))]
+        for quantities in (GPU_ENERGIES, HOST_ENERGIES)
     )
-
-
-def _cost(cell: Record, target: float, kernel: Consumption | None) -> Cost:
-    ratio = cell["answer"]["standard_error"] / target
-    runs = ratio * ratio
-    joules = kernel["joules_per_unit"] * cell["work"] * runs if kernel else None
-    return Cost(cell, cell["n"] * runs, cell["timing"]["kernel_s"] * runs, joules)
+    by_energy = rank(scaled(joules, joules.cell["work"]) for joules in of_gpus or of_hosts)
+    energies = {id(place.cell): place for place in by_energy.places}
+    places = rank(scaled(measurements.kernel(cell)) for cell in own).places
+    return TimeToError(
+        target, [Cost(p, energies.get(id(p.cell)), p.cell["n"] * runs[id(p.cell)]) for p in places]
+    )
 
 
 def _is_number(value: object) -> bool:

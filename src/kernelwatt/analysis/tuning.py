@@ -11,15 +11,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kernelwatt.analysis import units
-from kernelwatt.analysis.groups import key_in_bundle, latest
+from kernelwatt.analysis.groups import key_in_bundle
 from kernelwatt.analysis.measurements import (
-    GPU_ENERGIES,
-    HOST_ENERGIES,
     MeasuredValue,
     Measurements,
-    combined_half_width,
-    interval,
+    energies_of,
+    quotient,
 )
+from kernelwatt.analysis.ranking import rank
 from kernelwatt.records.key import Axes, group_by
 from kernelwatt.records.kinds import SEARCH
 from kernelwatt.records.schema import Record
@@ -61,13 +60,12 @@ class Tuning:
 
     @cached_property
     def winner(self) -> MeasuredVariant:
-        return self._candidates[0][0]
+        return self._winners[0]
 
     @cached_property
     def tied(self) -> list[MeasuredVariant]:
         """The other variants that do not differ significantly from the winner."""
-        (_, best), *others = self._candidates
-        return [own for own, value in others if not value.differs_from(best)]
+        return self._winners[1:]
 
     @cached_property
     def default(self) -> MeasuredVariant | None:
@@ -77,14 +75,10 @@ class Tuning:
         """Return a variant's time or its energy, whichever is the objective."""
         return variant.energy if self.objective == "energy" else variant.time
 
-    def gain(self, variant: MeasuredVariant) -> tuple[float, tuple[float, float] | None] | None:
-        """Return the default's time or energy divided by a variant's, with its 95% interval."""
+    def gain(self, variant: MeasuredVariant) -> MeasuredValue | None:
+        """Return the default's time or energy divided by a variant's."""
         own, default = self.value(variant), self.default and self.value(self.default)
-        if not (own and default):
-            return None
-        ratio = default.value / own.value
-        half_width = combined_half_width(own.half_width, default.half_width)
-        return ratio, None if variant.is_default else interval(ratio, half_width)
+        return quotient(default, own) if own and default else None
 
     @property
     def pareto_front(self) -> list[MeasuredVariant]:
@@ -114,10 +108,10 @@ class Tuning:
         return f"{tried} {self._verdict()}{ties}"
 
     @cached_property
-    def _candidates(self) -> list[tuple[MeasuredVariant, MeasuredValue]]:
-        """The variants that have a value for the objective, each with that value, best first."""
-        pairs = [(own, value) for own in self.variants if (value := self.value(own))]
-        return sorted(pairs, key=lambda pair: pair[1].value)
+    def _winners(self) -> list[MeasuredVariant]:
+        by_cell = {id(own.cell): own for own in self.variants}
+        ranking = rank(filter(None, map(self.value, self.variants)))
+        return [by_cell[id(winner.cell)] for winner in ranking.winners]
 
     def _disagrees_with_trials(self, trials: list[Trial]) -> bool:
         """Return whether the finalists compare very differently in full than in their trials."""
@@ -138,11 +132,11 @@ class Tuning:
             return f"The default wins, with {takes}."
         if not (gain := self.gain(winner)):
             return f"The winner takes {takes}. The default has no ranked {self.objective}."
-        ratio, ends = gain
+        ratio = gain.value
         better = f"{ratio:.2f} times as fast as"
         if self.objective == "energy":
             better = f"{1 - 1 / ratio:.1%} less energy than"
-        doubt = ", which is within the noise" if ends and ends[0] <= 1 else ""
+        doubt = ", which is within the noise" if self.default in self.tied else ""
         return f"The winner takes {takes}: {better} the default{doubt}."
 
     @property
@@ -158,10 +152,11 @@ class Tuning:
 
 def tunings(records: list[Record], measurements: Measurements | None = None) -> list[Tuning]:
     """Return a `Tuning` for each search, and for each cell of which a study lists variants."""
-    searches = latest((own for own in SEARCH.select(records) if "search" in own), _search_key)
-    if not searches and not any(Axes.of(own).tunables for own in records if "tunables" in own):
+    if not any(SEARCH.matches(r) or ("tunables" in r and Axes.of(r).tunables) for r in records):
         return []
-    measurements, searches_of = measurements or Measurements(records), group_by(searches, family)
+    measurements = measurements or Measurements(records)
+    searches = (own for own in SEARCH.select(measurements.records) if "search" in own)
+    searches_of = group_by(searches, family)
     tunable = (cell for cell in measurements.cells if "tunables" in cell)
     found = []
     for (key, _), cells in group_by(tunable, lambda c: (family(c), c["protocol"]["name"])).items():
@@ -182,18 +177,13 @@ def family(record: Record) -> Hashable:
 
 
 def _variants(cells: list[Record], measurements: Measurements) -> list[MeasuredVariant]:
-    scopes = HOST_ENERGIES if cells[0]["device_kind"] == "cpu" else GPU_ENERGIES
+    scopes = energies_of(cells[0])
     # A program that has its own timer has only the energy of its whole process.
     scope = next((own for own in scopes if any(measurements.read(c, own) for c in cells)), None)
-    times = filter(None, (measurements.read(cell, "kernel_s") for cell in cells))
     return [
         MeasuredVariant(time, measurements.read(time.cell, scope) if scope else None)
-        for time in sorted(times, key=lambda time: time.value)
+        for time in sorted(map(measurements.kernel, cells), key=lambda time: time.value)
     ]
-
-
-def _search_key(search: Record) -> Hashable:
-    return family(search), json.dumps(search["protocol"], sort_keys=True)
 
 
 def _as_yaml(value: object) -> str:

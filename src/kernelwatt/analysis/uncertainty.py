@@ -144,9 +144,11 @@ def host_memory(repeats: list[Record]) -> Bounds:
 
 def t_quantile(degrees_of_freedom: float, confidence: float) -> float:
     """Return the quantile of Student's t for a two-sided interval."""
+    if math.isinf(degrees_of_freedom):
+        return statistics.NormalDist().inv_cdf((1 + confidence) / 2)
     from scipy.special import stdtrit  # slow to import, and most studies repeat nothing
 
-    return float(stdtrit(min(degrees_of_freedom, 1e9), (1 + confidence) / 2))
+    return float(stdtrit(degrees_of_freedom, (1 + confidence) / 2))
 
 
 def _assumed_stdevs(record: Record) -> tuple[float, float]:

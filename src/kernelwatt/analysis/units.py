@@ -1,17 +1,12 @@
 """Format numbers for reports and commands. A missing value is a dash, never a zero."""
 
 import math
-import re
 import statistics
-from decimal import Decimal
 
 MISSING = "–"
+SEVERAL_BUNDLES = "included bundles"
+"""The `origin` of every included record after two or more bundles were merged."""
 _PREFIXES = dict(zip(range(-12, 16, 3), [*"pnµm", "", *"kMGTP"], strict=True))
-_POWERS = {prefix: power for power, prefix in _PREFIXES.items()}
-_QUANTITY = re.compile(
-    r"(?<![\w.])(?:2\^(?P<bits>\d\d)|(?P<number>[-+]?\d[\d,]{0,40}(?:\.\d+)?(?:e[-+]?\d\d?)?))"
-    r"(?:(?P<sign>[%×])| (?P<prefix>[pnµmkMGTP]?)(?P<unit>s|J|W|B|Hz|°C|(?:B|FLOP)?/s|))?(?!\w)"
-)
 
 
 def prefixed(value: float | None, unit: str, digits: int = 4, largest: int = 15) -> str:
@@ -55,26 +50,6 @@ def significant(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
-def read_back(text: str) -> tuple[float, str] | None:
-    """Parse a quantity that this module formatted: "2 ms" gives (0.002, "s"). Else return None."""
-    found = _QUANTITY.fullmatch(text)
-    return (_value(found), found["unit"] or "") if found else None
-
-
-def first_value(text: str) -> float | None:
-    """Return the value of the first quantity in the text, or None if there is none."""
-    found = _QUANTITY.search(text)
-    return _value(found) if found else None
-
-
-def _value(found: re.Match[str]) -> float:
-    if found["bits"]:
-        return 1 << int(found["bits"])
-    power = -2 if found["sign"] == "%" else _POWERS[found["prefix"] or ""]
-    exact = Decimal(found["number"].replace(",", "")).scaleb(power)
-    return int(exact) if exact == int(exact) else float(exact)
-
-
 def seconds(value: float | None, digits: int = 4) -> str:
     """Format a time, such as "1.5 ms"."""
     return prefixed(value, "s", digits, largest=0)
@@ -90,6 +65,14 @@ def size(n: int) -> str:
     return f"{n:,}"
 
 
+def listed(words: list[str]) -> str:
+    """Join words as in "a, b and c". A long list ends as in "d and 5 more"."""
+    shown = [*words[:4], f"{len(words) - 4:,} more"] if words[5:] else words
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
 def with_origin(origin: str, name: str) -> str:
     """Return the name, followed by its bundle if it was measured elsewhere."""
+    if origin == SEVERAL_BUNDLES:
+        return f"{name} (measured elsewhere)"
     return f"{name} (measured elsewhere: {origin})" if origin else name

@@ -57,12 +57,19 @@ def screened(records: list[Record]) -> list[Record]:
         else record
         for record in records
     ]
-    cells = group_by(CELL.select(marked), _key_of_any_kind)
+    return without_doubted_energies(marked)
+
+
+def without_doubted_energies(records: list[Record]) -> list[Record]:
+    """Return the records, with a reason in place of each energy whose cell is unranked or wrong."""
+    if not any("energy" in record for record in records):
+        return records
+    cells = group_by(CELL.select(records), _key_of_any_kind)
     return [
         _screened_energy(record, cells.get(_key_of_any_kind(record), []))
         if "energy" in record
         else record
-        for record in marked
+        for record in records
     ]
 
 

@@ -84,6 +84,20 @@ def of_kernel_time(cell: Record) -> Iterator[str]:
         yield f"{who} keeps the host busy while it runs: its kernel time may include idle gaps."
 
 
+def of_ranking(cells: list[Record], ceilings: Ceilings) -> Iterator[str]:
+    """Yield the warnings about comparing these cells' kernel times, as whole sentences."""
+    for mixed in (mixed_versions, mixed_gpus, mixed_clocks):
+        yield from mixed(cells)
+    for cell in cells:
+        who, share = label_with_device(cell), ceilings.share_of(cell)
+        yield from (f"{who} {text}." for text in share.warnings)
+        if share.is_from_another_day:
+            yield (
+                f"{who} is compared with the {share.limit} of another day: -F measures both again."
+            )
+        yield from of_kernel_time(cell)
+
+
 def of_preparation(cell: Record) -> Iterator[str]:
     """Yield a sentence that says what the cell's backend prepares, if it declares that."""
     if prepares := cell.get("prepares"):

@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,22 +12,31 @@ import pandas as pd
 from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.analysis.frame import records_in
 from kernelwatt.analysis.groups import key_in_bundle
-from kernelwatt.api.errors import BadInput, describe_disk_error
+from kernelwatt.api.errors import BadInput, describe_disk_error, unknown
 from kernelwatt.records import bundle
 from kernelwatt.records.files import write_atomically
 from kernelwatt.records.key import group_by
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.listing import Listings
 from kernelwatt.records.schema import PLUGIN_PREFIX, Record
-from kernelwatt.report.files import write_energy_tables
+from kernelwatt.report.files import write_energy_tables, write_generated
 from kernelwatt.report.folder import GENERATED
+from kernelwatt.report.page import page
+from kernelwatt.report.results import Results
 
 PAGE, BUNDLE = "index.html", "records.jsonl"
 WRITTEN = ".written.json"
 """Lists the files that the last report put in the generated folder. No others are deleted."""
 
 
-def report(cells: pd.DataFrame | Iterable[pd.DataFrame], folder: str | os.PathLike[str]) -> Path:
+def report(
+    cells: pd.DataFrame | Iterable[pd.DataFrame],
+    folder: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    baseline: str | None = None,
+) -> Path:
     """Write the report of these cells, with their bundle and tables, as a study's run does.
 
     The folder gets index.html, records.jsonl, cells.csv, the energy tables, and the plots in
@@ -37,42 +46,53 @@ def report(cells: pd.DataFrame | Iterable[pd.DataFrame], folder: str | os.PathLi
         cells: A frame from `bench` or `load`, a selection of its rows, several such frames joined
             by `pd.concat`, or a list of frames. Only the column `record` is read. The rows' energy
             records and their devices' ceilings are saved too.
-        folder: Where to write. It is created if needed, and its name is the page's title.
+        folder: Where to write. It is created if needed.
+        title: The page's title. By default, the folder's name.
+        labels: The text to show for a backend, as in {"cupy": "CuPy"}.
+        baseline: A backend over which to give every other backend's speed-up.
 
     Returns:
         The path of index.html.
 
     Raises:
-        BadInput: There are no cells, or the folder cannot be written to.
+        BadInput: There are no cells, `labels` or `baseline` names a backend that they lack, or the
+            folder cannot be written to.
 
     Example:
         kw.report(cells[cells.n > 1e4], "reports/smooth")
     """
     records = records_in(cells)
     _warn_of_mixed_workloads(CELL.select(records))
+    results = _results(records, labels or {}, baseline)
     path = Path(folder).expanduser()
     try:
         if (path / PAGE).exists() and not (path / BUNDLE).exists():
             raise BadInput(f"{path / PAGE} is not a kernelwatt report: choose another folder")
         write_atomically(path / BUNDLE, bundle.dump(records))
         write_atomically(path / "cells.csv", cells_csv(records).encode())
-        write_energy_tables(path, records)
-        _write_page(path, records)
+        write_energy_tables(path, results)
+        _write_page(path, str(title or path.resolve().name), results)
     except OSError as error:
         reason = describe_disk_error(error) or f"cannot write a report in {path}: {error.strerror}"
         raise BadInput(reason) from None
     return path / PAGE
 
 
-def _write_page(folder: Path, records: list[Record]) -> None:
-    import matplotlib.style  # slow to import
+def _results(records: list[Record], labels: Mapping[str, str], baseline: str | None) -> Results:
+    cells = CELL.select(records)
+    backends = sorted({cell["backend"] for cell in cells})
+    if not isinstance(labels, Mapping):
+        raise BadInput("labels: give each backend its label, as in {'cupy': 'CuPy'}")
+    for key, name in [*(("labels", name) for name in labels), ("baseline", baseline)]:
+        if name is not None and name not in backends:
+            raise BadInput(f"{key}: {unknown('backend', str(name), backends)}")
+    texts = {name: str(label) for name, label in labels.items()}
+    return Results(records, _listings(cells), texts, baseline or "")
 
-    from kernelwatt.report.page import page
 
+def _write_page(folder: Path, title: str, results: Results) -> None:
     files: dict[str, bytes] = {}
-    title = folder.resolve().name.encode(errors="replace").decode()
-    with matplotlib.style.context("default"):  # and not the style of the user's own plots
-        html = page(title, records, listings=_listings(CELL.select(records)), files=files)
+    html = page(title, results, files=files)
     generated = folder / GENERATED
     with suppress(FileNotFoundError, ValueError):
         earlier = json.loads((generated / WRITTEN).read_text())
@@ -80,9 +100,8 @@ def _write_page(folder: Path, records: list[Record]) -> None:
             if file.relative_to(generated).as_posix() in earlier:
                 file.unlink()
     write_atomically(generated / WRITTEN, json.dumps(list(files)).encode())
-    for name, content in files.items():
-        write_atomically(generated / name, content)
-    write_atomically(folder / PAGE, html.encode())
+    write_generated(generated, files)
+    write_atomically(folder / PAGE, html.encode(errors="replace"))
 
 
 def _listings(cells: list[Record]) -> Listings:

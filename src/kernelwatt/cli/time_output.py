@@ -9,6 +9,8 @@ from typing import NamedTuple
 from tabulate import tabulate
 
 from kernelwatt.analysis import energy, uncertainty, units
+from kernelwatt.analysis.measurements import Measurements
+from kernelwatt.analysis.ranking import rank
 from kernelwatt.measure.programs.commands import Result
 from kernelwatt.text import printable
 
@@ -29,6 +31,9 @@ def text(results: list[Result]) -> str:
     """Return the output for commands that did not fail. Ratios are to the fastest of them."""
     measured = [dict(_quantities(result)) for result in results]
     fastest = min(measured, key=lambda own: own["time"].value)
+    cells = [result.cell for result in results]
+    measurements = Measurements(cells)
+    winners = [own.cell for own in rank(map(measurements.kernel, cells)).winners]
     rows = [
         _row(name, own, None if quantities is fastest else fastest.get(name))
         for quantities in measured
@@ -40,7 +45,8 @@ def text(results: list[Result]) -> str:
         runs = len(result.cell["timing"]["samples_s"])
         facts = [f"{runs} run{'s' * (runs != 1)}"]
         facts += [f"on {result.cell['device']}"] * (result.cell["device_kind"] == "gpu")
-        facts += ["the fastest"] * (quantities is fastest and len(results) > 1)
+        if results[1:] and any(result.cell is winner for winner in winners):
+            facts.append("tied for the fastest" if winners[1:] else "the fastest")
         title = f"{printable(result.cell['backend'])}  ({', '.join(facts)})"
         blocks.append("\n".join([title, *(f"  {next(lines)}".rstrip() for _ in quantities)]))
     return "\n\n".join([*blocks, "\n".join(_notes(results))])

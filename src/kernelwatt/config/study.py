@@ -25,6 +25,7 @@ from kernelwatt.config.model import Model, Scalar, Scalars, Text, one, one_or_li
 from kernelwatt.config.parameters import existing_file
 from kernelwatt.config.program import ProgramModel, read_programs, warn_of_unused
 from kernelwatt.names import slug
+from kernelwatt.records import bundle
 from kernelwatt.records.claim import Claim
 
 MAX_REPEATS = 100
@@ -132,6 +133,25 @@ def _bundles(item: Value, own_folder: Path) -> list[Path]:
     return known[name.casefold()]
 
 
+def _backend(value: Value, info: ValidationInfo) -> str:
+    """Read the name of a backend, of any of the study's workloads or in an included bundle."""
+    known = {name for workload in _all_workloads(info).values() for name in workload.backends}
+    if (text := value.text()) not in known:
+        known |= {
+            record["backend"] for path in info.data["include"] for record in bundle.read(path)
+        }
+    if (name := text if text in known else loader.canonical(text)) not in known:
+        raise value.error(unknown("backend", text, sorted(known)))
+    return name
+
+
+def _labels(value: Value, info: ValidationInfo) -> dict[str, str]:
+    if not value.is_mapping:
+        raise value.error("give each backend its label, as in 'labels: {cuda: CUDA C}'")
+    pairs = value.pairs() if value.node.value else []
+    return {_backend(key, info): label.text() for key, label in pairs if not label.is_empty}
+
+
 def _claims(value: Value, info: ValidationInfo) -> list[Claim]:
     claims: dict[str, Claim] = {}
     for item in _claim_items(value, set()):
@@ -165,6 +185,8 @@ class Study(_Named):
 
     extends: Text = ""
     """A file or a shipped study, whose keys apply where this study has none."""
+    title: Text = ""
+    """The report's title. By default, the study's name."""
     in_python: Annotated[Mapping[str, WorkloadEntry], read_with(_workloads, Scalars)] = Field(
         default_factory=lambda: catalog(()), alias="plugins"
     )
@@ -189,6 +211,10 @@ class Study(_Named):
         list[Claim], read_with(_claims, Scalar | ClaimModel | list[Scalar | ClaimModel])
     ] = []
     """Claims to check against the cells, and names of studies whose claims to check too."""
+    labels: Annotated[dict[str, str], read_with(_labels, dict[str, Scalar])] = {}
+    """The text that the report shows for a backend, as in {cuda: CUDA C}."""
+    baseline: Annotated[str, read_with(_backend)] = ""
+    """A backend over which the report gives every other backend's speed-up."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -4,12 +4,14 @@ import logging
 import statistics
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, cast
 
 from tabulate import tabulate
 
 from kernelwatt.analysis import cell_names, cells_csv, units, unranked, warnings
+from kernelwatt.analysis.headlines import Headline, headlines, outcome
+from kernelwatt.analysis.measurements import Measurements
 from kernelwatt.analysis.tuning import tunings
 from kernelwatt.measure.job import Job
 from kernelwatt.planning.cell import Cell
@@ -20,6 +22,8 @@ from kernelwatt.text import printable
 
 MAX_LINES = 20
 """The limit for each list that is printed: failures, warnings, results. The report has all."""
+MAX_TIED = 4
+"""How many of a workload's tied winners the shortest table of results shows."""
 MAX_PREPARES = 40
 """How many characters of a backend's `prepares` the table of results shows."""
 
@@ -58,9 +62,12 @@ class Console:
         _log(logging.INFO, list(map(self._fault, faults)))
         found = warnings.of_run(records)
         _log(logging.WARNING, [f"{self.title(r)} {text}" if r else text for r, text in found])
-        if table := self._results_table(records):
+        measurements = Measurements(records)
+        lines = headlines(measurements)
+        if table := self._results_table(records, lines):
             print(f"\n{table}\n")
-        self._print_winners(records)
+        _print_fastest([line for line in lines if line.kernel.places[1:]])
+        self._print_tunings(records, measurements)
         cells = CELL.select(records)
         counts = Counter(cell["status"] for cell in cells)
         print("Cells:", ", ".join(f"{n} {status}" for status, n in counts.items()) or "none")
@@ -74,8 +81,8 @@ class Console:
     def _fault(self, record: Record) -> str:
         return f"{record['status']}: {self.title(record)}: {record['reason']}"
 
-    def _print_winners(self, records: list[Record]) -> None:
-        found = tunings(records)
+    def _print_tunings(self, records: list[Record], measurements: Measurements) -> None:
+        found = tunings(records, measurements)
         for own in found[:MAX_LINES]:
             cell = own.winner.cell
             default = {**cell, "tunables": cell["default_tunables"], "repeat": 1}
@@ -87,8 +94,8 @@ class Console:
     def _name(self, record: Record) -> str:
         return printable(cell_names.title(record, self._shown_params.get(record["workload"], ())))
 
-    def _results_table(self, records: list[Record]) -> str:
-        results, caption = _shortened(list(_results(records)))
+    def _results_table(self, records: list[Record], lines: list[Headline]) -> str:
+        results, caption = _shortened(list(_results(records)), lines)
         tables = []
         for device, own in group_by(results, lambda result: result[0]["device"]).items():
             columns = {
@@ -112,11 +119,25 @@ def _log(level: int, lines: list[str]) -> None:
         logger.info("... and %d more, which the report lists", len(lines) - MAX_LINES)
 
 
+def _print_fastest(lines: list[Headline]) -> None:
+    """Print the same winners as the report's overview."""
+    for line in lines[:MAX_LINES]:
+        cell = line.cell
+        problem = ", ".join(
+            filter(None, [f"{cell['precision']} n={units.size(cell['n'])}", line.parameters])
+        )
+        print(
+            printable(f"{cell['workload']} on {cell['device']} ({problem}): {outcome(line.kernel)}")
+        )
+    if lines:
+        print()
+
+
 def _results(records: list[Record]) -> Iterator[Result]:
     """Yield each ok cell once, however many repeats it has, unless one of them was wrong."""
     pairs = zip(CELL.select(records), cells_csv.rows(records), strict=True)
     usable = ((cell, row) for cell, row in pairs if "timing" in cell and row["repeats"])
-    for repeats in group_by(usable, lambda pair: CellKey.of(pair[0]).without("repeat")).values():
+    for repeats in group_by(usable, lambda pair: _cell_key(pair[0])).values():
         cell, row = repeats[0]
         yield (
             cell,
@@ -124,27 +145,22 @@ def _results(records: list[Record]) -> Iterator[Result]:
         )
 
 
-def _shortened(results: list[Result]) -> tuple[list[Result], str]:
+def _shortened(results: list[Result], lines: list[Headline]) -> tuple[list[Result], str]:
     """Return few enough results for one screen, and a caption that says which were kept."""
     if len(results) <= MAX_LINES:
         return results, ""
-    results = _best(
-        results, lambda cell: CellKey.of(cell).without("n", "repeat"), lambda r: r[0]["n"]
-    )
+    series = group_by(results, lambda result: _cell_key(result[0]).without("n")).values()
+    everything, results = results, [max(own, key=lambda result: result[0]["n"]) for own in series]
     kept = "each backend at its largest size"
     if len(results) > MAX_LINES:
-        ranked = [(cell, row) for cell, row in results if row["ranked"]]
-        results = _best(
-            ranked, lambda cell: (cell["device"], cell["workload"], cell["precision"]), _rate
-        )
-        kept = "the highest rate of each workload and precision, among the largest sizes"
+        winners = {_cell_key(own.cell) for line in lines for own in line.kernel.winners[:MAX_TIED]}
+        results = [(cell, row) for cell, row in everything if _cell_key(cell) in winners]
+        kept = "the fastest of each workload"
     return results, f"This shows {kept}. The report and cells.csv have every cell."
 
 
-def _best(
-    results: list[Result], group: Callable[[Record], Any], score: Callable[[Result], float]
-) -> list[Result]:
-    return [max(own, key=score) for own in group_by(results, lambda r: group(r[0])).values()]
+def _cell_key(cell: Record) -> CellKey:
+    return CellKey.of(cell).without("repeat")
 
 
 def _energy_columns(rows: list[dict[str, Any]]) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """The commands that the rules run: `python -m kernelwatt.execution.steps STEP PATH...`."""
 
+import gc
 import json
 import signal
 import sys
@@ -12,9 +13,10 @@ from kernelwatt.api.errors import describe_disk_error
 from kernelwatt.execution import builder, disk, fork_servers, locks, stopping, worker
 from kernelwatt.measure.job import Job
 from kernelwatt.planning import manifest
-from kernelwatt.records import bundle
+from kernelwatt.records import bundle, history
 from kernelwatt.records.files import write_atomically
 from kernelwatt.runtimes.host import cpu
+from kernelwatt.text import printable
 
 MAX_DRAWING_S = 3
 """How long an interrupted run may take to draw the page of its finished cells."""
@@ -38,7 +40,7 @@ def measure(flag_file: Path, log: Path) -> None:
 
 def gather(output: Path) -> None:
     """Write the study's bundle."""
-    write_atomically(output, bundle.dump(manifest.gather(json.loads(manifest.PATH.read_text()))))
+    write_atomically(output, bundle.dump(manifest.gather(manifest.read())))
 
 
 def tabulate(records: Path, output: Path) -> None:
@@ -51,8 +53,10 @@ def tabulate(records: Path, output: Path) -> None:
 def tabulate_energy(records: Path) -> None:
     """Write the energy and power tables beside a bundle."""
     from kernelwatt.report.files import write_energy_tables
+    from kernelwatt.report.results import Results
 
-    write_energy_tables(records.parent, bundle.read(records))
+    results = Results(bundle.read(records), labels=manifest.read()["labels"])
+    write_energy_tables(records.parent, results)
 
 
 def render(records: Path, output: Path, wait: bool = True) -> None:
@@ -60,12 +64,19 @@ def render(records: Path, output: Path, wait: bool = True) -> None:
 
     Without `wait`, raise BlockingIOError if a measurement is running on this machine.
     """
-    given: manifest.Manifest = json.loads(manifest.PATH.read_text())
+    gc.set_threshold(100_000)  # tables, plots and fonts are many small objects
+    given, files = manifest.read(), dict[str, bytes]()
     with locks.building(wait):
         from kernelwatt.report.files import write_page
+        from kernelwatt.report.page import page
+        from kernelwatt.report.results import Results
 
-        contents = given["title"], bundle.read(records), given["claims"], given["listings"]
-        write_page(output, *contents, cpu.usable_cores())
+        found = Results(bundle.read(records), given["listings"], given["labels"], given["baseline"])
+        runs, cores = history.paths(records.parent.name), cpu.usable_cores()
+        html = page(given["title"], found, given["claims"], runs=runs, files=files, processes=cores)
+        write_page(output, html, files)
+    for text in dict.fromkeys(found.failed_sections):
+        print(f"{logs.erase_line()}warning: {printable(text)}")  # standard error is a log
 
 
 def render_soon(bundle: Path, page: Path) -> bool:

@@ -1,5 +1,6 @@
 """The manifest: the file in which the planner tells the bundle and report jobs what to include."""
 
+import json
 from pathlib import Path
 from typing import TypedDict
 
@@ -21,6 +22,8 @@ class Manifest(TypedDict):
     """The planner's list of what belongs in a study's bundle and report."""
 
     title: str
+    labels: dict[str, str]
+    baseline: str
     cells: list[NamedBlank]
     """Each cell's record name (None if it is skipped), and its blank record.
 
@@ -34,6 +37,12 @@ class Manifest(TypedDict):
     included: list[Record]
     claims: list[Claim]
     listings: Listings
+
+
+def read() -> Manifest:
+    """Return the manifest of the current run."""
+    manifest: Manifest = json.loads(PATH.read_text())
+    return manifest
 
 
 def gather(manifest: Manifest) -> list[Record]:

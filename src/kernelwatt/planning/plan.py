@@ -126,7 +126,9 @@ def make_plan(
     for name, blank in all_cells(named, searches)[len(named) :]:
         pairs.append((store.load_if_valid(name) if name else None, blank))
     manifest = Manifest(
-        title=study.name,
+        title=study.title or study.name,
+        labels=study.labels,
+        baseline=study.baseline,
         cells=named,
         searches=searches,
         compile_checks=list(checks.items()),

@@ -78,6 +78,11 @@ def previous_bundle(study: str, current: list[Record]) -> Path | None:
     return next((path for path in ordered if _outcomes(bundle.read(path)) != now), None)
 
 
+def paths(study: str) -> list[Path]:
+    """Return the study's bundles, in the order in which they were measured."""
+    return sorted((ROOT / study).glob("*.jsonl"), key=lambda path: path.stem)
+
+
 def measurement_ids(records: list[Record]) -> set[tuple[str, str, int]]:
     """Return an ID for each record that was measured here: its time, source hash and size."""
     return {(r["measured_at"], r["source_hash"], r["n"]) for r in _measured(records)}

@@ -6,6 +6,7 @@ from kernelwatt.analysis import units
 from kernelwatt.analysis.claims.evaluation import ClaimResult
 from kernelwatt.analysis.groups import param_text
 from kernelwatt.records.claim import ANY_SIZE, QUANTITIES, Claim, Operand, Published
+from kernelwatt.records.schema import Record
 
 _JOINED_BY = {"ratio": " ÷ ", "order": " < ", "crossover": ", overtaken by "}
 
@@ -82,10 +83,19 @@ def where(result: ClaimResult) -> str:
 
 def basis(claim: Claim, result: ClaimResult) -> str:
     """Summarise a result's devices, sizes and caveats in one short line."""
+    return "; ".join([f"{where(result)}, n = {sizes(claim, result)}", *caveats(result.cells)])
+
+
+def caveats(cells: list[Record]) -> list[str]:
+    """Return what a paper must say of a value that comes from these cells."""
     marks = {"origin": "measured elsewhere", "source_changed": "source changed"}
     marks["prepares"] = "with preparation outside the run"
-    own = (text for key, text in marks.items() if any(cell.get(key) for cell in result.cells))
-    return "; ".join([f"{where(result)}, n = {sizes(claim, result)}", *own])
+    return [text for key, text in marks.items() if any(cell.get(key) for cell in cells)]
+
+
+def unit(claim: Claim) -> str:
+    """Return the unit of the claim's plain value, such as "s". A ratio and a share have none."""
+    return {"value": _unit(claim).strip("%"), "crossover": "n"}.get(claim["kind"], "")
 
 
 def sizes(claim: Claim, result: ClaimResult) -> str:

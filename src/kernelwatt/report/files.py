@@ -1,46 +1,38 @@
 """Write the report's files: the page with its generated folder, and the energy tables."""
 
-import gc
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from kernelwatt.analysis.energy_csv import energy_csv, power_csv
 from kernelwatt.analysis.unranked import screened
-from kernelwatt.records.claim import Claim
-from kernelwatt.records.files import write_atomically
-from kernelwatt.records.listing import Listings
-from kernelwatt.records.schema import Record
-from kernelwatt.report.folder import ENERGY_OUTPUTS, GENERATED
-from kernelwatt.report.tables.energy import energy_tables, power_tables
-from kernelwatt.report.tables.latex import latex
+from kernelwatt.records.files import errors_named, write_atomically
+from kernelwatt.report.folder import GENERATED
+from kernelwatt.report.results import Results
+from kernelwatt.report.views.energy_tables import latex_files
 
 
-def write_energy_tables(folder: Path, records: list[Record]) -> None:
-    """Write each of `ENERGY_OUTPUTS` into the folder."""
-    records = screened(records)
-    texts = [energy_csv(records), power_csv(records)]
-    texts += [latex(energy_tables(records)), latex(power_tables(records))]
-    for name, text in zip(ENERGY_OUTPUTS, texts, strict=True):
+def write_energy_tables(folder: Path, results: Results) -> None:
+    """Write each of `folder.ENERGY_OUTPUTS` into the folder."""
+    records = screened(results.unmerged)
+    texts = {"energy.csv": energy_csv(records), "power.csv": power_csv(records)}
+    for name, text in (texts | latex_files(results, booktabs=False)).items():
         write_atomically(folder / name, text.encode())
 
 
-def write_page(
-    path: Path,
-    title: str,
-    records: list[Record],
-    claims: Sequence[Claim] = (),
-    listings: Listings | None = None,
-    processes: int = 1,
-) -> None:
+def write_page(path: Path, html: str, files: dict[str, bytes]) -> None:
     """Write the page to `path`, and replace the generated folder beside it."""
-    from kernelwatt.report.page import page  # matplotlib is slow to import
+    shutil.rmtree(path.with_name(GENERATED), ignore_errors=True)
+    write_generated(path.with_name(GENERATED), files)
+    write_atomically(path, html.encode(errors="replace"))
 
-    gc.set_threshold(100_000)  # plots and fonts are many small objects
-    files: dict[str, bytes] = {}
-    html = page(title, records, claims, listings, files, processes)
-    folder = path.with_name(GENERATED)
-    shutil.rmtree(folder, ignore_errors=True)
+
+def write_generated(folder: Path, files: dict[str, bytes]) -> None:
+    """Write these files into the folder.
+
+    They are not written atomically: there are thousands, and the next report makes them again.
+    """
+    for parent in {(folder / name).parent for name in files}:
+        parent.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
-        write_atomically(folder / name, content)
-    write_atomically(path, html.encode())
+        with errors_named(folder / name):
+            (folder / name).write_bytes(content)

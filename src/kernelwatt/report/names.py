@@ -7,6 +7,9 @@ from kernelwatt.analysis.groups import DEFAULT_PROTOCOL, Setting
 from kernelwatt.names import slug
 
 _WORD = re.compile(r"= ([a-z_]+)(?:,|$)")
+_PROTOCOLS = {"sustained": "energy", "polling": "energy by polling"} | {
+    tool: f"under {tool}" for tool in ("nsys", "nvprof", "ncu")
+}
 
 
 def of_setting(setting: Setting) -> str:
@@ -22,3 +25,8 @@ def of_setting(setting: Setting) -> str:
 def joined(*parts: object) -> str:
     """Join the parts into one name that is safe in a path or a link."""
     return "-".join(filter(None, (slug(str(part)) for part in parts)))[:160].rstrip("-") or "x"
+
+
+def of_protocol(protocol: str) -> str:
+    """Return words for a protocol, such as "batch protocol". The default one needs none."""
+    return "" if protocol == DEFAULT_PROTOCOL else _PROTOCOLS.get(protocol, f"{protocol} protocol")

@@ -1,144 +1,114 @@
 """Render records as one HTML page that needs no network."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
 
-from kernelwatt.analysis import gpus
-from kernelwatt.analysis.ceilings import Ceilings, LimitShare
+import jinja2
+from markupsafe import Markup
+
 from kernelwatt.analysis.claims.evaluation import evaluate
-from kernelwatt.analysis.cross_check import cross_checks
-from kernelwatt.analysis.groups import (
-    DEFAULT_ENERGY_PROTOCOL,
-    RecordsByCell,
-    Setting,
-    label,
-    machine,
-    setting,
-)
-from kernelwatt.analysis.headlines import headlines
-from kernelwatt.analysis.measurements import Measurements
-from kernelwatt.analysis.repeats import pooled
-from kernelwatt.analysis.tuning import tunings
-from kernelwatt.analysis.unranked import is_ranked, screened
 from kernelwatt.records.claim import Claim
-from kernelwatt.records.key import group_by
-from kernelwatt.records.kinds import CELL
-from kernelwatt.records.listing import Listings
-from kernelwatt.records.schema import Record
-from kernelwatt.report.assets import Assets
-from kernelwatt.report.plots.canvas import Plot
-from kernelwatt.report.plots.roofline import roofline
-from kernelwatt.report.sections.chapter import Chapter, chapters
-from kernelwatt.report.sections.provenance import machines
-from kernelwatt.report.sections.section import section
-from kernelwatt.report.sections.workload_parts import Context, appendices
-from kernelwatt.report.tables import manuscript
-from kernelwatt.report.tables.energy import energy_tables, power_tables
-from kernelwatt.report.tables.latex import latex
-from kernelwatt.report.templating import templates
+from kernelwatt.report.assets import Assets, size
+from kernelwatt.report.content import View
+from kernelwatt.report.macros import macros
+from kernelwatt.report.results import Results
+from kernelwatt.report.tables.as_latex import latex
+from kernelwatt.report.views import (
+    claims,
+    devices,
+    energy,
+    energy_tables,
+    history,
+    method,
+    missing,
+    overview,
+    profiles,
+    workload,
+)
 
-
-class DeviceLimits(NamedTuple):
-    """One machine's measured limits, and its cells' shares of them."""
-
-    origin: str
-    device: str
-    ceilings: dict[str, Record]
-    cells: list[tuple[Record, LimitShare]]
-    plot: Plot | None
+PAGE_BYTES, BLOCK_BYTES = 9_900_000, 6_000_000
+"""The most that the page may take, and the most that its blocks may take without their plots."""
 
 
 def page(
     title: str,
-    records: list[Record],
-    claims: Sequence[Claim] = (),
-    listings: Listings | None = None,
+    results: Results,
+    stated_claims: Sequence[Claim] = (),
+    *,
+    runs: Sequence[Path] | None = None,
     files: dict[str, bytes] | None = None,
     processes: int = 1,
 ) -> str:
     """Return the report's HTML.
 
-    If `files` is given, it receives the page's plots, tables and LaTeX, by their paths in the
-    generated folder. `processes` is how many may render plots at once.
+    Args:
+        title: The page's title.
+        results: What was measured.
+        stated_claims: The study's claims.
+        runs: The bundles of the study's history, from the oldest, or None if it keeps none.
+        files: If it is given, it receives the page's plots, tables and LaTeX, by their paths in the
+            generated folder.
+        processes: How many processes may draw plots at once.
     """
-    measurements, measured = Measurements(records), screened(records)
-    all_repeats, records = CELL.select(measured), pooled(measured)
-    all_repeats = [cell for cell in all_repeats if "rejected_by_search" not in cell]
-    cells = CELL.select(records)
-    timed = [cell for cell in cells if cell["status"] == "ok"]
-    ceilings, assets = Ceilings(records), Assets(files)
-    lines, evaluated = headlines(measurements, ceilings), evaluate(list(claims), measurements)
-    parts = chapters(timed, lines, listings or Listings(files_of={}, texts={}))
-    environment = templates(assets)
-    energies, ncu = RecordsByCell(records, DEFAULT_ENERGY_PROTOCOL), RecordsByCell(records, "ncu")
-
-    tuned = group_by(tunings(measured, measurements), lambda own: setting(own.winner.cell))
-    by_setting, sections, bodies = group_by(timed, setting), [], {}
-    for key in (key for key in _by_priority(parts) if assets.has_room("sections")):
-        has_plots = assets.has_room("plots")
-        one = section(by_setting[key], measurements, ceilings, ncu, has_plots, tuned.get(key, []))
-        sections.append(one)
-        body = environment.get_template("section.html").render(section=one, energies=energies)
-        bodies[key] = assets.charge_to_budget(body, "sections", "plots")
-        assets.keep(f"latex/{one.name}.tex", manuscript.times(one, measurements).encode())
-    energy, power = list(energy_tables(records)), list(power_tables(records))
-    for name, text in (
-        ("macros", manuscript.macros(evaluated)),
-        ("claims", manuscript.claims(evaluated)),
-        ("energy", latex(energy, booktabs=True)),
-        ("power", latex(power, booktabs=True)),
-    ):
-        assets.keep(f"latex/{name}.tex", text.encode())
-
-    not_ok = group_by(
-        (record for record in records if record["status"] != "ok"),
-        lambda r: (r["status"], setting(r), label(r), r["device"], r["reason"]),
+    here = Path(__file__).parent
+    assets = Assets(files, has_own_cells=any("origin" not in cell for cell in results.timed))
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([here / "templates", here / "static"]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    html = environment.get_template("page.html").render(
-        title=title,
-        timed=timed,
-        statuses=Counter(record["status"] for record in all_repeats if "origin" not in record),
-        included=Counter(record["origin"] for record in all_repeats if "origin" in record),
-        unranked_count=sum(bool(c.get("unranked")) for c in all_repeats if "origin" not in c),
-        unranked=[record for record in records if record.get("unranked")],
-        changed={setting(cell) for cell in timed if cell.get("source_changed")},
-        headlines=lines,
-        chapters=parts,
-        sections=sections,
-        bodies=bodies,
-        claims=group_by(evaluated, lambda one: one.claim["source"]),
-        gpu_specs=gpus.gpu_specs(timed, ceilings),
-        gpu_comparisons=gpus.gpu_comparisons(measurements),
-        has_gross_times=any(cell["protocol"]["version"] == 1 for cell in cells),
-        appendices=appendices(cells, Context(ncu)),
-        device_limits=_device_limits(list(filter(is_ranked, timed)), ceilings),
-        metered=[record for record in records if "energy" in record],
-        energy_tables=energy,
-        power_tables=power,
-        profiled=[record for record in records if "profile" in record],
-        cross_checks=cross_checks(records),
-        not_ok=sorted(not_ok.items(), key=lambda item: item[0][0] == "skipped"),
-        machines=machines(measured),
-        repeats=max((record["repeat"] for record in all_repeats), default=1),
+    evaluated = evaluate(list(stated_claims), results.measurements)
+    sections = workload.sections(results)
+    assets.keep("latex/macros.tex", macros(evaluated, sections))
+    otherwise = "The study states no claims."
+    assets.keep("latex/claims.tex", latex(claims.tables(evaluated), otherwise=otherwise))
+    for name, text in energy_tables.latex_files(results, booktabs=True).items():
+        assets.keep(f"latex/{name}", text)
+    of_workloads = list(workload.views(sections, results, assets))
+    views = [
+        overview.view(title, results, assets),  # after the workloads, whose failures it reports
+        *of_workloads,
+        claims.view(evaluated, results) if evaluated else None,
+        energy.view(results),
+        devices.view(results),
+        profiles.view(results),
+        None if runs is None else history.view(runs, results),
+        missing.view(results),
+        method.view(results, templates.get_template("method.html")),
+    ]
+    shown = _within_budget(list(filter(None, views)), assets)
+    html = templates.get_template("page.html").render(
+        title=title, views=shown, has_files=files is not None
     )
-    return assets.with_plots(html, processes)
+    html = _without_dead_links(html)
+    return assets.with_plots(html, PAGE_BYTES - size(html), processes)
 
 
-def _by_priority(parts: list[Chapter]) -> list[Setting]:
-    """Return the settings in the order in which they get space on a page of limited size.
+def _within_budget(views: list[View], assets: Assets) -> list[tuple[View, Markup, Markup, int]]:
+    """Return each view with the HTML of its intro and its blocks, and a count of those left out.
 
-    Those in a `Chapter.featured` come first. Within each group, the study's own come before
-    included ones.
+    Every view's first block gets room first. The study's own blocks follow, taken from the views in
+    turn, and then the included ones. A block that gets no room still saves its files.
     """
-    ranked = [(key, key not in part.featured) for part in parts for key in part.settings]
-    return [key for key, _ in sorted(ranked, key=lambda item: (item[1], bool(item[0].origin)))]
-
-
-def _device_limits(ranked: list[Record], ceilings: Ceilings) -> list[DeviceLimits]:
-    by_machine = group_by(ranked, machine)
+    intros = [assets.html(view.intro) for view in views]
+    places = [(v, k) for v, view in enumerate(views) for k in range(len(view.blocks))]
+    places.sort(key=lambda at: (at[1] > 0, views[at[0]].blocks[at[1]].is_included, at[1]))
+    kept, room = {}, BLOCK_BYTES - sum(map(size, intros))
+    for v, k in places:
+        if size(html := assets.html([views[v].blocks[k]])) <= room:
+            kept[v, k] = html
+            room -= size(html)
     found = []
-    for key, limits in ceilings.best.items():
-        own = [(cell, ceilings.share_of(cell)) for cell in by_machine.get(key, [])]
-        found.append(DeviceLimits(*key, limits, own, roofline(limits, own)))
+    for v, (view, intro) in enumerate(zip(views, intros, strict=True)):
+        own = [kept[v, k] for k in range(len(view.blocks)) if (v, k) in kept]
+        found.append((view, intro, Markup("\n").join(own), len(view.blocks) - len(own)))
     return found
+
+
+def _without_dead_links(html: str) -> str:
+    """Remove the links to blocks that got no room. Users' text is escaped, so it never matches."""
+    anchors = set(re.findall(r' id="([^"]+)"', html))
+    return re.sub(r' href="#([^"]+)"', lambda link: link[0] if link[1] in anchors else "", html)

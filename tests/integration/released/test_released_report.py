@@ -33,6 +33,14 @@ def value(text):
         return text
 
 
+def number_columns(path):
+    """The headings of a CSV file's columns that hold plain numbers, and nothing else."""
+    columns = zip(*rows(path), strict=True)
+    return [
+        name for name, *own in columns if {type(value(text)) for text in own if text} <= {float}
+    ]
+
+
 def test_the_included_records_are_whole(shared_home, report, lost):
     stored = shared_home.records("bundle.jsonl")
     included = shared_home.records("reports/paper/records.jsonl")
@@ -59,9 +67,22 @@ def test_the_files_keep_their_names(report, lost_since_release):
     assert lost_since_release("report-files", names) == []
 
 
-def test_the_generated_tables_keep_their_headers(report, lost_since_release):
+def test_the_generated_tables_keep_their_columns_of_numbers(report, lost_since_release):
     tables = sorted((report / "generated" / "tables").glob("*.csv"))
-    assert lost_since_release("report-headers", {p.name: rows(p)[0] for p in tables}) == []
+    columns = {path.name: number_columns(path) for path in tables}
+    assert lost_since_release("report-number-columns", columns) == []
+
+
+def test_the_generated_tables_keep_their_other_columns_too(report, data):
+    """The exceptions held nothing, or numbers within text, which now have columns of their own."""
+    replaced = {"", "Share of total", "95% interval", "Reached", "Files"}
+    for name, headers in json.loads(
+        (data / "expected" / "report-headers.json").read_bytes()
+    ).items():
+        kept = {
+            re.sub(r" \(s\)$", "", own) for own in rows(report / "generated" / "tables" / name)[0]
+        }
+        assert {re.sub(r" \(s\)$", "", own) for own in headers} - replaced <= kept, name
 
 
 def test_the_macros_keep_their_names(report):

@@ -2,11 +2,11 @@
 
 import pytest
 from support.records import CEILING, record
+from support.reports import page
 
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.cells_csv import cells_csv
-from kernelwatt.report.page import page
-from kernelwatt.report.plots.roofline import MAX_INTENSITY, point
+from kernelwatt.report.views.roofline import MAX_INTENSITY, position
 
 G = 10**9
 FMA = CEILING | {"workload": "fma", "unit": "flop"}
@@ -80,7 +80,7 @@ def test_data_that_fit_in_the_cache_are_marked_and_may_exceed_the_bandwidth():
     assert (found.in_cache, found.share, found.warnings) == (True, 2, [])
     html = page("t", [*LIMITS, cached])
     assert ">in cache<" in html
-    assert 'alt="Roofline' in html
+    assert 'aria-label="Roofline' in html
     computing = cell(written=0.01, flops=9, data=50_000_000)
     assert Ceilings(LIMITS).share_of(computing).limit == "f32 rate"
     assert ">in cache<" not in page("t", [*LIMITS, computing])
@@ -118,6 +118,6 @@ def test_tensor_cores_explain_twice_the_f64_rate(capability, precision, share, s
 
 
 def test_a_cells_place_on_the_roofline():
-    assert point(cell(read=1, written=1, flops=8, kernel_s=2)) == (4, 4 * G)
-    assert point(cell(flops=8)) == (MAX_INTENSITY, 8 * G)
-    assert point(cell(written=1)) is None
+    assert position(cell(read=1, written=1, flops=8, kernel_s=2))[:2] == (4, 4 * G)
+    assert position(cell(flops=8))[:2] == (MAX_INTENSITY, 8 * G)
+    assert position(cell(written=1)) is None

@@ -8,7 +8,7 @@ from support.records import CEILING, loop, metered, record
 
 from kernelwatt.analysis import groups
 from kernelwatt.analysis.claims import operands
-from kernelwatt.analysis.claims.verdicts import FAILS, HOLDS, OTHER_SIZE, UNTESTABLE, verdict
+from kernelwatt.analysis.claims.verdicts import FAILS, HOLDS, OTHER_MAGNITUDE, UNTESTABLE, verdict
 from kernelwatt.records import key
 from kernelwatt.records.key import Axes
 
@@ -39,29 +39,29 @@ def sweep(backend, seconds, sizes=(10, 100, 1000, 10_000), **fields):
     ("kind", "ours", "theirs", "expected"),
     [
         ("ratio", 2.4, "2", HOLDS),
-        ("ratio", 2.6, "2", OTHER_SIZE),
-        ("ratio", 1.1, "22", OTHER_SIZE),
-        ("ratio", 0.5, "0.1", OTHER_SIZE),
+        ("ratio", 2.6, "2", OTHER_MAGNITUDE),
+        ("ratio", 1.1, "22", OTHER_MAGNITUDE),
+        ("ratio", 0.5, "0.1", OTHER_MAGNITUDE),
         ("ratio", 0.95, "1.1", FAILS),
         ("ratio", 1.02, "1.1", FAILS),
         ("ratio", 1.2, "1", HOLDS),
         ("ratio", 1.3, "1", FAILS),
-        ("ratio", 0.26, "< 0.2", OTHER_SIZE),
+        ("ratio", 0.26, "< 0.2", OTHER_MAGNITUDE),
         ("ratio", 1.2, "< 1.1", FAILS),
-        ("ratio", 1.2, "≥ 1.5", OTHER_SIZE),
+        ("ratio", 1.2, "≥ 1.5", OTHER_MAGNITUDE),
         ("ratio", 0.7, "≥ 0.8", FAILS),
         ("value", 3, "< 3", FAILS),
         ("value", 3, "≤ 3", HOLDS),
         ("value", 0, "> 0", FAILS),
         ("value", 200, "125", FAILS),
         ("exponent", 1.85, "2", HOLDS),
-        ("exponent", 1, "2", OTHER_SIZE),
+        ("exponent", 1, "2", OTHER_MAGNITUDE),
         ("exponent", 0.1, "1", FAILS),
         ("exponent", 2, "0", FAILS),
         ("crossover", 70, "38", HOLDS),
-        ("crossover", 80, "38", OTHER_SIZE),
+        ("crossover", 80, "38", OTHER_MAGNITUDE),
         ("order", 1.04, "> 1", HOLDS),
-        ("order", 1.02, "> 1", FAILS),
+        ("order", 0.98, "> 1", FAILS),
     ],
 )
 def test_the_verdict_follows_from_our_value_and_the_published_one(kind, ours, theirs, expected):
@@ -160,7 +160,7 @@ def test_a_crossover_lies_between_the_sizes_around_it():
     cells = [*sweep("numpy", lambda n: n, **ON_CPU), *sweep("cuda", lambda n: 300)]
     [result] = evaluated(CROSSOVER, *cells).results
     assert (result.value, result.interval) == (pytest.approx(300), (100, 1000))
-    assert word(CROSSOVER, *cells) == OTHER_SIZE
+    assert word(CROSSOVER, *cells) == OTHER_MAGNITUDE
 
 
 @pytest.mark.parametrize(
@@ -244,10 +244,10 @@ def test_a_near_miss_at_the_published_size_does_not_refute_a_crossover():
 @pytest.mark.parametrize(
     ("cuda_s", "sizes", "why"),
     [
-        (1, (10, 1000), "ahead at every size measured"),
+        (1, (10, 1000), "ahead or tied at every size measured"),
         (1, (1000, 10_000), "but the sizes do not reach far enough"),
-        (9.99, (10, 1000), "but at the least size the two are tied"),
-        (1000.1, (10, 1000), "but there the two are tied"),
+        (9.99, (10, 1000), "but the two are tied at the smallest"),
+        (1000.1, (10, 1000), "the two are tied at the largest size measured"),
     ],
 )
 def test_an_unseen_crossover_says_why_it_has_its_verdict(cuda_s, sizes, why):
@@ -266,3 +266,28 @@ def test_a_claim_sees_only_the_default_of_an_axis_that_it_does_not_name(monkeypa
     cells = [record("cupy", 4), record("cupy", 3, lanes=8), record("cuda", 1)]
     assert values(RATIO, *cells) == [4]
     assert values(RATIO, *cells[1:]) == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "cupy_s", "device_kind", "expected"),
+    [
+        ("order: [cuda, cupy], published: x", 1.02, "gpu", (HOLDS, "")),
+        ("order: [cuda, cupy], published: x", 1.005, "gpu", (FAILS, "the two are tied")),
+        ("order: [cuda, cupy], published: x", 1.1, "cpu", (UNTESTABLE, "the two are tied")),
+        ("ratio: [cupy, cuda], published: 5", 1.1, "cpu", (FAILS, "the two are tied")),
+        ("ratio: [cupy, cuda], published: 1", 1.005, "gpu", (HOLDS, "")),
+    ],
+)
+def test_a_tie_confirms_no_direction(keys, cupy_s, device_kind, expected):
+    cells = (
+        record(name, s, device_kind=device_kind) for name, s in (("cuda", 1), ("cupy", cupy_s))
+    )
+    one = evaluated(keys, *cells)
+    assert one.verdict(one.results[0], one.claim["published"][0]) == expected
+
+
+def test_a_backend_that_only_draws_level_has_not_crossed_over():
+    cells = [record("numpy", 1, n=n) for n in (10, 1000)]
+    cells += [record("cuda", 2, n=10), record("cuda", 0.999, n=1000)]
+    one = evaluated("crossover: [numpy, cuda], published: 900", *cells)
+    assert one.verdict(one.results[0], one.claim["published"][0]).word == UNTESTABLE

@@ -4,14 +4,14 @@ import csv
 import io
 
 import pytest
-from support.records import beside, doubted, loop, metered, record, svgs
+from support.records import beside, doubted, loop, metered, record
+from support.reports import page, svgs
 
 from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.analysis.groups import label
 from kernelwatt.analysis.tuning import tunings
 from kernelwatt.records.codec import decode, encode
-from kernelwatt.report.page import page
-from kernelwatt.report.sections import section
+from kernelwatt.report.sections import tuning as section
 
 
 def variant(tile):
@@ -44,7 +44,7 @@ def test_a_lucky_trial_and_an_unranked_cell_win_nothing():
     records = [*CELLS, doubted(kernel_s=0.1, **variant(2)), search("time", {4: 0.001, 8: 5})]
     [tuning] = tunings(records)
     assert label(tuning.winner.cell) == "numpy (tile=8)"
-    assert tuning.gain(tuning.winner)[0] == pytest.approx(2)
+    assert tuning.gain(tuning.winner).value == pytest.approx(2)
     assert "a better one may have been missed" in tuning.summary
     assert tuning.line_to_paste == "tunables: {numpy: {tile: 8, unroll: 1}}"
     rows = csv.DictReader(io.StringIO(cells_csv([*records, record("other")])))
@@ -79,7 +79,7 @@ def test_the_report_plots_the_variants_and_keeps_their_text():
     html = page("t", [decode(encode(own)) for own in records])
     assert odd not in html
     assert "tunables: {numpy: {tile: 4, unroll: 1}}" in html
-    assert all(text in svgs(html) for text in ("quick trial", "Pareto front", "&lt;b&gt;$x^2$"))
+    assert all(text in svgs(html) for text in ("quick trial", "Pareto front", odd))
 
 
 def test_the_report_says_how_many_comparisons_it_leaves_out(monkeypatch):

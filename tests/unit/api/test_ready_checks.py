@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.records import metered, record, text
+from support.records import metered, record
+from support.reports import text
 
 from kernelwatt import Estimate, MonteCarlo, Problem, agrees_with, close_to, exactly
 from kernelwatt.api import tolerances

@@ -122,3 +122,12 @@ def test_joining_other_computations_under_one_name_gets_a_warning(bench, tmp_pat
     frames = [bench({"a": lambda x: None}), bench({"b": lambda x: None}, lambda n: np.ones(n))]
     with pytest.warns(UserWarning, match="'bench' has cells with different inputs"):
         kw.report(frames, tmp_path)
+
+
+def test_a_report_takes_a_title_labels_and_a_baseline(cells, tmp_path):
+    page = kw.report(cells, tmp_path, title="Roots", labels={"numpy": "NumPy"}, baseline="numpy")
+    assert all(own in page.read_text() for own in (">Roots</h1>", "Speed-up over NumPy"))
+    for keys in ({"baseline": "nupmy"}, {"labels": {"nupmy": "NumPy"}}):
+        with pytest.raises(kw.BadInput, match="did you mean 'numpy'"):
+            kw.report(cells, tmp_path / "other", **keys)
+    assert not (tmp_path / "other").exists()

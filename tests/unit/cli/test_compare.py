@@ -5,7 +5,8 @@ import lzma
 
 import pytest
 from support.paths import DATA, RECORDED
-from support.records import CEILING, loop, metered, record, repeated, text
+from support.records import CEILING, loop, metered, record, repeated
+from support.reports import text
 from typer.testing import CliRunner
 
 from kernelwatt import shipped

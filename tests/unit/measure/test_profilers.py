@@ -12,6 +12,7 @@ from support.checkout import wait_until
 from support.paths import RECORDED
 from support.profiles import NVPROF_CSV, database
 from support.records import beside, record
+from support.reports import page
 
 from kernelwatt.analysis.cross_check import cross_checks
 from kernelwatt.api.errors import BadInput
@@ -23,7 +24,6 @@ from kernelwatt.planning import identity, jobs
 from kernelwatt.planning.cell import Cell
 from kernelwatt.records import codec
 from kernelwatt.records.kinds import PROFILE
-from kernelwatt.report.page import page
 from kernelwatt.runtimes import devices
 from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.shipped import PACKAGE

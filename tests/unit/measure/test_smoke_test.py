@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from support.records import record, text
+from support.records import record
+from support.reports import text
 
 from kernelwatt import Backend, Problem, Verdict, exactly
 from kernelwatt.analysis.cells_csv import cells_csv
@@ -179,8 +180,8 @@ def test_an_error_that_does_not_fall_with_n_is_wrong(home, reference, reason):
 )
 def test_a_suspicious_time_gets_a_warning(timing, warning):
     cell = record(kernel_s=2e-5, provenance={"sources": {"plugin:mine/a.py": "0"}})
-    plain = text([cell], plots=False)
+    plain = text([cell])
     cell["timing"] |= timing
     assert warning not in plain
-    assert warning in text([cell], plots=False)
+    assert warning in text([cell])
     assert warning in cells_csv([cell])

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.paths import DATA
 from support.records import doubted, record
+from support.reports import page
 
 from kernelwatt import shipped
 from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.api.errors import BadInput
 from kernelwatt.planning.provenance import publishable
 from kernelwatt.records import bundle, codec, store
-from kernelwatt.report.page import page
 
 LINE = codec.encode(record())
 

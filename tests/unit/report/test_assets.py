@@ -1,21 +1,15 @@
 """The page's plots and tables as files, its source listings, and its size."""
 
-import csv
-import io
 import json
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from markupsafe import escape
 from support.records import record
+from support.reports import page, report, rows, table
 
-from kernelwatt.analysis import units
 from kernelwatt.analysis.line_count import lines_of_code
 from kernelwatt.report import assets
-from kernelwatt.report.page import page
-from kernelwatt.report.tables.html_table import HtmlTable
+from kernelwatt.report import page as page_module
 
 SWEEP = [
     record(backend, k * n * 1e-6, n=n) for k, backend in enumerate("ab", 1) for n in (10, 2000)
@@ -27,33 +21,45 @@ def rendered(records, **keys):
     return page("t", records, files=files, **keys), files
 
 
-def rows(text):
-    return list(csv.reader(io.StringIO(text, newline="")))
+def width_mm(pdf):
+    return round(float(re.search(rb"/MediaBox \[ 0 0 (\S+)", pdf)[1]) * 25.4 / 72)
 
 
-def column(*texts):
-    cells = "".join(f"<tr><td>{escape(text)}</td><td>x</td></tr>" for text in texts)
-    return [row[0] for row in rows(HtmlTable.of(f"<tr><th>A</th><th>B</th></tr>{cells}").csv())]
-
-
-def test_every_plot_is_a_pdf_and_every_table_a_csv():
+def test_every_plot_links_its_pdf_and_its_data_and_every_table_its_csv_and_its_latex():
     html, files = rendered(SWEEP)
+    figures = re.findall(r'(?s)<figure class="(\w+)"(.*?)</figure>', html)
+    assert {kind for kind, _ in figures} == {"plot", "table"}
+    for kind, figure in figures:
+        suffixes = {path[-3:] for path in re.findall(r'href="generated/([^"]+)"', figure)}
+        assert suffixes == ({"pdf", "csv"} if kind == "plot" else {"csv", "tex"})
     linked = re.findall(r'href="generated/([^"]+)"', html)
-    pdfs, csvs = ([files[p] for p in linked if p.endswith(kind)] for kind in (".pdf", ".csv"))
-    assert len(pdfs) == html.count("<img ") > 0
-    assert all(pdf.startswith(b"%PDF") and b"/Type3" not in pdf for pdf in pdfs)
-    assert len(csvs) == html.count("<table") > 2
     assert len(set(linked)) == len(linked)
-    assert len(json.loads(files["figures/captions.json"])) == len(pdfs)
+    assert set(linked) <= files.keys()
+    assert {"cells.csv", "records.jsonl"} < set(re.findall(r'href="([^"]+)"', html))
+    pdfs = {name: files[name] for name in linked if name.endswith(".pdf")}
+    assert all(pdf.startswith(b"%PDF") and b"/Type3" not in pdf for pdf in pdfs.values())
+    assert all(b"/FontFile2" in pdf for pdf in pdfs.values())
+    assert {f"figures/{name}" for name in json.loads(files["figures/captions.json"])} == pdfs.keys()
+    widths = {name.rpartition("9329-")[2]: width_mm(pdf) for name, pdf in pdfs.items()}
+    assert widths == {"figures/overview.pdf": 85, "time.pdf": 170, "time-column.pdf": 85}
 
 
-def test_a_tables_file_has_plain_numbers_in_si_units():
-    [content] = (v for name, v in rendered(SWEEP)[1].items() if name.endswith("ranking-2000.csv"))
-    table = list(csv.DictReader(io.StringIO(content.decode())))
-    assert [(row["Backend"], float(row["Kernel (s)"])) for row in table] == [
-        ("a", 2e-3),
-        ("b", 4e-3),
-    ]
+def test_a_plots_data_and_its_points_have_the_rankings_values_and_intervals():
+    html, files = rendered(SWEEP)
+    files = {name: content.decode() for name, content in files.items() if name.endswith(".csv")}
+    first = table(files, "ranking-2000")[0]
+    point = table(files, "time", "figures")[1]
+    assert (point["Series"], point["x"], point["y quantity"]) == (
+        "a",
+        "2000",
+        "Time of one run (s)",
+    )
+    ends = first["Kernel, 95% low (s)"], first["Kernel, 95% high (s)"]
+    assert (point["y"], point["y low"], point["y high"]) == (first["Kernel (s)"], *ends)
+    said = (
+        "<title>a\nSize n: 2,000\nTime of one run: 2 ms (95% interval 1.978 ms to 2.022 ms)</title>"
+    )
+    assert said in html.replace("\xa0", " ")
 
 
 def test_a_files_name_does_not_depend_on_the_rest_of_the_study():
@@ -70,56 +76,35 @@ def test_drawing_in_several_processes_changes_nothing():
     assert rendered(cells, processes=2) == rendered(cells)
 
 
-def test_only_a_column_in_one_unit_becomes_numbers():
-    assert column(units.seconds(1.5e-6), units.MISSING, units.seconds(2)) == [
-        "A (s)",
-        "1.5e-06",
-        "",
-        "2",
-    ]
-    assert column("2^24", "1.6e7", "1,000") == ["A", "16777216", "16000000", "1000"]
-    assert column(units.seconds(1), "none") == ["A", "1 s", "none"]
-    assert column('=1+1,"</td>&amp;') == ["A", "'=1+1,\"</td>&amp;"]
-
-
-@given(st.floats(1e-12, 1e17), st.sampled_from(["s", "J", "B/s", "FLOP/s", ""]))
-def test_a_printed_quantity_reads_back(value, unit):
-    printed = " ".join(units.prefixed(value, unit).split())
-    assert units.read_back(printed) == (pytest.approx(value, rel=1e-3), unit)
-
-
-@given(st.integers(1, 2**62))
-def test_a_printed_size_reads_back_exactly(n):
-    assert units.read_back(units.size(n)) == (n, "")
-
-
-def test_a_page_that_runs_out_of_room_says_so(monkeypatch):
+def test_a_page_that_runs_out_of_room_says_so_and_still_saves_every_table(monkeypatch):
     cells = [cell | {"params": {"seed": seed}} for cell in SWEEP for seed in range(6)]
-    monkeypatch.setitem(assets.BUDGET_BYTES, "plots", 80_000)
-    monkeypatch.setitem(assets.BUDGET_BYTES, "sections", 110_000)
-    html, _ = rendered(cells)
-    assert "too many sections to draw" in html
-    assert "more of its problems" in html
-    monkeypatch.setattr(assets, "PAGE_BYTES", len(html.encode()) - 1)
+    everything = {name for name in report(cells)[1] if name.startswith(("tables", "latex"))}
+    monkeypatch.setattr(assets, "MAX_PLOTS", 2)
+    monkeypatch.setattr(page_module, "BLOCK_BYTES", 35_000)
     html, files = rendered(cells)
-    assert len(html.encode()) <= assets.PAGE_BYTES
-    assert "no room for this plot" in html
-    assert html.count("<img ") + 1 == sum(name.endswith(".pdf") for name in files)
+    assert "too many plots to draw" in html
+    assert "more of this view's parts" in html
+    assert everything <= files.keys()
+    assert set(re.findall(r'href="#([^"]+)"', html)) <= set(re.findall(r' id="([^"]+)"', html))
+    monkeypatch.setattr(page_module, "PAGE_BYTES", len(html.encode()) - 1)
+    html, _ = rendered(cells)
+    assert len(html.encode()) <= page_module.PAGE_BYTES
+    assert html.count("no room for this plot") == 1
 
 
-def test_the_parts_of_a_page_fit_in_it():
-    parts = (room for part, room in assets.BUDGET_BYTES.items() if part != "plots")
-    assert sum(parts) < assets.PAGE_BYTES - 1_000_000 < 9_000_000
+def test_the_page_stays_under_10_mb():
+    assert page_module.BLOCK_BYTES + 1_000_000 < page_module.PAGE_BYTES < 10_000_000
 
 
-def test_source_stands_beside_its_speed_as_text():
+def test_a_backends_name_links_to_its_source_which_stands_beside_its_speed():
     texts = {"rng/a.py": "x = '</pre>'\ny = 2\n", "rng/_helper.cuh": "int z;\n"}
-    html, files = rendered(
-        SWEEP, listings={"files_of": {"rng": {"a": list(texts)}}, "texts": texts}
+    html, files = report(SWEEP, listings={"files_of": {"rng": {"a": list(texts)}}, "texts": texts})
+    found = [list(row.values())[:3] for row in rows(files["tables/source-rng.csv"])]
+    assert found == [["a", "2", "3"], ["b", "", ""]]
+    [anchor] = set(re.findall(r'<a class="backend" href="#([^"]+)"><i[^>]*></i>a<', html))
+    assert re.search(
+        rf'id="{anchor}"[^>]*><summary>.*?rng/a.py.*?\n<pre>x = &#39;&lt;/pre&gt;', html
     )
-    table = rows(files["tables/source-rng.csv"].decode())
-    assert [row[:3] for row in table[1:]] == [["a", "2", "3"], ["b", "", ""]]
-    assert "&lt;/pre&gt;" in html
 
 
 def test_lines_of_code_leave_out_prose():
@@ -130,11 +115,11 @@ def test_lines_of_code_leave_out_prose():
 
 
 def test_no_name_makes_two_sections_share_a_file():
-    origins = ["кластер", "сервер", "a b", "a-b"]
-    _, files = rendered([record(), *(record(origin=origin) for origin in origins)])
-    assert sum(name.startswith("latex/rng") for name in files) == 5
+    names = ["кластер", "сервер", "a b", "a-b"]
+    _, files = report([record(workload=name) for name in names])
+    assert len([name for name in files if name.startswith("latex/")]) == 4 + len(names)
 
 
 def test_a_concatenated_bundle_may_hold_a_cell_that_later_failed():
     cells = [record(measured_at="2026-01-01"), record(status="failed", measured_at="2026-01-02")]
-    assert "1 failed" in rendered(cells)[0]
+    assert "1 failed" in report(cells)[0]

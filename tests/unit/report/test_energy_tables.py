@@ -1,20 +1,17 @@
 """Energy and power in the page, in LaTeX and in the CSV files."""
 
-import csv
-import io
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.records import loop, metered, record
+from support.reports import energy_tables, page, power_tables, report, rows
+from support.reports import text as shown
 
 from kernelwatt.analysis import units
 from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.analysis.energy_csv import energy_csv, power_csv
 from kernelwatt.records import codec
-from kernelwatt.report.page import page
-from kernelwatt.report.tables.energy import energy_tables, power_tables
-from kernelwatt.report.tables.latex import latex
+from kernelwatt.report.tables.as_latex import latex
 
 POLLING = {"name": "polling", "budget_s": 1200.0, "interval_s": 5.0}
 RECORDS = [
@@ -30,12 +27,12 @@ RECORDS = [
 ]
 
 
-def rows(text):
-    return list(csv.DictReader(io.StringIO(text, newline="")))
+def values(table):
+    return [[entry.value for entry in row.entries] for row in table.rows]
 
 
-def plain(table):
-    return [(name, [cell.replace("\xa0", " ") for cell in cells]) for name, cells in table.rows]
+def groups(table):
+    return list(dict.fromkeys(column.group for column in table.columns if column.group))
 
 
 def test_a_cells_row_has_its_own_kernels_energy():
@@ -45,30 +42,35 @@ def test_a_cells_row_has_its_own_kernels_energy():
 
 def test_energy_by_backend():
     ours, polled, theirs = energy_tables(RECORDS)
-    assert list(ours.groups) == ["Kernel alone", "Whole run"]
-    assert ours.groups["Whole run"] == ["Energy per number (nJ)", "Power (W)", "Utilisation (%)"]
-    assert plain(ours)[0] == ("b", ["0.5000 ± 0.0025", "600", "99", "2.000 ± 0.010", "300", "99"])
-    assert (plain(ours)[-1], ours.notes) == (("c", ["–"] * 6), ["c on Card: no meter."])
-    assert list(polled.groups) == ["Whole run", "Whole run, polled every 5 s for 1200 s"]
-    assert plain(polled) == [("a", ["3.000 ± 0.015", "200", "40", "4.000 ± 0.020", "210", "99"])]
-    assert "measured elsewhere: theirs" in theirs.caption
+    assert groups(ours) == ["Kernel alone", "Whole run"]
+    assert values(ours)[0] == ["b", 0.5, 600, 99, 2, 300, 99]
+    assert (values(ours)[-1], ours.warnings) == (["c", *[None] * 6], ["c on Card: no meter."])
+    assert groups(polled) == ["Whole run", "Whole run, polled every 5 s for 1200 s"]
+    assert values(polled) == [["a", pytest.approx(3), 200, 40, 4, 210, 99]]
+    assert "measured elsewhere: theirs" in theirs.title
+    first = rows(report(RECORDS)[1][f"tables/{ours.name}.csv"])[0]
+    energy = "Kernel alone: Energy per number"
+    assert (first[f"{energy} (nJ)"], first[f"{energy}, uncertainty (nJ)"]) == ("0.5", "0.0025")
     assert "0.5000\xa0±\xa00.0025" in page("t", RECORDS)
     assert r"b & 0.5000~$\pm$~0.0025 & 600 & 99 &" in latex([ours])
 
 
 def test_power_by_backend_and_gpu():
     [table] = power_tables(RECORDS)
-    assert table.groups["Whole run"] == ["Card", "Card (measured elsewhere: theirs)"]
-    assert plain(table)[0] == ("a", ["500", "90.0", "200", "80.0", "210", "–"])
+    assert [own.heading for own in table.columns[1:3]] == [
+        "Card",
+        "Card (measured elsewhere: theirs)",
+    ]
+    assert values(table)[0] == ["a", 500, 90, 200, 80, 210, None]
     first = rows(power_csv(RECORDS))[0]
     assert first["scope"] == "kernel"
     assert (first["power_w: Card"], first["power_w: Card (theirs)"]) == ("500", "90")
 
 
-def test_a_bundle_that_only_repeats_anothers_measurements_gets_no_column():
+def test_included_bundles_share_one_column_for_each_gpu():
     records = [metered("a", origin="part"), metered("a", origin="all"), metered("b", origin="all")]
     [table] = power_tables(records)
-    assert table.groups["Whole run"] == ["Card (measured elsewhere: all)"]
+    assert values(table) == [["a", 500, 200], ["b", 500, 200]]
 
 
 def test_a_tables_file_is_named_by_its_gpu_however_long_its_caption():
@@ -109,7 +111,7 @@ def test_a_warning_appears_wherever_its_value_does(loops, said):
 def test_a_modules_meter_is_named_once_in_a_table_and_in_every_row_of_the_csv():
     loops = {"total": loop(sampled_power_w=499.5, paused_s=0.1), "covers": "module"}
     records = [codec.decode(codec.encode(metered(name, loops=loops))) for name in "ab"]
-    [note] = next(energy_tables(records)).notes
+    [note] = energy_tables(records)[0].warnings
     assert note.startswith("Card has a meter that covers the whole module")
     columns = "covers", "sampled_power_w", "paused_s"
     found = [[row[c] for c in columns] for row in rows(energy_csv([*records, metered()]))]
@@ -133,7 +135,7 @@ def test_users_text_stays_text():
         r"={[}1{]}\_\&\%\#\$\textasciicircum{}\textasciitilde{}\{\textbackslash{}input\{x\}"
         r"\textless{}b\textgreater{}  z"
     )
-    assert latex(energy_tables(records)).count(escaped) == 4
+    assert latex(energy_tables(records)).count(escaped) >= 4
     assert "\\input" not in latex([*energy_tables(records), *power_tables(records)])
     assert "<b>\n" not in page("t", records)
     for write_csv in (energy_csv, power_csv):
@@ -159,8 +161,7 @@ def test_concatenated_bundles_keep_each_cell_with_its_own_energy():
         loops = {"kernel": loop(joules), "total": loop(joules)}
         records += [record(measured_at=f"{day}a"), metered(loops=loops, measured_at=f"{day}b")]
     assert [row["joules_per_unit"] for row in rows(cells_csv(records))] == ["1e-09", "5e-09"]
-    for tables in (energy_tables, power_tables):
-        assert [name for name, _ in next(tables(records)).rows] == ["numpy", "numpy #2"]
+    assert [row[:2] for row in values(energy_tables(records)[0])] == [["numpy", pytest.approx(5)]]
     assert len(rows(power_csv(records))) == 4
 
 
@@ -169,3 +170,18 @@ def test_an_uncertainty_is_never_rounded_away(value, share):
     shown, _, margin = units.uncertain(value, value * share).split("\xa0")
     assert float(shown) == pytest.approx(value, rel=1e-3)
     assert float(margin) >= value * share * (1 - 1e-9)
+
+
+@pytest.mark.parametrize("workload", ["rng", "slab"])
+def test_the_counterparts_of_the_transport_papers_tables_are_named(workload):
+    records = [record(workload=workload), metered(workload=workload)]
+    assert "Energy on Card, the counterpart of Table 2" in shown(records)
+    assert "Table 3 is in Askar et al." in latex(power_tables(records))
+    for other in ({"n": 5}, {"precision": "f64"}, {"provenance": {"shared_process": True}}):
+        assert "counterpart" not in shown([own | other for own in records])
+
+
+def test_no_caption_asks_a_question():
+    later = metered("b")
+    later["energy"]["idle_power_w"] = 150
+    assert "?" not in shown([metered("a"), later]) + latex(energy_tables([metered("a"), later]))

@@ -7,20 +7,20 @@ from contextlib import suppress
 
 import pytest
 from support.paths import DATA
-from support.records import doubted, loop, metered, record, text
+from support.records import loop, metered, record
+from support.reports import energy_tables, power_tables, report, text
+from support.reports import table as csv_table
 
 from kernelwatt.analysis import energy
 from kernelwatt.analysis.cells_csv import cells_csv
 from kernelwatt.analysis.claims.evaluation import evaluate
 from kernelwatt.analysis.energy_csv import energy_csv, power_csv
-from kernelwatt.analysis.groups import RecordsByCell
 from kernelwatt.analysis.measurements import Measurements
 from kernelwatt.analysis.time_to_error import time_to_error
 from kernelwatt.api.errors import BadInput
 from kernelwatt.cli.compare import compare_bundles
 from kernelwatt.config import study
 from kernelwatt.records import bundle
-from kernelwatt.report.tables.energy import energy_columns, energy_tables, power_tables
 
 CPU = {"device": "Host", "device_kind": "cpu"}
 PROGRAM = {"provenance": {"program": {"command": ["./heat"]}}}
@@ -87,29 +87,29 @@ def test_the_gpus_energy_and_the_hosts_never_share_a_column():
         ["500", "120.0", "60", "40.0", "package-0; package-0/dram", ""],
         ["500", "120.0", "", "", "", ""],
     ]
-    assert "Host" not in power_csv(records) + str(list(power_tables(records)))
-    found = energy_columns(records[:4:2], RecordsByCell(records, "sustained"))
-    assert found == {
-        "Energy per number": ["–", "1\xa0nJ"],
-        "Host energy per number": ["8\xa0nJ", "200\xa0pJ"],
+    assert "Host" not in power_csv(records) + str(
+        [c.heading for c in power_tables(records)[0].columns]
+    )
+    ranking = csv_table(report(records[:4])[1], "ranking-1000000000")
+    found = {
+        row["Device"]: (row["Energy per number (J)"], row["Host energy per number (J)"])
+        for row in ranking
     }
+    assert found == {"Host": ("", "8e-09"), "Card": ("1e-09", "2e-10")}
 
 
 def test_the_host_has_tables_of_its_own_and_its_own_headline():
     records = [*on_cpu(), *on_cpu("numba", 4e-9), *on_gpu()]
     of_cpu, of_gpu, of_its_host = energy_tables(records)
-    assert [t.caption[:6] for t in (of_cpu, of_gpu, of_its_host)] == ["Host e", "Energy", "Host e"]
+    assert [t.title[:6] for t in (of_cpu, of_gpu, of_its_host)] == ["Host e", "Energy", "Host e"]
     assert of_its_host.name != of_gpu.name
-    assert [cell.split("\xa0")[0] for cell in of_its_host.rows[0][1]] == [
-        "200.0",
-        "60.0",
-        "500.0",
-        "60.0",
-    ]
-    assert of_cpu.notes == ["This covers the RAPL zones package-0, package-0/dram."]
-    page = text(records, plots=False)
-    assert "numba 4 nJ 2.00× ahead of numpy on the host, per number" in page
-    assert "cupy 1 nJ no other was measured without the host, per number" in page
+    assert [own.value for own in of_its_host.rows[0].entries[1:]] == pytest.approx(
+        [200, 60, 500, 60]
+    )
+    assert of_cpu.warnings == ["This covers the RAPL zones package-0, package-0/dram."]
+    page = text(records)
+    assert "numba 4 nJ per number on the host" in page
+    assert "cupy 1 nJ per number Host:" in page
     assert "Host energy per number" in page
 
 
@@ -121,16 +121,10 @@ def test_a_programs_energy_is_shown_as_that_of_its_whole_process():
     [[timed], [plain]] = columns(cells_csv(records), "energy_reason")
     assert ("whole process" in timed, plain) == (True, "")
     [table] = energy_tables(records)
-    assert (list(table.groups), table.notes) == (["Whole process"], [])
-    page = text(records, plots=False)
-    assert "timed 4 nJ 2.00× ahead of plain per number of the whole process" in page
+    assert ({own.group for own in table.columns[1:]}, table.warnings) == ({"Whole process"}, [])
+    page = text(records)
+    assert "timed 4 nJ per number, whole process" in page
     assert "Energy per number, whole process" in page
-
-
-def test_the_first_table_says_not_ranked_only_of_an_energy_that_was_measured():
-    cells = [record("a"), doubted("b")]
-    assert "no other was ranked not measured" in text(cells, plots=False)
-    assert "no other was ranked not ranked" in text([*cells, metered("b")], plots=False)
 
 
 def test_other_work_on_the_host_earns_a_warning_but_its_idle_power_does_not():
@@ -146,19 +140,21 @@ def test_other_work_on_the_host_earns_a_warning_but_its_idle_power_does_not():
 def test_ranks_on_several_gpus_are_not_taken_for_other_processes(others, is_shared):
     summed = metered(ranks=4, loops={"total": loop(other_processes=others), "gpus": 2})
     assert any("another process" in warning for warning in energy.warnings(summed)) == is_shared
-    assert "sums over its 2 GPUs" in next(energy_tables([summed])).notes[-1]
+    assert "sums over its 2 GPUs" in energy_tables([summed])[0].warnings[-1]
 
 
 def test_energy_to_an_error_ranks_no_cpu_against_a_gpu():
     keys = "value", "standard_error", "target_error", "reference_standard_error", "reference_n"
     answer = dict.fromkeys(keys, 1)
     records = [*on_cpu(answer=answer), *on_gpu(answer=answer)]
-    energies = RecordsByCell(records, "sustained")
     joules = [
-        [c.joules for c in time_to_error(own, energies).costs]
+        {
+            c.cell["backend"]: c.energy and c.energy.measured.value
+            for c in time_to_error(own, Measurements(records)).costs
+        }
         for own in (records[::2], records[:1])
     ]
-    assert joules == [[None, pytest.approx(1)], [pytest.approx(8)]]
+    assert joules == [{"numpy": None, "cupy": pytest.approx(1)}, {"numpy": pytest.approx(8)}]
 
 
 def test_a_claim_must_name_the_hosts_energy_and_may_name_threads(tmp_path):

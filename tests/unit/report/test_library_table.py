@@ -2,7 +2,8 @@
 
 import pytest
 from support import needs
-from support.records import record, text
+from support.records import record
+from support.reports import text
 
 from kernelwatt.catalog.discovery import workloads
 from kernelwatt.runtimes.cuda import cccl

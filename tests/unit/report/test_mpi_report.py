@@ -1,16 +1,14 @@
 """MPI cells and unsynchronised times, in the analysis and on the page."""
 
-import re
-
 import pytest
-from support.records import CEILING, loop, metered, record, svgs, text
+from support.records import CEILING, loop, metered, record
+from support.reports import page, svgs, text
 
 from kernelwatt.analysis import energy
 from kernelwatt.analysis.ceilings import Ceilings
 from kernelwatt.analysis.measurements import Measurements
 from kernelwatt.analysis.mpi_vs_gpu import mpi_comparisons
 from kernelwatt.analysis.scaling import over_ranks
-from kernelwatt.report.page import page
 
 HARDWARE = {"hardware": {"compute_capability": "8.0", "multiprocessors": 100}}
 
@@ -46,7 +44,7 @@ def test_scaling_over_ranks_keeps_thread_counts_apart():
         "mpi (1 thread)": 2,
         "mpi (2 threads)": 1.25,
     }
-    assert "mpi (2 ranks, 2 threads)" in text(cells, plots=False)
+    assert "mpi (2 ranks, 2 threads)" in text(cells)
 
 
 def test_a_programs_ranks_scale_without_a_time_of_communication():
@@ -64,9 +62,9 @@ def test_a_programs_ranks_scale_without_a_time_of_communication():
     html = page("t", cells)
     assert "Parallel efficiency" in svgs(html)
     assert "Time communicating" not in svgs(html)
-    shown = text(cells, plots=False)
-    assert "mpi 64 2 4 s 2.00 100.0% – –" in shown
-    assert "Peak GPU memory mpi (2 ranks) cpu 4 s 8 s 5 MB –" in shown
+    shown = text(cells)
+    assert "mpi cpu 64 2 4 s 1 rank 2.00×" in shown
+    assert "Peak host memory mpi (2 ranks) cpu 4 s 8 s 5 MB" in shown
     assert "Phases at" not in html
 
 
@@ -124,6 +122,6 @@ def test_unsynchronised_times_stand_beside_the_true_ones():
     for cell in cells:
         cell["timing"]["unsynchronised_s"] = {"run": 0.009, "free": 5.191}
     html = page("t", cells)
-    assert re.search(r"5\.2\ss</td>.*9\sms</td><td[^>]*>5\.19\ss", html, re.DOTALL)
-    assert "Unsynchronised" in svgs(html)
+    assert "cuda 2,000 5.2 s 1.3 s 5.2 s 9 ms 5.19 s" in text(cells)
+    assert "cuda on Card, unsynchronised" in svgs(html)
     assert "Unsynchronised" not in page("t", [on_a_gpu(1, 100)])

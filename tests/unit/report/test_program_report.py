@@ -1,15 +1,17 @@
 """What the report makes of the records of programs and of `kw.bench`."""
 
 from support import records
+from support.reports import report, table, text
 
 from kernelwatt.analysis import uncertainty
-from kernelwatt.analysis.speed_ups import speed_ups
+from kernelwatt.analysis.measurements import Measurements
+from kernelwatt.analysis.speed_ups import over_baseline
 
 
 def test_the_report_says_which_cells_shared_a_process():
     shared = records.record("mine", workload="life", provenance={"shared_process": True})
-    assert "in their caller's process" in records.text([shared], plots=False)
-    mixed = records.text([shared, records.record()], plots=False)
+    assert "in their caller's process" in text([shared])
+    mixed = text([shared, records.record()])
     assert "in a fresh process, except those from kernelwatt.bench" in mixed
 
 
@@ -21,9 +23,12 @@ def test_speed_ups_compare_whole_processes_if_only_some_have_a_timer():
 
     omp = cell("omp", 1, 8, "program")
     for clock, speed_up in ("process", 0.5), ("program", 4):
-        rows = speed_ups([cell("serial", 4, 4, clock), omp]).rows
-        assert [row.over_one_core for row in rows] == [1, speed_up]
-    page = records.text([cell("serial", 4, 4, "process"), omp], plots=False)
+        cells = [cell("serial", 4, 4, clock), omp]
+        rows = table(report(cells)[1], "speed-ups")
+        assert [float(row["Over one core (serial)"]) for row in rows] == [1, speed_up]
+        _, own = over_baseline(cells, "serial", Measurements(cells))
+        assert own.of(own.time).value == speed_up
+    page = text([cell("serial", 4, 4, "process"), omp])
     assert "compares whole processes" in page
 
 

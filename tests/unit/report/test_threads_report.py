@@ -4,13 +4,13 @@ import csv
 import io
 
 import pytest
-from support.records import CEILING, doubted, record, repeated, svgs, text
+from support.records import CEILING, doubted, record, repeated
+from support.reports import page, svgs, text
 
 from kernelwatt.analysis.cell_names import title
 from kernelwatt.analysis.groups import label
 from kernelwatt.analysis.measurements import Measurements
 from kernelwatt.analysis.scaling import over_threads
-from kernelwatt.report.page import page
 
 CPU = {"device": "Xeon", "device_kind": "cpu"}
 
@@ -30,7 +30,7 @@ def test_a_label_has_the_threads_that_the_cell_was_given():
     assert label(with_threads(2, 1, "mpi", ranks=2)) == "mpi (2 ranks, 2 threads)"
     assert title(with_threads(4, 1), ()) == "rng omp (4 threads) f32 n=1e9"
     unset = record("numpy", 2, usage={"cpu_threads": 3}, **CPU)
-    shown = text([with_threads(4, 1), unset], plots=False)
+    shown = text([with_threads(4, 1), unset])
     assert "1 omp (4 threads) Xeon 1 s" in shown
     assert "2 numpy Xeon 3 threads 2 s" in shown
     assert "Strong scaling" not in shown
@@ -66,7 +66,7 @@ def test_without_a_ranked_single_thread_the_baseline_is_named_and_all_is_saved()
     html = page("t", cells, files=files)
     assert "a<b" not in html
     assert "from 2 threads" in svgs(html)
-    [name] = [name for name in files if name.endswith("-threads.csv")]
+    [name] = [name for name in files if name.endswith("-threads.csv") and "tables/" in name]
     last = list(csv.DictReader(io.StringIO(files[name].decode())))[-1]
     assert (last["Relative to"], last["Speed-up"], last["Efficiency"]) == ("2 threads", "3", "0.75")
     assert files[name.replace("tables/", "figures/").replace(".csv", ".pdf")].startswith(b"%PDF")
@@ -75,12 +75,12 @@ def test_without_a_ranked_single_thread_the_baseline_is_named_and_all_is_saved()
 
 def test_the_speed_ups_over_the_cpu_name_their_baselines():
     times = [("serial", 1, 8), ("serial", 4, 7), ("numba_cpu", 1, 9), ("numba_cpu", 4, 2)]
-    shown = text([with_threads(k, s, backend) for backend, k, s in times], plots=False)
+    shown = text([with_threads(k, s, backend) for backend, k, s in times])
     assert "Over one core (serial) Over numba_cpu (4 threads)" in shown
     assert "numba_cpu (4 threads) Xeon 2 ns 4.00× 1.00×" in shown
 
 
 def test_a_share_says_when_its_ceiling_had_more_cores():
     ceiling = record(**CEILING | CPU, provenance={"hardware": {"cores": 16}})
-    shown = text([ceiling, with_threads(1, 10), with_threads(16, 2)], plots=False)
+    shown = text([ceiling, with_threads(1, 10), with_threads(16, 2)])
     assert "measured on all 16 cores. With fewer threads, omp (1 thread) may be" in shown

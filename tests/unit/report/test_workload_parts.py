@@ -1,19 +1,17 @@
 """The parts of the report that workloads add with a report.py of their own."""
 
+import base64
 import re
 import subprocess
 import sys
 import textwrap
 
 import pytest
-from support.records import beside, record, svgs, text
+from support.records import beside, record
+from support.reports import page, report, svgs, table, text, view, words
 
-from kernelwatt import workloads
 from kernelwatt.measure.timing import measure
 from kernelwatt.records.codec import decode, encode
-from kernelwatt.report import templating
-from kernelwatt.report.page import page
-from kernelwatt.report.sections import workload_parts
 from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.shipped import PACKAGE
 from kernelwatt.workloads.dsmc.problem import Dsmc
@@ -32,15 +30,15 @@ def cell(n, reflected, backend="numpy"):
 
 def test_a_fraction_is_shown_with_its_distance_in_standard_errors():
     shown = text([cell(10**4, 0.194), cell(100, 0.25), cell(100, 0.2, "<b>")])
-    assert "Deterministic 0.200000 0.000000" in shown
-    assert "numpy Card 1e4 (-1.5 SE) 0.194000 0.000000" in shown
-    assert "&lt;b&gt; Card 100 (+0.0 SE) 0.200000" in shown
+    assert "Deterministic – – 0.2 1e-15" in shown
+    assert "numpy Card 1e4 0.194 0 -1.5" in shown
+    assert "&lt;b&gt; Card 100 0.2 0 0" in shown
     assert "deterministic answer" not in text([record(workload="scattering", answer={"mean": 0.5})])
 
 
 @pytest.mark.filterwarnings("error")
 def test_the_convergence_plot_needs_two_sizes_and_leaves_out_what_never_happens():
-    assert "<img" not in page("t", [cell(100, 0.25)])
+    assert "Reflected" not in svgs(page("t", [cell(100, 0.25)]))
     svg = svgs(page("t", [cell(100, 0.2), cell(10**4, 0.2)]))
     assert "Reflected" in svg
     assert "Absorbed" not in svg
@@ -55,7 +53,7 @@ def test_a_measured_gas_is_drawn_beside_theory():
     assert gas["curves"][0]["measured"][-1] == outcome["answer"]["temperature"]
     html = page("t", [gas])
     assert "Relaxation against theory" in html
-    assert "Vibrational temperature, K" in svgs(html)
+    assert "Vibrational temperature against time" in svgs(html)
     assert "Relaxation" not in text([dsmc("serial")])
 
 
@@ -70,81 +68,105 @@ def test_the_ladder_gives_each_rungs_gain_and_lane_efficiency():
     profiled = beside("profile", {"name": "ncu"}, profile, "cuda", n=10**6, workload="dsmc")
     small = [dsmc("cuda", n=10**6), profiled]
     shown = text([*cells, *small, dsmc("cuda", n=10**10)])
-    assert "The ladder on Card at n = 1e9" in shown
-    assert "cuda – 1.00× 80.0% 20.0% 1e6 cuda_coalesced 2.00× a gain 2.00× – – –" in shown
+    assert "The ladder of optimisations on Card at n = 1,000,000,000" in shown
+    assert "cuda – – 1.00× 80.0% 20.0% 1e6 cuda_coalesced 2.00× a gain 2.00× – – –" in shown
     assert "cuda_sorted 0.80× a loss 1.60× – – – cuda_metropolis 1.00× the same method" in shown
     molecules = [cell | {"params": {"gas": "nitrogen"}} for cell in cells]
     assert text(molecules * 2).count("1.00× a tie") == 1
-    assert "2.00× too few samples" in text([dsmc("cuda", 2, spread=0), dsmc("cuda_sorted")])
     assert "The ladder" not in text([dsmc("cuda"), dsmc("cuda_tuned")])
 
 
 def test_life_shows_the_picture_of_its_largest_cell():
     def with_picture(n):
-        picture = {"left": 0, "top": 0, "width": n, "height": n, "scale": 1, "png": f"png{n}"}
+        png = base64.b64encode(b"\x89PNG" + bytes([n])).decode()
+        picture = {"left": 0, "top": 0, "width": n, "height": n, "scale": 1, "png": png}
         return record(n=n, workload="life", picture=picture)
 
     html = page("t", [with_picture(20), with_picture(10), record(n=30, workload="life")])
-    assert re.findall(r"base64,(png\d+)", html) == ["png20"]
+    assert re.findall(r'base64,([^"]+)', html) == [with_picture(20)["picture"]["png"]]
 
 
 @pytest.fixture
-def plant(tmp_path, monkeypatch):
-    """Return a function that adds the workload `planted`, with these files, in a scratch folder."""
-    folder = tmp_path / "workloads" / "planted"
-    folder.mkdir(parents=True)
-    monkeypatch.setattr(workloads, "__path__", [*workloads.__path__, str(folder.parent)])
-    for module in (workload_parts, templating):
-        monkeypatch.setattr(module, "PACKAGE", tmp_path)
+def plugin(tmp_path):
+    """Return a function that writes a plugin's report.py, and gives the listings that name it."""
 
-    def write(files):
-        for name, content in {"__init__.py": "", "problem.py": "", **files}.items():
-            (folder / name).write_text(textwrap.dedent(content))
+    def write(code):
+        (tmp_path / "mine").mkdir()
+        (tmp_path / "mine" / "report.py").write_text(textwrap.dedent(code).lstrip())
+        info = {"description": "", "plugin": str(tmp_path / "mine"), "digest": ""}
+        return {"files_of": {}, "texts": {}, "workloads": {"mine": info}}
 
-    workload_parts._hook.cache_clear()
-    yield write
-    workload_parts._hook.cache_clear()
-    for name in ("kernelwatt.workloads.planted", "kernelwatt.workloads.planted.report"):
-        sys.modules.pop(name, None)
+    return write
 
 
-def test_a_new_workloads_report_file_adds_to_each_of_its_sections(plant):
-    code = """
-        def section(cells, context):
-            plot = context.plot(lambda figure: figure.suptitle("Planted plot"), height_in=1)
-            return {"labels": [context.label(cell) for cell in cells], "plot": plot}
-    """
-    template = """
-        <p>Planted: {{ own.labels | join(", ") }}</p>
-        {% filter plot(own.plot, section.name ~ "-own", "A title") %}{% endfilter %}
-    """
-    plant({"report.py": code, "report.html": template})
-    cells = [record("<b>", workload="planted"), record("c", workload="planted", precision="f64")]
-    files = {}
-    html = page("t", [*cells, record("d"), cells[0] | {"backend": "e"}], files=files)
-    assert re.findall("Planted: (.*)</p>", html) == ["&lt;b&gt;, e", "c"]
-    assert svgs(html).count("Planted plot") == 2
-    assert sum(name.endswith("-own.pdf") for name in files) == 2
+def mine(backend, *times, **fields):
+    return record(backend, *times, workload="mine", **fields)
 
 
-def test_a_new_workloads_appendix_gets_its_cells_and_a_link(plant):
-    code = """
-        from types import SimpleNamespace
+def test_a_plugin_adds_text_a_table_and_a_plot_to_each_of_its_sections(plugin):
+    listings = plugin("""
+        import numpy as np
 
-        def appendix(cells, context):
-            return SimpleNamespace(anchor="extra", title="Extra", count=len(cells))
-    """
-    plant({"report.py": code, "report.html": '<h2 id="extra">{{ own.count }} planted</h2>'})
-    cells = [record(workload="planted", status=status) for status in ("ok", "failed")]
-    html = page("t", [*cells, record()])
-    assert '<a href="#extra">Extra</a>' in html
-    assert '<h2 id="extra">2 planted</h2>' in html
+        def section(cells, report):
+            report.text(f"<i>{len(cells)} cells, tied: {report.tied(cells[0], cells[-1])}")
+            rows = [
+                {"Backend": c, "n": np.int64(c["n"]), "Delay": (np.float32(0.5), 0.25, 1), "X":
+                np.nan} for c in cells
+            ]
+            report.table("My delays", "Delays", rows, units={"Delay": "s"})
+            rows += [{"Backend": "theory", "n": n, "Delay": 0.4} for n in (5, 50)]
+            report.plot("delay", "Planted", rows, x="n", y="Delay", series="Backend", log=["n"])
+            for cell in cells:
+                cell["timing"]["kernel_s"] = 1e-9
+    """)
+    cells = [mine("<b>", n=5), mine("<b>", 2, n=50), mine("c", n=5, precision="f64"), record("d")]
+    html, files = report(cells, listings=listings)
+    assert re.findall(r"&lt;i&gt;(\d) cells, tied: (\w+)", html) == [("2", "False"), ("1", "True")]
+    row = table(files, "f32-1d9329-my-delays")[0]
+    assert list(row.values()) == ["<b>", "5", "0.5", "0.25", "1", ""]
+    assert "500 ms 250 ms to 1 s" in words(html)
+    assert "1 ns" not in words(html)  # it changed only its own copy
+    drawn = svgs(page("t", cells[:2], listings=listings))
+    assert all(own in drawn for own in ("Delay against n", "theory", "<b> n: 50 Delay: 0.5"))
+
+
+def test_a_zero_is_kept_in_a_logarithmic_plots_data_and_not_drawn(plugin):
+    listings = plugin("""
+        def section(cells, report):
+            rows = [{"B": cells[0], "n": n, "Error": e} for n, e in ((1, 0), (2, 1e-7))]
+            report.plot("error", "Errors", rows, x="n", y="Error", series="B", log=["Error"])
+    """)
+    html = page("t", [mine("a")], listings=listings)
+    assert (svgs(html).count("Error: "), "cannot be drawn on a logarithmic" in html) == (1, True)
+    assert len(table(report([mine("a")], listings=listings)[1], "error", "figures")) == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("1 / 0", "report.py:2: ZeroDivisionError"),
+        ("raise SystemExit(3)", "report.py:2: SystemExit"),
+        ("return (", "report.py:2: SyntaxError"),
+        ("report.table('a', 'A', {'x': [1]})", "report.py:2: each row must be a dictionary"),
+        ("report.plot('a', 'A', [{'n': 1}], x='n', y='m', series='n')", "unknown heading 'm'"),
+        ("report.plot('a', 'A', [{'n': 'one'}], x='n', y='n', series='n')", "'n' holds text"),
+        ("report.image('A', 'a.png')", "the bytes of a PNG file"),
+    ],
+)
+def test_a_mistake_in_a_plugins_section_is_named_and_costs_nothing_else(
+    plugin, tmp_path, body, cause
+):
+    html, _ = report([mine("a")], listings=plugin(f"def section(cells, report):\n    {body}\n"))
+    for anchor in ("overview", "workload-mine"):
+        assert cause in words(view(html, anchor))
+    assert "Ranking at" in html
+    assert str(tmp_path) not in html
 
 
 def test_every_report_file_loads_without_numba_or_a_gpu_library():
     names = sorted(path.parent.name for path in PACKAGE.glob("workloads/*/report.py"))
-    assert {"dsmc", "life", "scan", "scattering", "sort", "sort_by_key"} <= set(names)
+    assert {"dsmc", "life", "rng", "scan", "scattering", "sort", "sort_by_key"} <= set(names)
     imports = "".join(f"import kernelwatt.workloads.{name}.report; " for name in names)
     code = f"import sys; {imports}print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numba", "cupy", "pyopencl", "kernelwatt.report"} & set(loaded)
+    assert not {"numba", "cupy", "pyopencl", "matplotlib", "kernelwatt.report"} & set(loaded)

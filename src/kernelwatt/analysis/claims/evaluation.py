@@ -18,7 +18,8 @@ from kernelwatt.analysis.measurements import (
     combined_half_width,
     interval,
 )
-from kernelwatt.analysis.warnings import mixed_clocks, mixed_versions
+from kernelwatt.analysis.ranking import are_tied
+from kernelwatt.analysis.warnings import mixed_clocks, mixed_gpus, mixed_versions
 from kernelwatt.records.claim import Claim, Published
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
@@ -56,6 +57,7 @@ class ClaimResult(NamedTuple):
     def warnings(self) -> list[str]:
         found = [
             *mixed_versions(self.cells),
+            *mixed_gpus(self.cells),
             *mixed_clocks(self.cells),
             *(text for m in self.measurements for text in m.warnings),
         ]
@@ -81,23 +83,29 @@ class EvaluatedClaim(NamedTuple):
         A crossover that does not happen fails only if the measured sizes go well past the published
         one, and the operands are not tied at that end.
         """
+        kind = self.claim["kind"]
         if result.value is not None:
-            return verdicts.verdict(self.claim["kind"], result.value, result.interval, published)
+            is_tied = kind in ("ratio", "order") and _rests_on_a_tie(kind, result.measurements)
+            return verdicts.verdict(kind, result.value, result.interval, published, is_tied)
         first, second = result.series
         smallest, largest = result.sizes[0], result.sizes[-1]
+        if are_tied(first[largest], second[largest]):
+            return ClaimVerdict(
+                verdicts.UNTESTABLE, "the two are tied at the largest size measured"
+            )
         is_ahead = first[largest].value > second[largest].value
-        position = "is ahead at every size" if is_ahead else "is not ahead at the largest size"
+        position = "is ahead or tied at every size" if is_ahead else "is behind at the largest size"
         theirs, factor = published["value"], verdicts.CROSSOVER_FACTOR
-        end = smallest if is_ahead else largest
-        is_far_enough = end <= theirs / factor if is_ahead else end >= theirs * factor
+        is_far_enough = smallest <= theirs / factor if is_ahead else largest >= theirs * factor
         seen = f"the second {position} measured"
         if not is_far_enough:
             return ClaimVerdict(
                 verdicts.UNTESTABLE, f"{seen}, but the sizes do not reach far enough"
             )
-        if not first[end].differs_from(second[end]):
-            where = "at the least size" if is_ahead else "there"
-            return ClaimVerdict(verdicts.UNTESTABLE, f"{seen}, but {where} the two are tied")
+        if is_ahead and are_tied(first[smallest], second[smallest]):
+            return ClaimVerdict(
+                verdicts.UNTESTABLE, f"{seen}, but the two are tied at the smallest"
+            )
         return ClaimVerdict(verdicts.FAILS, seen)
 
 
@@ -140,6 +148,13 @@ def tally(evaluated: list[EvaluatedClaim]) -> Counter[str]:
         else verdicts.UNTESTABLE
         for one in evaluated
     )
+
+
+def _rests_on_a_tie(kind: str, values: list[MeasuredValue]) -> bool:
+    """Return whether two neighbours are tied. An order with a step that is lost fails anyway."""
+    decided = [(a, b) for a, b in pairwise(values) if not are_tied(a, b)]
+    is_lost = kind == "order" and any(a.value > b.value for a, b in decided)
+    return len(decided) < len(values) - 1 and not is_lost
 
 
 def _why_left_out(result: ClaimResult) -> str:
@@ -258,9 +273,11 @@ def _crossover(claim: Claim, series: list[Series]) -> ClaimResult | None:
         return ClaimResult(None, None, used)
     before, after = behind[-1], sizes[sizes.index(behind[-1]) + 1]
     crossing = before * (after / before) ** (lead[before] / (lead[before] - lead[after]))
-    significant = [n for n in sizes if first[n].differs_from(second[n])]
+    significant = [n for n in sizes if not are_tied(first[n], second[n])]
+    if not any(n >= after for n in significant):  # the second never wins
+        return ClaimResult(None, None, used)
     low = max((n for n in significant if lead[n] < 0), default=sizes[0])
-    high = min((n for n in significant if n >= after), default=sizes[-1])
+    high = min(n for n in significant if n >= after)
     return ClaimResult(crossing, (low, high), used)
 
 

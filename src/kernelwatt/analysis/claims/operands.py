@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from kernelwatt.analysis.groups import machine
+from kernelwatt.analysis.groups import origin_and_device
 from kernelwatt.analysis.measurements import (
     GPU_ENERGIES,
     HOST_ENERGIES,
@@ -29,12 +29,12 @@ known, and the series holds that unranked measurement.
 def candidate_series(operands: list[Operand], measurements: Measurements) -> Iterator[list[Series]]:
     """Yield one series for each operand, for every device on which all operands have one.
 
-    The operands come from one bundle, unless they name different GPU models.
+    The operands are all the study's own or all included, unless they name different GPU models.
     """
     found = [_measurements(operand, measurements) for operand in operands]
     words = [operand["device"].casefold() for operand in operands]
     names_models = len(set(words) - {"auto", "cpu", "gpu"}) > 1
-    pools = _by_machines(words, found) if names_models else _by_device(found)
+    pools = _by_machines(words, found) if names_models else _by_device(found, measurements)
     for pool in pools:
         if all(series := list(map(_series, operands, pool))):
             yield series
@@ -50,7 +50,7 @@ def why_missing(operands: list[Operand], measurements: Measurements) -> str:
             where = "" if operand["device"] == "auto" else f" on {operand['device']}"
             lacking = f"the {QUANTITIES[operand['of']][0]} of {', '.join(absent)}{where}"
             return f"it lacks {lacking}{_host_energy_hint(operand, absent, measurements)}"
-    return "its cells were not measured at enough common sizes, on one device and in one bundle"
+    return "its cells were not measured at enough common sizes on one machine"
 
 
 def _host_energy_hint(operand: Operand, absent: list[str], measurements: Measurements) -> str:
@@ -95,8 +95,11 @@ def _has_axes(operand: Mapping[str, Any], cell: Record) -> bool:
     return all(value in (operand.get(name) or [defaults[name]]) for name, value in axes.items())
 
 
-def _by_device(found: list[list[MeasuredValue]]) -> Iterator[list[list[MeasuredValue]]]:
-    """Yield the operands' measurements for each pairing of a GPU and a CPU in one bundle."""
+def _by_device(
+    found: list[list[MeasuredValue]], measurements: Measurements
+) -> Iterator[list[list[MeasuredValue]]]:
+    """Yield the operands' measurements for each GPU, and each CPU that shared a bundle with it."""
+    bundles = group_by(measurements.machines, lambda machine: machine[0]).values()
     for origin in sorted({m.cell.get("origin", "") for own in found for m in own}):
         there = [
             _prefer_gpus(m for m in own if m.cell.get("origin", "") == origin) for own in found
@@ -104,7 +107,8 @@ def _by_device(found: list[list[MeasuredValue]]) -> Iterator[list[list[MeasuredV
         cells = [measurement.cell for own in there for measurement in own]
         kinds = group_by(cells, lambda cell: cell["device_kind"] == "gpu").values()
         for devices in product(*(dict.fromkeys(cell["device"] for cell in own) for own in kinds)):
-            yield [[m for m in own if m.cell["device"] in devices] for own in there]
+            if any(set(devices) <= {device for _, device in own} for own in bundles):
+                yield [[m for m in own if m.cell["device"] in devices] for own in there]
 
 
 def _prefer_gpus(measurements: Iterable[MeasuredValue]) -> list[MeasuredValue]:
@@ -123,12 +127,12 @@ def _by_machines(
     """
     machines: dict[str, set[tuple[str, str]]] = {}
     for word, own in zip(words, found, strict=True):
-        machines.setdefault(word, set()).update(machine(measurement.cell) for measurement in own)
+        machines.setdefault(word, set()).update(origin_and_device(m.cell) for m in own)
     for chosen in product(*map(sorted, machines.values())):
         if len({device for _, device in chosen}) == len(chosen):
             of_word = dict(zip(machines, chosen, strict=True))
             yield [
-                [measurement for measurement in own if machine(measurement.cell) == of_word[word]]
+                [m for m in own if origin_and_device(m.cell) == of_word[word]]
                 for word, own in zip(words, found, strict=True)
             ]
 

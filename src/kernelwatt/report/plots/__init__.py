@@ -1,1 +1,1 @@
-"""The report's matplotlib plots."""
+"""A plot as data (`plot.py`), and the code that draws it with matplotlib."""

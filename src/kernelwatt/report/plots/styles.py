@@ -1,10 +1,8 @@
 """Give each backend one colour and marker, and each phase one colour, throughout the report."""
 
-import math
-import zlib
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
-
-from kernelwatt.records.schema import Record
 
 
 class Style(NamedTuple):
@@ -35,7 +33,7 @@ _KNOWN = {
     "pyopencl": Style("#AA4499", "P"),
     "boost_compute": Style("#777777", "X"),
     "mpi": Style("#000000", "h"),
-    "mpi_cuda": Style("#117733", "p"),
+    "mpi_cuda": Style("#882255", "p"),
 }
 _OF_PROGRAMS = {
     "omp": Style("#882255", "s"),
@@ -45,7 +43,11 @@ _OF_PROGRAMS = {
 """Usual names of a program's backends, which must differ from those of `serial` and `cuda`."""
 INK = "#566070"
 """The colour of lines that belong to no backend."""
-_OTHER_MARKERS = "Xph<>d"
+_COLOURS = (
+    *("#332288", "#CC6677", "#44AA99", "#999933", "#88CCEE", "#882255", "#117733", "#AA4499"),
+    *("#DDCC77", "#777777"),
+)
+_MARKERS = "Xph<>d"
 _DASHES = ("-", "--", "-.", ":", (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
 PHASES = {
     "allocate": "#332288",
@@ -56,25 +58,23 @@ PHASES = {
 }
 
 
-def style(backend: str) -> Style:
-    """Return a backend's style. One that is not listed gets a style derived from its name."""
-    backend = backend.partition(" ")[0]  # a label such as "mpi (4 ranks)" has its backend's style
-    code = zlib.crc32(backend.encode())
-    colours = [known.colour for known in _KNOWN.values()]
-    other = Style(colours[code % len(colours)], _OTHER_MARKERS[(code >> 8) % len(_OTHER_MARKERS)])
-    return (_KNOWN | _OF_PROGRAMS).get(backend, other)
+def styles(backends_by_workload: Iterable[list[str]]) -> dict[str, Style]:
+    """Return each backend's style.
+
+    One that is not listed here takes the colour that its workload's other backends use least.
+    """
+    found = _KNOWN | _OF_PROGRAMS
+    for backends in backends_by_workload:
+        used = Counter(found[name].colour for name in backends if name in found)
+        for index, name in enumerate(sorted(set(backends) - found.keys())):
+            found[name] = Style(min(_COLOURS, key=used.__getitem__), numbered(index).marker)
+            used[found[name].colour] += 1
+    return found
 
 
-def opacity(series: list[Record], cells: list[Record]) -> float:
-    """Return a line's opacity among these cells. It is paler with fewer ranks and threads."""
-
-    def workers(cell: Record) -> int:
-        return cell["ranks"] * cell.get("threads", 1)
-
-    if "mpi" not in series[0] and "threads" not in series[0]:
-        return 1.0
-    most = max(workers(cell) for cell in cells if cell["backend"] == series[0]["backend"])
-    return 0.2 + 0.8 * math.log(2 * workers(series[-1]), 2 * most)
+def numbered(index: int) -> Style:
+    """Return the index-th style, for lines that belong to no backend."""
+    return Style(_COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)])
 
 
 def dashes(index: int) -> Any:

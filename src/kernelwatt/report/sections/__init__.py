@@ -1,1 +1,1 @@
-"""The content of the page's sections, which the templates lay out."""
+"""The parts of a workload's view. Each module turns one `Section` into tables and plots."""

@@ -1,1 +1,1 @@
-"""The report's tables as HTML, CSV and LaTeX."""
+"""A table as data (`table.py`), and the code that writes it as HTML, CSV and LaTeX."""

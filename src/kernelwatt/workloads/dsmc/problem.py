@@ -10,7 +10,10 @@ from kernelwatt.workloads.dsmc._parameters import DsmcParameters
 
 @dataclass(frozen=True)
 class Dsmc(DsmcParameters):
-    """Move n particles of a rarefied gas, index them by cell, and collide pairs in each cell."""
+    """Move n particles of a rarefied gas, index them by cell, and collide pairs in each cell.
+
+    This is direct simulation Monte Carlo, and its work is counted in particle-steps.
+    """
 
     unit = "particle-step"
 

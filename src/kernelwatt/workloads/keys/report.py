@@ -4,11 +4,11 @@ It shows which libraries ran on each device, and which of those in `PAPER_LIBRAR
 """
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from kernelwatt.records.key import group_by
-from kernelwatt.records.report_context import ReportContext
 from kernelwatt.records.schema import FAULTS, Record
+from kernelwatt.records.section_writer import SectionWriter
 
 PAPER_LIBRARIES = {
     "CUB": "cub",
@@ -25,53 +25,49 @@ The paper is "A Performance Comparison of Sort and Scan Libraries for GPUs".
 """
 
 
-class Coverage(NamedTuple):
-    """The workloads that one backend ran, and those that it failed, on one device."""
-
-    ran: list[str]
-    faulty: list[str]
-    why_not: str
-    """The most common reason for a skip, if nothing ran."""
-
-
-class Libraries(NamedTuple):
-    """The content of report.html."""
-
-    machines: list[tuple[str, str]]
-    coverage: dict[str, dict[tuple[str, str], Coverage]]
-    tried: dict[str, bool | None]
-    """Whether each of the paper's libraries was measured, or None if it has no backend."""
-    thrusts: dict[str, list[str]]
-    """For each version of Thrust, the CUB algorithms that its headers call."""
-    anchor: str = "libraries"
-    title: str = "Libraries"
-
-
-def appendix(cells: list[Record], context: ReportContext) -> Libraries:
+def appendix(cells: list[Record], report: SectionWriter) -> None:
     """Summarise the cells of scan, sort and sort_by_key by backend and device."""
-    measured = [cell for cell in cells if cell["status"] == "ok"]
-    backends = {cell["backend"] for cell in measured}
-    coverage = {
-        backend: {key: _coverage(there) for key, there in group_by(own, context.machine).items()}
+    rows = [
+        {"Backend": backend, **{k: _coverage(there) for k, there in group_by(own, _place).items()}}
         for backend, own in group_by(cells, lambda cell: cell["backend"]).items()
-    }
+    ]
+    report.table("libraries", "The workloads that each library ran on each device", rows)
+    report.text(
+        "Each entry lists the workloads that ran there and passed their checks. A dash means that"
+        " the backend is not for that kind of device, or that the study did not put it there."
+    )
+    measured = [cell for cell in cells if cell["status"] == "ok"]
+    report.text(" ".join(_about_the_paper({cell["backend"] for cell in measured})))
     calls: dict[str, set[str]] = {}
     for provenance in (cell.get("provenance", {}) for cell in measured):
         if (version := provenance.get("versions", {}).get("thrust")) and "built_on" in provenance:
             calls.setdefault(version, set()).update(provenance["built_on"].split(", "))
-    return Libraries(
-        list(dict.fromkeys(map(context.machine, cells))),
-        coverage,
-        {
-            name: backend in backends if backend else None
-            for name, backend in PAPER_LIBRARIES.items()
-        },
-        {version: sorted(names) for version, names in calls.items()},
-    )
+    for version, names in calls.items():
+        report.text(
+            f"Thrust {version} is built on CUB: its headers call {' and '.join(sorted(names))}. So"
+            " the two are no longer independent implementations, as they were in the paper."
+        )
 
 
-def _coverage(cells: list[Record]) -> Coverage:
+def _place(cell: Record) -> str:
+    return cell["device"] + (f" (measured elsewhere: {cell['origin']})" if "origin" in cell else "")
+
+
+def _coverage(cells: list[Record]) -> str:
+    """Return the workloads that ran and those that failed, or else the usual reason for a skip."""
     ran = sorted({cell["workload"] for cell in cells if cell["status"] == "ok"})
     faulty = sorted({f"{c['workload']} {c['status']}" for c in cells if c["status"] in FAULTS})
     skips = Counter(cell["reason"] for cell in cells if cell["status"] == "skipped")
-    return Coverage(ran, faulty, skips.most_common(1)[0][0] if skips and not ran else "")
+    why_not = [reason for reason, _ in skips.most_common(0 if ran else 1)]
+    return ", ".join([*ran, *faulty, *why_not])
+
+
+def _about_the_paper(measured: set[str]) -> Iterator[str]:
+    def state(name: str) -> str:
+        if not (backend := PAPER_LIBRARIES[name]):
+            return "Could not be had from PyPI, conda-forge or Debian 12"
+        return "In this report" if backend in measured else "Not measured for it"
+
+    yield "“A Performance Comparison of Sort and Scan Libraries for GPUs” tried seven libraries."
+    for lead, names in group_by(PAPER_LIBRARIES, state).items():
+        yield f"{lead}: {', '.join(names)}."

@@ -35,7 +35,10 @@ class FinalGrid(NamedTuple):
 
 @dataclass(frozen=True)
 class Life(Problem):
-    """Evolve a cellular automaton on an n × n torus, from a random grid or a pattern file."""
+    """Evolve a cellular automaton on an n × n torus, from a random grid or a pattern file.
+
+    By default it is Conway's Game of Life, and its work is counted in cell updates.
+    """
 
     unit = "cell update"
     precisions = ("bit",)

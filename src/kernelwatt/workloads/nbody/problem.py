@@ -28,7 +28,10 @@ class FinalState(NamedTuple):
 
 @dataclass(frozen=True)
 class NBody(Problem):
-    """Move n bodies under each other's gravity, by kick-drift-kick leapfrog."""
+    """Move n bodies under each other's gravity, by kick-drift-kick leapfrog.
+
+    Every step computes all n × n interactions, so arithmetic limits its speed.
+    """
 
     unit = "interaction"
 

@@ -26,7 +26,10 @@ ANCHORS = 2**17
 
 @dataclass(frozen=True)
 class Rng(GeneratorChoice):
-    """Store n uniform random numbers in the device's memory."""
+    """Store n uniform random numbers in the device's memory.
+
+    It tests each stack's generator, and how close it comes to the memory's write bandwidth.
+    """
 
     unit = "number"
 

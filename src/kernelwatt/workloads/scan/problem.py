@@ -8,7 +8,10 @@ from kernelwatt.workloads.keys.key_problem import ChunkedArrays, KeyProblem
 
 @dataclass(frozen=True)
 class Scan(KeyProblem):
-    """Compute the exclusive prefix sums of n keys, modulo 2^32."""
+    """Compute the exclusive prefix sums of n keys, modulo 2^32.
+
+    It does almost no arithmetic, so the memory's bandwidth limits its speed.
+    """
 
     def check_values(self, result: ChunkedArrays) -> Verdict:
         """Check that the first sum is 0, and that each later one adds the previous key."""

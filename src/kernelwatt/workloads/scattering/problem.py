@@ -34,7 +34,10 @@ class Medium(NamedTuple):
 
 @dataclass(frozen=True)
 class Scattering(MonteCarlo):
-    """Follow n photons through a slab that scatters and absorbs them, until each has ended."""
+    """Follow n photons through a slab that scatters and absorbs them, until each has ended.
+
+    Photons need different numbers of steps, so a GPU's threads diverge.
+    """
 
     unit = "photon"
 

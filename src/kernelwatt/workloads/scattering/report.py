@@ -1,14 +1,14 @@
 """Scattering's part of the report: the Monte Carlo fractions beside the deterministic ones."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import numpy as np
-from matplotlib.figure import Figure
-
-from kernelwatt.records.report_context import ReportContext
+from kernelwatt.records.key import Axes, group_by
 from kernelwatt.records.schema import Record
+from kernelwatt.records.section_writer import SectionWriter
 
+CURVE_POINTS = 25
 _EXPECTED = "expected_"
 
 
@@ -17,6 +17,14 @@ class Fraction(NamedTuple):
 
     name: str
     expected: float
+
+    @property
+    def heading(self) -> str:
+        return self.name.capitalize()
+
+    @property
+    def error_heading(self) -> str:
+        return f"Error of {self.name}"
 
     def standard_error(self, n: float) -> float:
         return math.sqrt(self.expected * (1 - self.expected) / n)
@@ -38,25 +46,32 @@ class Fraction(NamedTuple):
         return (self.of(cell) - self.expected) / self.standard_error(cell["n"])
 
 
-class Convergence(NamedTuple):
-    """The content of report.html."""
-
-    fractions: list[Fraction]
-    series: list[list[Record]]
-    """Each backend's cells on each device, in order of size."""
-    plot: object | None
-
-
-def section(cells: list[Record], context: ReportContext) -> Convergence | None:
-    """Compare one setting's ok cells with the deterministic answer, if they recorded it."""
-    answered = [cell for cell in cells if _fractions(cell)]
-    if not answered:
-        return None
-    fractions, series = _fractions(answered[0]), list(context.series(answered).values())
-    sizes = {cell["n"] for cell in answered}
-    resolved = [fraction for fraction in fractions if fraction.is_resolved(max(sizes))]
-    plot = context.plot(lambda figure: _draw(figure, resolved, series, context), height_in=6)
-    return Convergence(fractions, series, plot if len(sizes) > 1 and resolved else None)
+def section(cells: list[Record], report: SectionWriter) -> None:
+    """Compare one setting's cells with the deterministic answer, if they recorded it."""
+    if not (answered := sorted(filter(_fractions, cells), key=lambda cell: cell["n"])):
+        return
+    fractions, smallest, largest = _fractions(answered[0]), answered[0]["n"], answered[-1]["n"]
+    resolved = [fraction for fraction in fractions if fraction.is_resolved(largest)]
+    if resolved and smallest < largest:
+        report.plot(
+            "error",
+            "Each fraction beside the deterministic answer, and the size of its error",
+            [*_theory(resolved, smallest, largest), *(_point(c, resolved) for c in answered)],
+            x="n",
+            y=[heading for own in resolved for heading in (own.heading, own.error_heading)],
+            series="Backend",
+            log=["n", *(fraction.error_heading for fraction in resolved)],
+        )
+        report.text(
+            "The band spans two standard errors on each side. Each point is one run, so about one"
+            " in twenty lies outside it. A fraction too near 0 or 1 to be resolved is not drawn."
+        )
+    series = group_by(answered, lambda cell: (cell["backend"], Axes.of(cell), cell["device"]))
+    rows = [_answers(own[-1], fractions) for own in series.values()]
+    expected = {fraction.heading: fraction.expected for fraction in fractions}
+    first = {"Backend": "Deterministic", "Device": None, "Largest n": None, **expected}
+    report.table("answers", "The fractions against the deterministic answer", [first, *rows])
+    report.text("SE is the standard error of a binomial fraction at that n.")
 
 
 def _fractions(cell: Record) -> list[Fraction]:
@@ -67,43 +82,28 @@ def _fractions(cell: Record) -> list[Fraction]:
     ]
 
 
-def _draw(
-    figure: Figure, fractions: list[Fraction], series: list[list[Record]], context: ReportContext
-) -> None:
-    """Draw a column for each fraction: its value against n, above the size of its error."""
-    sizes = sorted({cell["n"] for own in series for cell in own})
-    panels = figure.subplots(2, len(fractions), sharex=True, squeeze=False)
-    for fraction, (value, error) in zip(fractions, panels.T, strict=True):
-        _draw_theory(value, error, fraction, sizes)
-        context.size_axis(value, fraction.name.capitalize(), sizes, name="")
-        context.size_axis(error, "Size of its error", sizes)
-        for own in series:
-            _draw_cells(value, error, fraction, own, context)
-        context.ratio_axis(error)
-    named = {
-        name: handle
-        for axes in panels[:, 0]
-        for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(named.values(), named, loc="outside lower center", ncols=5, frameon=False)
+def _answers(cell: Record, fractions: list[Fraction]) -> dict[str, object]:
+    row: dict[str, object] = {"Backend": cell, "Device": cell["device"], "Largest n": cell["n"]}
+    for fraction in fractions:
+        deviation = fraction.deviation(cell)
+        row[fraction.heading] = fraction.of(cell)
+        row[f"{fraction.error_heading} in SE"] = deviation and round(deviation, 1)
+    return row
 
 
-def _draw_theory(value: Any, error: Any, fraction: Fraction, sizes: list[int]) -> None:
-    n = np.geomspace(float(sizes[0]), float(sizes[-1]))
-    spread = np.array([fraction.standard_error(size) for size in n])
-    band = np.clip([fraction.expected - 2 * spread, fraction.expected + 2 * spread], 0, 1)
-    value.axhline(fraction.expected, color="black", linewidth=1, label="deterministic")
-    value.fill_between(n, *band, color="#e4e4e4", label="± 2 standard errors")
-    error.plot(n, spread, color="black", linewidth=1, linestyle="--", label="1 standard error")
+def _point(cell: Record, fractions: list[Fraction]) -> dict[str, object]:
+    row: dict[str, object] = {"Backend": cell, "n": cell["n"]}
+    for fraction in fractions:
+        row[fraction.heading] = fraction.of(cell)
+        row[fraction.error_heading] = abs(fraction.of(cell) - fraction.expected) or None
+    return row
 
 
-def _draw_cells(
-    value: Any, error: Any, fraction: Fraction, cells: list[Record], context: ReportContext
-) -> None:
-    colour, marker = context.style(cells[0]["backend"])
-    look = {"color": colour, "marker": marker, "markersize": 5, "linestyle": "none"}
-    n = np.array([float(cell["n"]) for cell in cells])
-    values = np.array([fraction.of(cell) for cell in cells])
-    errors = abs(values - fraction.expected)
-    value.plot(n, values, label=context.label(cells[0]), **look)
-    error.plot(n[errors > 0], errors[errors > 0], **look)
+def _theory(fractions: list[Fraction], smallest: int, largest: int) -> Iterator[dict[str, object]]:
+    for k in range(CURVE_POINTS + 1):
+        n = round(smallest * (largest / smallest) ** (k / CURVE_POINTS))
+        for fraction in fractions:
+            value, error = fraction.expected, fraction.standard_error(n)
+            band = value, max(value - 2 * error, 0), min(value + 2 * error, 1)
+            yield {"Backend": "deterministic", "n": n, fraction.heading: band}
+            yield {"Backend": "one standard error", "n": n, fraction.error_heading: error}

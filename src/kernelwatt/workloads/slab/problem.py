@@ -35,7 +35,10 @@ class Moments(NamedTuple):
 
 @dataclass(frozen=True)
 class Slab(GeneratorChoice):
-    """Send n particles through absorbing layers; each draws a distance in every layer it enters."""
+    """Send n particles through absorbing layers; each draws a distance in every layer it enters.
+
+    This is Monte Carlo transport in one dimension, which counts the particles that get through.
+    """
 
     unit = "particle"
 

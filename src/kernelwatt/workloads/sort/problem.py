@@ -9,7 +9,10 @@ from kernelwatt.workloads.keys.key_problem import ChunkedArrays, KeyProblem
 
 @dataclass(frozen=True)
 class Sort(KeyProblem):
-    """Put n unsigned keys in ascending order."""
+    """Put n unsigned keys in ascending order.
+
+    Its speed depends on how the keys are distributed, which a parameter chooses.
+    """
 
     @cached_property
     def _checksums(self) -> list[int]:

@@ -9,9 +9,9 @@ from time import monotonic
 
 import psutil
 import pytest
-from support import records
 from support.paths import importing_from
 from support.program_jobs import COUNT, RIGHT, TIMER, command, job, measured
+from support.reports import text
 
 from kernelwatt.analysis import cells_csv, warnings
 from kernelwatt.execution import cell_process
@@ -220,7 +220,7 @@ def test_every_output_says_that_no_answer_was_checked_and_that_clocks_are_mixed(
     assert "The time of shell is a whole process" in second
     Console([]).summarise([whole, timed])
     assert "whole process" in capsys.readouterr().out
-    page = records.text([whole, timed], plots=False)
+    page = text([whole, timed])
     assert "No answer was checked for sums" in page
     assert "the time of shell is a whole process" in page
     assert "passed its check" not in page

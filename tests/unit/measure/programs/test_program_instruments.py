@@ -10,6 +10,7 @@ from support import processes, records
 from support.paths import importing_from
 from support.profiles import database
 from support.program_jobs import COUNT, RIGHT, TIMER, job, measured
+from support.reports import text
 
 from kernelwatt.execution import profiling
 from kernelwatt.measure import energy
@@ -103,8 +104,8 @@ def test_nsys_runs_the_program_itself_and_the_report_divides_its_run(tmp_path, m
     assert arguments.endswith(" ./program\n")
     assert "capture-range" not in arguments
     assert "LOG=" not in Path(made["profile"]["native_report"]).read_text()
-    assert "Start-up 400 ns Kernels 300 ns" in records.text([made], plots=False)
+    assert "Start-up 400 ns Kernels 300 ns" in text([made])
     cell = measured(job(tmp_path, RIGHT))
     cell["timing"]["total_s"] = 7e-7
-    page = records.text([cell, made], plots=False)
+    page = text([cell, made])
     assert "Start-up (estimated) 200 ns 28.6% 400 ns Kernels 300 ns 42.9% 300 ns" in page
