@@ -77,6 +77,6 @@ def test_a_study_builds_measures_and_catches_a_wrong_store_index(checkout):
     assert {ceiling["status"] for ceiling in checkout.bundle("ceiling")} == {"ok"}
     assert checkout.rows()[-1]["limit"] == "write bandwidth"
     tuned = checkout.bundle("cell")[-1]
-    assert tuned["usage"]["threads_per_block"] == 256
+    assert tuned["usage"]["threads_per_block"] == tuned["tunables"]["block"]
     assert {"driver", "nvcc"} <= set(tuned["provenance"]["versions"])
     assert tuned["conditions"][1]["sm_clock_mhz"] > 0
