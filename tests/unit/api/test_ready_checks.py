@@ -133,8 +133,8 @@ def test_the_report_ranks_by_the_time_and_the_joules_to_an_error():
     costly["energy"]["kernel"]["joules_per_unit"] = 5e-9
     shown = text([*cells, metered("quick"), costly]).partition("To a standard error of 0.001")[2]
     gpu = cells[0]["device"]
-    assert f"1 sure {gpu} 1.5 0.01 1e+11 300 s 1.00 500 J 2" in shown
-    assert f"2 quick {gpu} 1.5 0.02 4e+11 400 s 1.33 400 J 1" in shown
+    assert f"1 sure {gpu} 1.5 0.01 1e+11 300 s 1.00× 500 J 2" in shown
+    assert f"2 quick {gpu} 1.5 0.02 4e+11 400 s 1.33× 400 J 1" in shown
     assert "sure states a smaller standard error" in shown
     assert "quick states" not in shown
     assert "To a standard error" not in text([record(answer=answer("small"))])

@@ -112,7 +112,8 @@ def test_one_wrong_repeat_costs_a_cell_its_time(compare):
     code, found = compare([record()], flaky, "--json")
     assert (code, found["cells"], found["no_longer_ok"][0]["reason"]) == (1, [], "a race")
     assert "nothing to rank" in text(flaky)
-    assert "1 numpy Card 2 s 1.578 s to 2.534 s 3 1.00" in text(repeated([2 / 1.1, 2, 2.2]))
+    shown = text(repeated([2 / 1.1, 2, 2.2]))
+    assert "1 numpy 2 s 1.578 s to 2.534 s 3 in 3 repeats 1.00×" in shown
 
 
 def test_cells_match_only_if_they_are_the_same_problem(compare):

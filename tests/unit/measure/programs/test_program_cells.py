@@ -222,6 +222,6 @@ def test_every_output_says_that_no_answer_was_checked_and_that_clocks_are_mixed(
     assert "whole process" in capsys.readouterr().out
     page = text([whole, timed])
     assert "No answer was checked for sums" in page
-    assert "the time of shell is a whole process" in page
+    assert "sums: The time of shell is a whole process" in page
     assert "passed its check" not in page
     assert "poisoned" not in page
