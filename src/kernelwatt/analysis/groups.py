@@ -53,7 +53,7 @@ def label(record: Record, **axes: Any) -> str:
     Keyword arguments replace the record's own values of those axes.
     """
     values = Axes.of(record)._replace(**axes).non_default()
-    changed = json.loads(values.pop("tunables", "{}"))
+    changed = json.loads(values.pop("tunables")) if "tunables" in values else {}
     counts = [count_text(value, name) for name, value in values.items()]
     details = ", ".join([*counts, variant_text(changed)] if changed else counts)
     return f"{record['backend']} ({details})" if details else record["backend"]

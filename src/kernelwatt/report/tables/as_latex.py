@@ -19,6 +19,7 @@ PAGE_EM, CHARACTER_EM, GAP_EM = 53, 0.53, 1
 MAX_TEXT_EM, MIN_TEXT_EM, HEADING_CHARACTERS, MAX_CHARACTERS = 16, 7, 14, 400
 MAX_WARNINGS, MAX_WORD = 12, 28
 _MAY_BREAK = "\N{ZERO WIDTH SPACE}"
+_LONG_WORD = re.compile(rf"\S{{{MAX_WORD}}}(?=\S)")
 _INTERVALS = "± is half the 95% interval, which allows for the spread between processes."
 
 _ESCAPES = str.maketrans(
@@ -125,8 +126,8 @@ def _laid_out(column: Column, entries: list[Entry]) -> _LaidOut:
     )
     texts = [own if len(own) <= MAX_CHARACTERS else f"{own[:MAX_CHARACTERS]}..." for own in marked]
     natural_em = CHARACTER_EM * max(map(len, [*texts, *_wrapped(heading)]), default=0)
-    texts = [re.sub(rf"(\S{{{MAX_WORD}}})(?=\S)", rf"\1{_MAY_BREAK}", own) for own in texts]
-    words = [*re.split(f"[ {_MAY_BREAK}]", " ".join(texts)), *_wrapped(heading)]
+    texts = [_LONG_WORD.sub(lambda word: word[0] + _MAY_BREAK, own) for own in texts]
+    words = [*" ".join(texts).replace(_MAY_BREAK, " ").split(" "), *_wrapped(heading)]
     least_em = 1.2 * CHARACTER_EM * max(map(len, words))  # a word may have many wide letters
     return _LaidOut(column.group, heading, texts, bool(column.format), natural_em, least_em)
 
@@ -145,7 +146,7 @@ def _uncertain(entry: Entry, scale: float) -> str:
 def _narrow_enough(columns: list[_LaidOut], key: int) -> Iterator[list[_LaidOut]]:
     """Yield the columns in parts that fit the page. Each part has the column that names a row."""
     for max_em in range(MAX_TEXT_EM, MIN_TEXT_EM - 1, -1):
-        narrowed = [column._replace(limit_em=max_em) for column in columns]
+        narrowed = [c._replace(limit_em=max_em) if c.natural_em > max_em else c for c in columns]
         if sum(column.width_em for column in narrowed) <= PAGE_EM:
             yield narrowed
             return
@@ -171,11 +172,6 @@ def _short_enough(columns: list[_LaidOut], caption_lines: int) -> Iterator[range
 
 
 def _float(caption: str, columns: list[_LaidOut], rows: range, rules: tuple[str, ...]) -> str:
-    groups = []
-    for title, members in groupby(columns, lambda column: column.group):
-        own = list(members)
-        width = int(sum(column.width_em for column in own) / CHARACTER_EM) - 2
-        groups.append(rf"\multicolumn{{{len(own)}}}{{c}}{{{_stacked(title, width)}}}")
     kinds = (f"p{{{c.max_em}em}}" if c.is_wrapped else "lr"[c.is_number] for c in columns)
     starts = [r"\raggedright\let\\\tabularnewline " * column.is_wrapped for column in columns]
     body = (
@@ -188,7 +184,7 @@ def _float(caption: str, columns: list[_LaidOut], rows: range, rules: tuple[str,
         rf"\caption{{{text(caption)}}}",
         rf"\begin{{tabular}}{{{''.join(kinds)}}}",
         rules[0],
-        *([_row(groups)] if any(column.group for column in columns) else []),
+        *([_row(_group_headings(columns))] if any(column.group for column in columns) else []),
         _row(_stacked(column.heading) for column in columns),
         rules[1],
         *body,
@@ -197,6 +193,13 @@ def _float(caption: str, columns: list[_LaidOut], rows: range, rules: tuple[str,
         r"\end{table}",
     ]
     return "".join(f"{line}\n" for line in lines)
+
+
+def _group_headings(columns: list[_LaidOut]) -> Iterator[str]:
+    for title, members in groupby(columns, lambda column: column.group):
+        own = list(members)
+        width = int(sum(column.width_em for column in own) / CHARACTER_EM) - 2
+        yield rf"\multicolumn{{{len(own)}}}{{c}}{{{_stacked(title, width)}}}"
 
 
 def _row(cells: Iterable[str]) -> str:
@@ -208,6 +211,7 @@ def _wrapped(heading: str, width: int = HEADING_CHARACTERS) -> list[str]:
     return textwrap.wrap(heading, max(width, 1), break_long_words=False)
 
 
+@cache
 def _stacked(heading: str, width: int = HEADING_CHARACTERS) -> str:
     lines = list(map(text, _wrapped(heading, width)))
     return r"\shortstack{" + r"\\".join(lines) + "}" if len(lines) > 1 else "".join(lines)
