@@ -1,6 +1,7 @@
 """Variants and searches in whole runs, for a plugin and for a program."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -62,6 +63,8 @@ def tuned(home):
     home.env["LOG"] = str(home.root / "log")
     home.write("log", "")
     home.skip_page()
+    # These studies need no ceilings, so `clean` would list those that earlier tests share.
+    shutil.rmtree(home.root / "results", ignore_errors=True)
 
     def write(faults=(), top="", **keys):
         home.squares(f"ceilings: false\n{top}", **keys)
