@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from functools import cached_property
 from typing import NamedTuple
 
 from kernelwatt.analysis import energy, repeats, uncertainty
@@ -58,6 +59,12 @@ def energies_of(cell: Record) -> tuple[str, str]:
     return HOST_ENERGIES if cell["device_kind"] == "cpu" else GPU_ENERGIES
 
 
+def main_energy_of(cell: Record) -> str:
+    """Return the quantity for a cell's energy: its kernel's or, for a program, its whole run's."""
+    kernel, total = energies_of(cell)
+    return total if energy.is_of_program(cell) else kernel
+
+
 def quotient(above: MeasuredValue, below: MeasuredValue) -> MeasuredValue:
     """Return the ratio of two values as a value of the second's cell. A value over itself is 1."""
     if above == below:
@@ -93,7 +100,7 @@ class Measurements:
         # Merging can pair an energy with another bundle's cell, which may be in doubt too.
         self.records = without_doubted_energies(merged(screened(records)))
         self.energies = RecordsByCell(self.records, DEFAULT_ENERGY_PROTOCOL)
-        self._unscreened_energies = RecordsByCell(merged(records), DEFAULT_ENERGY_PROTOCOL)
+        self._unscreened = records
         self._known: dict[tuple[int, str], tuple[Record, MeasuredValue | None]] = {}
         groups = group_by(CELL.select(self.records), repeats.pooling_key)
         self._repeats = {key: repeats.trusted(own) for key, own in groups.items()}
@@ -103,7 +110,8 @@ class Measurements:
     def read(self, cell: Record, quantity: str) -> MeasuredValue | None:
         """Return one of `records.claim.QUANTITIES` for a cell, or None if it was not measured."""
         if (key := (id(cell), quantity)) not in self._known:
-            self._known[key] = cell, self._measured(cell, quantity)  # the cell keeps its id taken
+            # The cell is stored too, so that no later object can get its id.
+            self._known[key] = cell, self._measured(cell, quantity)
         return self._known[key][1]
 
     def kernel(self, cell: Record) -> MeasuredValue:
@@ -179,6 +187,10 @@ class Measurements:
 
     def _repeats_of(self, cell: Record) -> list[Record]:
         return self._repeats.get(repeats.pooling_key(cell)) or [cell]
+
+    @cached_property
+    def _unscreened_energies(self) -> RecordsByCell:
+        return RecordsByCell(merged(self._unscreened), DEFAULT_ENERGY_PROTOCOL)
 
     def _energy_of(self, cell: Record) -> Record | None:
         """Return the cell's energy record. An unranked cell's is as much in doubt as its time."""

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from kernelwatt.analysis.energy import is_of_program
 from kernelwatt.analysis.groups import bundle_of
-from kernelwatt.analysis.measurements import MeasuredValue, Measurements, energies_of, quotient
+from kernelwatt.analysis.measurements import MeasuredValue, Measurements, main_energy_of, quotient
 from kernelwatt.analysis.ranking import are_tied
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.analysis.warnings import mixed_clocks
@@ -42,8 +41,7 @@ class SpeedUp(NamedTuple):
         """The energy that can be compared. A GPU's leaves out its host's, so a CPU's cannot."""
         if self.cell["device_kind"] != self.baseline["device_kind"]:
             return None
-        kernel, total = energies_of(self.cell)
-        return total if is_of_program(self.cell) else kernel
+        return main_energy_of(self.cell)
 
 
 class CpuBaselines(NamedTuple):

@@ -3,9 +3,8 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from kernelwatt.analysis.energy import is_of_program
 from kernelwatt.analysis.groups import date
-from kernelwatt.analysis.measurements import MeasuredValue, Measurements, energies_of
+from kernelwatt.analysis.measurements import MeasuredValue, Measurements, main_energy_of
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records import changes
 from kernelwatt.records.key import CellKey, group_by
@@ -57,8 +56,7 @@ def timelines(runs: Iterable[tuple[int, Measurements]]) -> list[list[Observation
 def _observation(run: int, cell: Record, measurements: Measurements) -> Observation:
     if not is_ranked(cell):
         return Observation(run, cell, None, None)
-    kernel, total = energies_of(cell)
-    energy = measurements.read(cell, total if is_of_program(cell) else kernel)
+    energy = measurements.read(cell, main_energy_of(cell))
     return Observation(run, cell, measurements.kernel(cell), energy)
 
 

@@ -71,6 +71,11 @@ def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def shortened(text: str, length: int) -> str:
+    """Return the text, cut off with "…" if it has more characters than `length`."""
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
 def with_origin(origin: str, name: str) -> str:
     """Return the name, followed by its bundle if it was measured elsewhere."""
     if origin == SEVERAL_BUNDLES:

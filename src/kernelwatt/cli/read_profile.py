@@ -45,4 +45,4 @@ def _table(title: str, entries: list[Entry]) -> str:
 
 def _display_name(name: str) -> str:
     name = printable(name)
-    return name if len(name) <= MAX_NAME_WIDTH else name[: MAX_NAME_WIDTH - 1] + "…"
+    return units.shortened(name, MAX_NAME_WIDTH)

@@ -71,6 +71,12 @@ def cautions(texts: Iterable[str]) -> Markup:
     return Markup().join(found)
 
 
+def definitions(pairs: Iterable[tuple[str, str]]) -> Markup:
+    """Return a list of terms, each with its description."""
+    rows = (Markup("<dt>{}</dt><dd>{}</dd>").format(*pair) for pair in pairs)
+    return Markup("<dl>{}</dl>").format(Markup().join(rows))
+
+
 def link(anchor: str, text: str) -> Markup:
     """Return a link to another place on the page."""
     return Markup('<a href="#{}">{}</a>').format(anchor, text)

@@ -17,7 +17,7 @@ from kernelwatt.report.tables import as_latex
 OF_CLAIMS = ("kwclaim", "kwlow", "kwhigh", "kwpublished", "kwverdict", "kwverdicttext", "kwwhere")
 OF_SPEED_UPS = ("kwspeedup", "kwspeeduplow", "kwspeeduphigh", "kwspeedupwhere")
 _KWVERDICT = {verdicts.OTHER_MAGNITUDE: "same direction but another size"}
-r"""\kwverdict has other words than the report, which a manuscript may compare it with."""
+r"""A manuscript may test the text of \kwverdict, so that text must not follow the report's."""
 _PREAMBLE = r"""% \input this in the preamble. \kwclaim{NAME} is a claim's value,
 % \kwlow and \kwhigh the ends of its 95% interval, \kwpublished the first published value,
 % \kwverdicttext the verdict on that, and \kwwhere the device and the sizes.

@@ -27,6 +27,11 @@ def joined(*parts: object) -> str:
     return "-".join(filter(None, (slug(str(part)) for part in parts)))[:160].rstrip("-") or "x"
 
 
+def of_rate(unit: str) -> str:
+    """Return the heading of a rate, such as "Particles a second" for the unit "particle"."""
+    return f"{unit.capitalize()}s a second"
+
+
 def of_protocol(protocol: str) -> str:
     """Return words for a protocol, such as "batch protocol". The default one needs none."""
     return "" if protocol == DEFAULT_PROTOCOL else _PROTOCOLS.get(protocol, f"{protocol} protocol")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from kernelwatt.analysis import units
@@ -13,7 +14,7 @@ from kernelwatt.analysis.groups import (
     label,
     setting,
 )
-from kernelwatt.analysis.headlines import headlines
+from kernelwatt.analysis.headlines import Headline, headlines
 from kernelwatt.analysis.measurements import MeasuredValue, Measurements
 from kernelwatt.records.key import group_by
 from kernelwatt.records.listing import Listings
@@ -37,7 +38,6 @@ class Results:
         self.unmerged = records
         self.measurements = Measurements(records)
         self.records, self.timed = self.measurements.records, self.measurements.timed
-        self.headlines = headlines(self.measurements)
         self.ncu = RecordsByCell(self.records, "ncu")
         self.listings = listings or Listings(files_of={}, texts={})
         self.baseline, self._labels = baseline, labels or {}
@@ -47,6 +47,11 @@ class Results:
         """A sentence about each mistake in a plugin's report.py."""
         self._anchors: dict[tuple[object, ...], str] = {}
         self._uses: Counter[str] = Counter()
+
+    @cached_property
+    def headlines(self) -> list[Headline]:
+        """The rows of the overview."""
+        return headlines(self.measurements)
 
     def anchor(self, *parts: object) -> str:
         """Return an anchor that is made of these parts, and that differs from all the others."""
@@ -64,7 +69,11 @@ class Results:
         return self.anchor("source", workload, file.removeprefix(PLUGIN_PREFIX))
 
     def name(self, cell: Record, text: str = "") -> str:
-        """Return `groups.label(cell)`, or a like `text`, with the study's label for the backend."""
+        """Return the cell's name with the study's label for its backend, as in "MPI (4 ranks)".
+
+        If `text` is given, it is used in place of `groups.label(cell)`. It must start with the
+        backend's name.
+        """
         backend = cell["backend"]
         return self._labels.get(backend, backend) + (text or label(cell)).removeprefix(backend)
 

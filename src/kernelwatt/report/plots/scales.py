@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from matplotlib.ticker import MaxNLocator
 
+from kernelwatt.analysis import units
 from kernelwatt.report import formats
 from kernelwatt.report.plots.plot import Axis, Line
 from kernelwatt.text import printable
@@ -40,8 +41,7 @@ class Scale(NamedTuple):
 
 def shortened(text: str, length: int) -> str:
     """Return the text on one line, cut off at this length."""
-    own = printable(text)
-    return own if len(own) <= length else f"{own[: length - 1]}…"
+    return units.shortened(printable(text), length)
 
 
 def x_scale(axis: Axis, lines: Iterable[Line], is_sideways: bool) -> Scale:

@@ -72,9 +72,7 @@ def _parameters(shared: Setting, device: str, cells: list[Record], results: Resu
         Column("Parameters", parameters, is_main=True),
         Column("Fastest kernel", winners),
         Column("Kernel", lambda own: entry(own.best), formats.SECONDS, CONFIDENCE, is_main=True),
-        Column(
-            f"{cells[0]['unit'].capitalize()}s a second", lambda r: rate(r.best.cell), formats.RATE
-        ),
+        Column(names.of_rate(cells[0]["unit"]), lambda r: rate(r.best.cell), formats.RATE),
         Column("Backends", lambda ranking: len(ranking.places), formats.COUNT),
     ]
     name = f"{names.of_setting(shared)}-{names.joined('parameters', device)}"

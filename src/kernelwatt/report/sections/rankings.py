@@ -14,13 +14,13 @@ from kernelwatt.analysis.ranking import Place, Ranking, rank_cells, sizes_to_ran
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
-from kernelwatt.report import formats
+from kernelwatt.report import formats, names
 from kernelwatt.report.content import Block, Item, aside, paragraph
 from kernelwatt.report.results import Results, cell_table, entry
 from kernelwatt.report.sections.section import Section
 from kernelwatt.report.tables.table import CONFIDENCE, ONLY_CSV, Column, Entry, Table, table_of
 
-FAR = 1.25
+WIDE_TIE_RATIO = 1.25
 """A winner that takes this many times as long as the fastest gets a note."""
 _PREPARES = Column("Prepares", lambda place: place.cell.get("prepares", ""))
 
@@ -128,7 +128,7 @@ def _by_kernel_time(section: Section, ranking: Ranking, device: str) -> Table:
         *[_PREPARES] * _has_preparation(ranking),
         Column("Samples", lambda place: _samples(place.cell), formats.COUNT),
         _slowdown(ranking),
-        Column(f"{section.unit.capitalize()}s a second", lambda p: rate(p.cell), formats.RATE),
+        Column(names.of_rate(section.unit), lambda p: rate(p.cell), formats.RATE),
         Column("Share of its limit", lambda p: share_entry(shares[id(p.cell)]), formats.PERCENT),
         *_energy_columns(section, ranking.cells),
         Column("Total", lambda place: place.cell["timing"]["total_s"], formats.ROUGH_SECONDS),
@@ -198,7 +198,11 @@ def _threads(cell: Record) -> str:
 def _notes(ranking: Ranking, shares: dict[int, LimitShare]) -> Iterator[str]:
     if any(place.is_tied for place in ranking.places):
         yield "Backends that share a rank, marked =, are tied."
-    if far := [label(own.cell) for own in ranking.winners if own.value > FAR * ranking.best.value]:
+    if far := [
+        label(own.cell)
+        for own in ranking.winners
+        if own.value > WIDE_TIE_RATIO * ranking.best.value
+    ]:
         yield (
             f"The tie with {units.listed(far)} only means that the intervals are too wide to tell."
             " More repeats would narrow them."
@@ -229,7 +233,7 @@ def _for_a_paper(section: Section, ranking: Ranking) -> Table:
         *[Column("Device", lambda cell: cell["device"])] * (len(devices) > 1),
         measured("Kernel", "kernel_s", formats.SECONDS),
         measured("Total", "total_s", formats.SECONDS),
-        measured(f"{section.unit.capitalize()}s a second", "rate", formats.RATE),
+        measured(names.of_rate(section.unit), "rate", formats.RATE),
     ]
     if _has_preparation(ranking):
         places = {id(p.cell): p for p in rank_cells(cells, "total_s", section.measurements).places}

@@ -8,7 +8,7 @@ from kernelwatt.analysis.groups import bundle_of, label
 from kernelwatt.analysis.sweeps import Shares, SharpDrop, Sweep, SweepRange, sweep
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records.schema import Record
-from kernelwatt.report import formats
+from kernelwatt.report import formats, names
 from kernelwatt.report.content import Block, aside, cautions
 from kernelwatt.report.plots.plot import N_AXIS, Axis, Panel, Plot, Point
 from kernelwatt.report.results import point
@@ -128,7 +128,7 @@ def _throughput_plot(section: Section, found: Sweep, device: str) -> Plot:
         return Point(cell["n"], shares[id(cell)], bundle=bundle_of(cell))
 
     series = {(name, device): cells for name, cells in found.series.items()}
-    rates = Axis(f"{section.unit.capitalize()}s a second", formats.RATE)
+    rates = Axis(names.of_rate(section.unit), formats.RATE)
     of_best = Axis("Share of the best", formats.PERCENT, is_log=False, spans=(0, 1))
     panels = [
         Panel("Throughput of the kernel", N_AXIS, rates, section.results.lines(series, throughput)),

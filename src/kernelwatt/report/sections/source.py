@@ -91,7 +91,7 @@ def _table(cells: list[Record], lines: dict[str, dict[str, int]], results: Resul
             lambda c: sum(lines.get(c["backend"], {}).values()) or None,
             formats.COUNT,
         ),
-        Column(f"{cells[0]['unit'].capitalize()}s a second", speed, formats.si("")),
+        Column(names.of_rate(cells[0]["unit"]), speed, formats.si("")),
         Column("× fastest there", lambda cell: slowdowns.get(id(cell)), formats.RATIO),
         Column("Device", lambda cell: cell["device"]),
         Column("n", lambda cell: cell["n"], formats.SIZE),

@@ -13,7 +13,7 @@ from kernelwatt.analysis.groups import bundle_of
 from kernelwatt.records.claim import QUANTITIES, Claim, Published
 from kernelwatt.records.key import group_by
 from kernelwatt.report import claim_text, formats, names
-from kernelwatt.report.content import Block, Item, View, aside, paragraph
+from kernelwatt.report.content import Block, Item, View, aside, definitions, paragraph
 from kernelwatt.report.plots.plot import N_AXIS, Axis, Line, Panel, Plot, Point
 from kernelwatt.report.plots.styles import INK, dashes, numbered
 from kernelwatt.report.results import Results, point
@@ -74,13 +74,10 @@ class _Row(NamedTuple):
 
 def view(evaluated: list[EvaluatedClaim], results: Results) -> View:
     """Return the view, with a pane for each publication."""
-    definitions = Markup().join(
-        Markup("<dt>{}</dt><dd>{}</dd>").format(_styled(word), text)
-        for word, text in _DEFINITIONS.items()
-    )
+    meanings = definitions((_styled(word), text) for word, text in _DEFINITIONS.items())
     intro: list[Item] = [
         paragraph(_counts(evaluated)),
-        Block("What the verdicts mean", [Markup("<dl>{}</dl>").format(definitions), aside(_SCOPE)]),
+        Block("What the verdicts mean", [meanings, aside(_SCOPE)]),
     ]
     blocks = []
     for (source, own), table in zip(_by_source(evaluated).items(), tables(evaluated), strict=True):

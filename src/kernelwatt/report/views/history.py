@@ -23,7 +23,7 @@ from kernelwatt.report.tables.table import CONFIDENCE, Column, Entry, Table, tab
 MAX_RUNS, MAX_BYTES = 30, 60_000_000
 """The view reads only the latest runs, as far as they are within both limits."""
 _NO_CHANGE = "nothing that is recorded"
-_GATE = (
+_RATIO_NOTE = (
     "A ratio is to the cell's last ranked time. It is tied by the same rule as two backends are."
     " Runs on different days can differ by more than that, so use kernelwatt compare to test for a"
     " regression."
@@ -166,7 +166,7 @@ def _table(name: str, steps: list[Observation], results: Results) -> Table:
     ]
     ordered = sorted(steps, key=lambda step: -step.run)
     return table_of(name, "Each measurement, from the latest", ordered, columns)._replace(
-        notes=[_GATE]
+        notes=[_RATIO_NOTE]
     )
 
 

@@ -13,7 +13,7 @@ from kernelwatt.records.key import group_by
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record
 from kernelwatt.report import formats
-from kernelwatt.report.content import Block, View, paragraph
+from kernelwatt.report.content import Block, View, definitions, paragraph
 from kernelwatt.report.results import Results, cell_table, problem_column
 from kernelwatt.report.tables.table import Column, Table
 
@@ -82,11 +82,7 @@ def _machines(records: list[Record]) -> Iterator[Block]:
         facts: dict[str, set[str]] = {}
         for name, value in (fact for record in own for fact in _facts(record).items() if fact[1]):
             facts.setdefault(name, set()).add(str(value))
-        rows = (
-            Markup("<dt>{}</dt><dd>{}</dd>").format(k, "; ".join(sorted(v)))
-            for k, v in facts.items()
-        )
-        items = [Markup("<dl>{}</dl>").format(Markup().join(rows))]
+        items = [definitions((name, "; ".join(sorted(values))) for name, values in facts.items())]
         yield Block(units.with_origin(origin, device), items, is_folded=bool(origin))
 
 

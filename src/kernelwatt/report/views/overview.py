@@ -99,7 +99,10 @@ def _missing(cells: list[Record], results: Results) -> Iterator[str]:
         yield Markup('<b class="fault">{}:</b> {}.').format(count, units.listed(names))
     if skipped := by_status.get("skipped"):
         reasons = Counter(cell["reason"] for cell in skipped).most_common()
-        texts = [_shortened(reason) for reason, _ in reasons[:MAX_REASONS]]
+        texts = [
+            units.shortened(reason.rstrip("."), MAX_REASON_LENGTH)
+            for reason, _ in reasons[:MAX_REASONS]
+        ]
         texts += [f"and {_count(len(reasons) - MAX_REASONS, 'other reason')}"] * bool(
             reasons[MAX_REASONS:]
         )
@@ -139,8 +142,3 @@ def _warnings(results: Results) -> Iterator[str]:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _shortened(reason: str) -> str:
-    text = reason.rstrip(".")
-    return text if len(text) <= MAX_REASON_LENGTH else f"{text[: MAX_REASON_LENGTH - 1]}…"

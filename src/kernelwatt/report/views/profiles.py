@@ -187,7 +187,7 @@ def _breakdown(name: str, record: Record, results: Results) -> Table:
 
 def _calls(name: str, kind: str, calls: list[Any]) -> Table:
     def called(call: Any) -> Entry:
-        text = call["name"] if len(call["name"]) <= MAX_NAME else f"{call['name'][: MAX_NAME - 1]}…"
+        text = units.shortened(call["name"], MAX_NAME)
         return Entry(call["name"], text=text, css_class="code")
 
     def metric(key: str) -> Column:

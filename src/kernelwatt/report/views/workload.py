@@ -14,7 +14,7 @@ from kernelwatt.records.key import group_by
 from kernelwatt.records.schema import Record
 from kernelwatt.report import names
 from kernelwatt.report.assets import Assets
-from kernelwatt.report.content import Block, Item, View, aside, link, paragraph
+from kernelwatt.report.content import Block, Item, View, aside, definitions, link, paragraph
 from kernelwatt.report.device_filter import ALL_DEVICES
 from kernelwatt.report.results import Results, device_text, problem_text
 from kernelwatt.report.sections import (
@@ -168,5 +168,5 @@ def _notes(section: Section) -> list[Markup]:
             texts.append(f"It prepares {prepares}, which its kernel time leaves out.")
         if any(texts):
             name = as_html.backend(section.results.backend(cells[0], backend).backends[0])
-            rows.append(Markup("<dt>{}</dt><dd>{}</dd>").format(name, " ".join(texts)))
-    return [Markup("<dl>{}</dl>").format(Markup().join(rows))] if rows else []
+            rows.append((name, " ".join(texts)))
+    return [definitions(rows)] if rows else []
