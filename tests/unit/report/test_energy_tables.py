@@ -135,7 +135,8 @@ def test_users_text_stays_text():
         r"={[}1{]}\_\&\%\#\$\textasciicircum{}\textasciitilde{}\{\textbackslash{}input\{x\}"
         r"\textless{}b\textgreater{}  z"
     )
-    assert latex(energy_tables(records)).count(escaped) >= 4
+    # The table is split in three. Each part has the text four times, and the last adds the bundle.
+    assert latex(energy_tables(records)).count(escaped) == 3 * 4 + 1
     assert "\\input" not in latex([*energy_tables(records), *power_tables(records)])
     assert "<b>\n" not in page("t", records)
     for write_csv in (energy_csv, power_csv):
