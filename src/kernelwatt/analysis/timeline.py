@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from kernelwatt.analysis.groups import date
 from kernelwatt.analysis.measurements import MeasuredValue, Measurements, main_energy_of
+from kernelwatt.analysis.repeats import key_of_any_repeat
 from kernelwatt.analysis.unranked import is_ranked
 from kernelwatt.records import changes
-from kernelwatt.records.key import CellKey, group_by
+from kernelwatt.records.key import group_by
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import FAULTS, Record
 
@@ -43,7 +44,7 @@ def timelines(runs: Iterable[tuple[int, Measurements]]) -> list[list[Observation
     for run, measurements in runs:
         faults = [r for r in CELL.select(measurements.records) if r["status"] in FAULTS]
         own = (cell for cell in [*measurements.timed, *faults] if "origin" not in cell)
-        for key, (cell, *_) in group_by(own, lambda c: CellKey.of(c).without("repeat")).items():
+        for key, (cell, *_) in group_by(own, key_of_any_repeat).items():
             earlier, new = found.setdefault(key, []), _observation(run, cell, measurements)
             if not earlier:
                 earlier.append(new)

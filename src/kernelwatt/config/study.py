@@ -133,23 +133,34 @@ def _bundles(item: Value, own_folder: Path) -> list[Path]:
     return known[name.casefold()]
 
 
-def _backend(value: Value, info: ValidationInfo) -> str:
-    """Read the name of a backend, of any of the study's workloads or in an included bundle."""
+def _backends(values: list[Value], info: ValidationInfo) -> list[str]:
+    """Read the names of backends, of any of the study's workloads or in an included bundle."""
     known = {name for workload in _all_workloads(info).values() for name in workload.backends}
-    if (text := value.text()) not in known:
+    if any(value.text() not in known for value in values):
         known |= {
             record["backend"] for path in info.data["include"] for record in bundle.read(path)
         }
-    if (name := text if text in known else loader.canonical(text)) not in known:
-        raise value.error(unknown("backend", text, sorted(known)))
-    return name
+
+    def read(value: Value) -> str:
+        text = value.text()
+        if (name := text if text in known else loader.canonical(text)) not in known:
+            raise value.error(unknown("backend", text, sorted(known)))
+        return name
+
+    return list(map(read, values))
+
+
+def _baseline(value: Value, info: ValidationInfo) -> str:
+    return _backends([value], info)[0]
 
 
 def _labels(value: Value, info: ValidationInfo) -> dict[str, str]:
     if not value.is_mapping:
         raise value.error("give each backend its label, as in 'labels: {cuda: CUDA C}'")
     pairs = value.pairs() if value.node.value else []
-    return {_backend(key, info): label.text() for key, label in pairs if not label.is_empty}
+    given = [(key, label.text()) for key, label in pairs if not label.is_empty]
+    names = _backends([key for key, _ in given], info)
+    return dict(zip(names, (text for _, text in given), strict=True))
 
 
 def _claims(value: Value, info: ValidationInfo) -> list[Claim]:
@@ -213,7 +224,7 @@ class Study(_Named):
     """Claims to check against the cells, and names of studies whose claims to check too."""
     labels: Annotated[dict[str, str], read_with(_labels, dict[str, Scalar])] = {}
     """The text that the report shows for a backend, as in {cuda: CUDA C}."""
-    baseline: Annotated[str, read_with(_backend)] = ""
+    baseline: Annotated[str, read_with(_baseline)] = ""
     """A backend over which the report gives every other backend's speed-up."""
 
     @model_validator(mode="after")

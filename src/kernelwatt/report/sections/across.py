@@ -29,6 +29,12 @@ def varied_params(cells: list[Record]) -> dict[str, str]:
     }
 
 
+def varied_params_by_workload(cells: list[Record]) -> dict[str, dict[str, str]]:
+    """Return `varied_params` of each workload's cells."""
+    by_workload = group_by(cells, lambda cell: cell["workload"])
+    return {workload: varied_params(own) for workload, own in by_workload.items()}
+
+
 def parameter_blocks(cells: list[Record], results: Results) -> Iterator[Block]:
     """Compare the parameter sets of one workload's ranked cells, on each device.
 

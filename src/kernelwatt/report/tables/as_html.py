@@ -52,8 +52,9 @@ def _classes(column: Column, has_main: bool) -> str:
 
 def _heading(column: Column) -> str:
     group = f'<small class="group">{escape(column.group)} </small>' if column.group else ""
-    is_in_heading = column.spread == PLUS_MINUS and column.format
-    unit = f" ({escape(column.format.unit)})" if is_in_heading and column.format else ""
+    unit = ""
+    if column.spread == PLUS_MINUS and column.format:
+        unit = f" ({escape(column.format.unit)})"
     spread = f" <small>{CONFIDENCE}</small>" if column.spread == CONFIDENCE else ""
     return f"{group}{escape(column.heading)}{unit}{spread}"
 

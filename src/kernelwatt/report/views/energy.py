@@ -22,7 +22,7 @@ from kernelwatt.report.results import (
     point,
     problem_column,
 )
-from kernelwatt.report.sections.across import varied_params
+from kernelwatt.report.sections.across import varied_params_by_workload
 from kernelwatt.report.sections.workload_hooks import counterpart
 from kernelwatt.report.tables.table import Column, Table
 from kernelwatt.report.views import energy_tables
@@ -33,8 +33,7 @@ def view(results: Results) -> View | None:
     if not (problems := energy_tables.problems(results)):
         return None
     metered = [record for own in problems for record in own if "energy" in record]
-    by_workload = group_by(metered, lambda record: record["workload"])
-    short = {workload: varied_params(own) for workload, own in by_workload.items()}
+    short = varied_params_by_workload(metered)
     cells = group_by(results.measurements.cells, energy_tables.problem)
     blocks, firsts = [], {}
     for records in problems:

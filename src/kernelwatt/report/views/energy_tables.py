@@ -35,9 +35,10 @@ class _LoopKey(NamedTuple):
 
 def latex_files(results: Results, booktabs: bool) -> dict[str, str]:
     """Return the texts of energy.tex and power.tex, by name."""
+    groups = problems(results)
     return {
         name: latex(
-            (table for records in problems(results) for table in tables(records, results)),
+            (table for records in groups for table in tables(records, results)),
             booktabs,
             "No energy was measured.",
         )

@@ -17,7 +17,7 @@ from kernelwatt.report import formats, names
 from kernelwatt.report.content import Block, Item, View, cautions, paragraph
 from kernelwatt.report.plots.plot import Axis, Panel, Plot, Point
 from kernelwatt.report.results import Results, entry, point, problem_text
-from kernelwatt.report.sections.across import varied_params
+from kernelwatt.report.sections.across import varied_params_by_workload
 from kernelwatt.report.tables.table import CONFIDENCE, Column, Entry, Table, table_of
 
 MAX_RUNS, MAX_BYTES = 30, 60_000_000
@@ -50,8 +50,7 @@ def view(paths: Sequence[Path], results: Results) -> View:
     text = f"This shows runs {min(runs)} to {last} of this study."
     if len(problems) > len(repeated):
         text += " It leaves out the sizes and problems that were measured only once."
-    by_workload = group_by((own[0].cell for own in repeated), lambda cell: cell["workload"])
-    short = {workload: varied_params(cells) for workload, cells in by_workload.items()}
+    short = varied_params_by_workload([own[0].cell for own in repeated])
     repeated.sort(key=lambda own: (-max(step.run for step in own), -own[0].cell["n"]))
     blocks = [_pane(own, short[own[0].cell["workload"]], list(runs), results) for own in repeated]
     blocks.append(Block("The runs", [_runs_table(runs, steps)], is_folded=True))

@@ -11,14 +11,13 @@ from kernelwatt.analysis.energy import is_of_program
 from kernelwatt.analysis.groups import bundle_of, label, setting
 from kernelwatt.analysis.program_parts import timed_parts
 from kernelwatt.analysis.unranked import is_ranked
-from kernelwatt.records.key import group_by
 from kernelwatt.records.profile import METRICS
 from kernelwatt.records.schema import Record
 from kernelwatt.report import formats, names
 from kernelwatt.report.content import Block, Item, View, aside, paragraph
 from kernelwatt.report.plots.styles import PHASES
 from kernelwatt.report.results import Results, cell_table, device_text, problem_column, problem_text
-from kernelwatt.report.sections.across import varied_params
+from kernelwatt.report.sections.across import varied_params_by_workload
 from kernelwatt.report.tables.table import Column, Entry, Table, table_of
 
 MAX_NAME = 110
@@ -44,9 +43,7 @@ def view(results: Results) -> View | None:
     """Return the view, or None if nothing was profiled."""
     if not (profiled := [record for record in results.records if "profile" in record]):
         return None
-    short = {
-        k: varied_params(own) for k, own in group_by(profiled, lambda r: r["workload"]).items()
-    }
+    short = varied_params_by_workload(profiled)
     blocks = [_pane(r, short[r["workload"]][setting(r).params], results) for r in profiled]
     checks = cross_checks([*results.timed, *profiled])
     blocks.append(Block("Our kernel time against nsys's", [_cross_checks(checks, results)], True))
