@@ -1,0 +1,1 @@
+"""The voxel workload: photon transport in three dimensions."""
