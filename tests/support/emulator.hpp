@@ -31,6 +31,7 @@ inline const char* cudaGetErrorString(cudaError_t) { return ""; }
 void cudaDeviceGetAttribute(int*, cudaDeviceAttr, int);
 inline void cudaMemsetAsync(void* to, int byte, size_t size) { memset(to, byte, size); }
 template <class T> T atomicAdd(T* sum, T value) { return std::exchange(*sum, *sum + value); }
+template <class T> T atomicExch(T* place, double value) { return std::exchange(*place, value); }
 inline void __pipeline_memcpy_async(void* to, const void* from, size_t size) { memcpy(to, from, size); }
 inline void __pipeline_commit() {}
 inline void __pipeline_wait_prior(int) {}
@@ -44,6 +45,7 @@ inline float ptx_sqrt(float x) { return sqrtf(x); }
 inline float ptx_lg2(float x) { return log2f(x); }
 inline float ptx_ex2(float x) { return exp2f(x); }
 inline float ptx_cos(float x) { return cosf(x); }
+inline float ptx_sin(float x) { return sinf(x); }
 
 // Marsaglia's XORWOW. As in cuRAND, `d` follows the seed alone; SplitMix64 stands in for its jumps.
 struct curandState { unsigned d, v[5], unused[6]; };

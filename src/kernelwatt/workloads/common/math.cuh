@@ -10,7 +10,9 @@ struct Exact {
   __device__ static Real divide(Real a, Real b) { return a / b; }
   __device__ static Real square_root(Real x) { return sqrt(x); }
   __device__ static Real ln(Real x) { return log(x); }
+  __device__ static Real exponential(Real x) { return exp(x); }
   __device__ static Real cosine(Real x) { return cos(x); }
+  __device__ static Real sine(Real x) { return sin(x); }
   __device__ static Real power(Real x, Real y) { return pow(x, y); }
 };
 
@@ -30,8 +32,17 @@ struct Approximate {
     return x;
   }
   __device__ static float ln(float x) { return binary_log(x) * float(M_LN2); }
+  __device__ static float exponential(float x) {
+    x *= float(M_LOG2E);
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
+    return x;
+  }
   __device__ static float cosine(float x) {
     asm("cos.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
+    return x;
+  }
+  __device__ static float sine(float x) {
+    asm("sin.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
     return x;
   }
   // Returns NaN for 0 to the power of 0.
