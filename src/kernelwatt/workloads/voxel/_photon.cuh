@@ -73,17 +73,19 @@ template <class Math, class Uniform> __device__ void scatter(Real (&d)[3], Real 
   turn<Math>(d, g < 0 ? k - 1 : 1 - k, Math::square_root(fabs(k * (2 - k))), uniform());
 }
 
-// Applies Fresnel's law at a face that is normal to `axis`. `ratio` is the index before the face
-// over that behind it, and `u` is a uniform number. Returns whether the photon is reflected.
-template <class Math> __device__ bool meet_face(Real (&d)[3], int axis, Real ratio, Real u) {
-  const Real normal = axis == 0 ? d[0] : axis == 1 ? d[1] : d[2], incident = fabs(normal);
+// Applies Fresnel's law at a face, and returns whether the photon is reflected. `is_normal` marks
+// the axis that is normal to the face, `ratio` is the index before the face over that behind it,
+// and `u` is a uniform number.
+template <class Math>
+__device__ bool meet_face(Real (&d)[3], const bool (&is_normal)[3], Real ratio, Real u) {
+  const Real normal = is_normal[0] ? d[0] : is_normal[1] ? d[1] : d[2], incident = fabs(normal);
   const Real square = 1 - ratio * ratio * (1 - incident * incident);
   const Real refracted = Math::square_root(fmax(square, Real(0)));
   const Real s = Math::divide(ratio * incident - refracted, ratio * incident + refracted);
   const Real p = Math::divide(incident - ratio * refracted, incident + ratio * refracted);
   const bool is_reflected = square <= 0 || 2 * u <= s * s + p * p;
   for (int a = 0; a < 3; ++a) {
-    if (a == axis) d[a] = is_reflected ? -normal : copysign(refracted, normal);
+    if (is_normal[a]) d[a] = is_reflected ? -normal : copysign(refracted, normal);
     else if (!is_reflected) d[a] *= ratio;
   }
   return is_reflected;

@@ -44,8 +44,9 @@ __global__ void follow(curandState* states, double* map, Totals* totals, int64_t
       int next[3] = {voxel[0], voxel[1], voxel[2]};
       next[axis] += is_forward ? 1 : -1;
       const int label = setup.contains(next) ? labels[setup.flat_index(next)] : OUTSIDE;
+      const bool is_normal[3] = {axis == 0, axis == 1, axis == 2};
       if (setup.reflects && media[label].index != medium.index &&
-          meet_face<Exact>(direction, axis, medium.index / media[label].index, draw())) {
+          meet_face<Exact>(direction, is_normal, medium.index / media[label].index, draw())) {
         offset[axis] = is_forward;
         continue;
       }

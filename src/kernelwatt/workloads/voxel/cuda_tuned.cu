@@ -60,7 +60,8 @@ follow(Real* tallies, int copies, double* map, Totals* totals, int64_t n, Setup 
   auto& offset = photon.offset;
   auto& direction = photon.direction;
   Real face[3] = {}, spacing[3] = {}, entry = 0, end = 0, clock = 0, depth = 0, weight = 0;
-  int stride[3] = {}, index = 0, label = 0, next_label = 0, axis = 0;
+  int stride[3] = {}, index = 0, label = 0, next_label = 0;
+  bool crossed[3] = {};
   Medium medium{};
   Event event = LAUNCH;
 
@@ -110,9 +111,9 @@ follow(Real* tallies, int copies, double* map, Totals* totals, int64_t n, Setup 
         if (event == EXPIRE) deposit(end);
         const Medium next = media[next_label];
         if (event == FACE && setup.reflects && next.index != medium.index &&
-            meet_face<Fastest>(direction, axis, Fastest::divide(medium.index, next.index), draw())) {
+            meet_face<Fastest>(direction, crossed, Fastest::divide(medium.index, next.index), draw())) {
           for (int a = 0; a < 3; ++a)
-            if (a == axis) voxel[a] -= stride[a], offset[a] = stride[a] > 0;
+            if (crossed[a]) voxel[a] -= stride[a], offset[a] = stride[a] > 0;
           index = setup.flat_index(voxel);
         } else if (event == FACE && next_label != OUTSIDE) {
           label = next_label, medium = next;
@@ -154,9 +155,11 @@ follow(Real* tallies, int copies, double* map, Totals* totals, int64_t n, Setup 
       coin = coin * 1664525 + 1013904223;
       if (exit < end) {
         deposit(exit);
-        axis = face[0] == exit ? 0 : face[1] == exit ? 1 : 2;
+        crossed[0] = face[0] == exit;
+        crossed[1] = !crossed[0] & (face[1] == exit);
+        crossed[2] = !(crossed[0] | crossed[1]);
         for (int a = 0; a < 3; ++a)
-          if (a == axis) face[a] += spacing[a], voxel[a] += stride[a];
+          if (crossed[a]) face[a] += spacing[a], voxel[a] += stride[a];
         index = setup.flat_index(voxel);
         next_label = setup.contains(voxel) ? label_here() : OUTSIDE;
         if (next_label != label) event = FACE, end = exit;
