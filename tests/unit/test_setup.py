@@ -64,3 +64,13 @@ def test_a_driver_of_cuda_12_gets_its_extra_or_a_warning(set_up, asked):
     extras, messages = set_up("scripts/setup", *asked, version=12080)
     assert extras == (asked or ["cuda12"])
     assert ("run scripts/setup cuda12" in messages) == bool(asked)
+
+
+@pytest.mark.parametrize(
+    ("version", "jax", "is_pinned"), [(13000, "jax", True), (12080, "jax-cuda12", False)]
+)
+def test_the_frameworks_suit_the_cuda(set_up, tmp_path, version, jax, is_pinned):
+    set_up("scripts/setup", "jax", "torch", version=version)
+    extras = json.loads((tmp_path / ".venv/kernelwatt-setup.json").read_text())["extras"]
+    assert [extra for extra in extras if "jax" in extra] == [jax]
+    assert ("-c envs/pip-" in (tmp_path / "pip.log").read_text()) == is_pinned

@@ -35,6 +35,8 @@ def environment(backend: PythonBackend, device: Device) -> Environment:
         reason = packages.driver_skip_reason(device)
     if not reason and not device.conda:
         reason = packages.skip_reason(backend.sources.required, device.extra)
+        if not reason and not backend.plugins:  # a plugin may use them on the CPU on purpose
+            reason = packages.no_gpu_support_reason(backend.sources.required, device.extra)
     if reason:
         return Environment({}, skip_reason=reason)
     versions = _package_versions(backend, device)

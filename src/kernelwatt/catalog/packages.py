@@ -19,11 +19,12 @@ BY_MODULE = {
     **{m: package for p in registry.platforms().values() for m, package in p.packages.items()},
 }
 FRAMEWORKS = {
-    "torch": Package(("torch",), ("triton",)),
-    "triton": Package(("triton", "pytorch-triton")),
-    "jax": Package(("jax",), ("jaxlib", "jax-cuda13-plugin", "jax-cuda12-plugin")),
+    "torch": Package(("torch",), ("triton",), "torch"),
+    "triton": Package(("triton", "pytorch-triton"), (), "triton"),
+    "jax": Package(("jax",), ("jaxlib", "jax-cuda13-plugin", "jax-cuda12-plugin"), "jax"),
+    "pmcx": Package(("pmcx",), (), "mcx"),
 }
-"""Libraries that only plugins use."""
+"""Libraries that only plugins and a few shipped backends use. Each has an extra of its own."""
 
 
 @cache
@@ -49,13 +50,53 @@ def skip_reason(imports: frozenset[str], extra: str) -> str:
         imports |= {"mako"}
     for module, package in (BY_MODULE | FRAMEWORKS).items():
         if module in imports and not any(map(version, package.names)):
-            return f"{module} is not installed"
+            own = extra_for(package, extra) if module in FRAMEWORKS and package.extra else ""
+            return f"{module} is not installed" + f": install the extra {own}" * bool(own)
     if "cupy" in imports and (reason := wrong_extra_reason(extra)):
         return reason
     numpy = tuple(int(part) for part in (version("numpy") or "0").split(".")[:2])
     if "numba.cuda" in imports and numpy >= (2, 5):
         return "numba-cuda cannot compile under NumPy 2.5 or later"
     return ""
+
+
+def extra_for(package: Package, gpu_extra: str) -> str:
+    """Return the extra that installs a package for a GPU that needs `gpu_extra`, such as cuda12."""
+    if package.extra == "jax" and gpu_extra == "cuda12":
+        return "jax-cuda12"
+    return package.extra or gpu_extra
+
+
+def no_gpu_support_reason(imports: frozenset[str], extra: str) -> str:
+    """Return why the installed PyTorch or JAX cannot use a GPU that needs `extra`, or ""."""
+    needs_12 = "this GPU or its driver needs CUDA 12"
+    if "torch" in imports:
+        fix = "uninstall it, and install the extra torch"
+        if (cuda := _cuda_of_torch()) == 0:
+            return f"torch is installed without CUDA: {fix}"
+        if cuda and cuda > 12 and extra == "cuda12":
+            return f"torch is installed for CUDA {cuda}, but {needs_12}: {fix} with cuda12"
+    if "jax" in imports and not version("jax-cuda12-plugin"):
+        fix = f"install the extra {extra_for(FRAMEWORKS['jax'], extra)}"
+        if not version("jax-cuda13-plugin"):
+            return f"jax is installed without CUDA: {fix}"
+        if extra == "cuda12":
+            return f"jax is installed for CUDA 13, but {needs_12}: {fix} in place of jax"
+    return ""
+
+
+@cache
+def _cuda_of_torch() -> int | None:
+    """Return the major version of PyTorch's CUDA: 0 if it has none, and None if that is unknown.
+
+    PyTorch's version number does not always say, and importing it would take seconds.
+    """
+    try:
+        text = metadata.distribution("torch").locate_file("torch/version.py").read_text()
+    except (metadata.PackageNotFoundError, OSError):
+        return None
+    stated = re.search(r"^cuda\b[^=\n]*= *(?:None|['\"](\d+))", text, re.MULTILINE)
+    return int(stated[1] or 0) if stated else None
 
 
 def wrong_extra_reason(extra: str) -> str:

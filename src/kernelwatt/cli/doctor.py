@@ -89,9 +89,9 @@ def diagnoses() -> Iterator[Diagnosis]:
     if old_driver:
         cause, _, fix = old_driver.partition(": ")
         yield Diagnosis("CUDA driver", False, cause, fix)
-    for module, package in packages.BY_MODULE.items():
+    for module, package in (packages.BY_MODULE | packages.FRAMEWORKS).items():
         if reason := packages.skip_reason(frozenset([module]), oldest.extra):
-            extra = package.extra or oldest.extra
+            extra = packages.extra_for(package, oldest.extra)
             yield Diagnosis(module, False, reason, extra and packages.install_command(extra))
         else:
             name = next(filter(packages.version, package.names))
