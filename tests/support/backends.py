@@ -1,13 +1,15 @@
 """The shipped backends, opened in the test's own process."""
 
+import os
+import sys
 from functools import cache
+from unittest import mock
 
 import pytest
 
 from kernelwatt.catalog.discovery import workloads
-from kernelwatt.catalog.validation import load_backend
 from kernelwatt.execution import builder
-from kernelwatt.measure.process import open_device
+from kernelwatt.measure.process import load_shipped, open_device
 from kernelwatt.measure.timing import solve
 from kernelwatt.planning import jobs
 from kernelwatt.planning.cell import Cell
@@ -50,4 +52,10 @@ def opened(workload_name, backend_name, precision, builds, catalog=workloads):
     if build := job["build"]:
         with shared.locked(build["library"]):
             assert builder.build_if_missing(build) == ""
-    return load_backend(entry.module), open_device(job)
+    runtime = open_device(job)
+    backend_class = load_shipped(job, runtime)
+    if "jax" in entry.sources.required:
+        # JAX's pool cannot be emptied, and would keep most of the GPU from the later tests.
+        with mock.patch.dict(os.environ, XLA_PYTHON_CLIENT_ALLOCATOR="platform"):
+            sys.modules["jax"].devices()
+    return backend_class, runtime

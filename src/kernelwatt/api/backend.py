@@ -85,10 +85,10 @@ class Backend(ABC, Generic[P]):
     They may use the tunables, `n`, `precision` and the problem's parameters.
     """
     own_streams: ClassVar[bool | None] = None
-    """Whether a plugin's run uses CUDA streams other than the default one.
+    """Whether a run uses CUDA streams other than the default one.
 
     If so, it is timed by the host's clock, because the timer's CUDA events only see the default
-    stream. With None, kernelwatt looks for the creation of a stream in the backend's source.
+    stream. With None, kernelwatt looks for the creation of a stream in a plugin's source.
     """
     largest_n: ClassVar[int | None] = None
     """The largest n that the backend's index type can hold, if any. Larger cells are skipped."""

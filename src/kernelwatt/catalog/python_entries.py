@@ -25,6 +25,7 @@ from kernelwatt.catalog.sources import File, Sources
 from kernelwatt.catalog.tunables import Space
 from kernelwatt.names import identifier
 from kernelwatt.records.schema import PLUGIN_PREFIX
+from kernelwatt.runtimes.plugin_runtime import FRAMEWORKS
 from kernelwatt.shipped import PACKAGE
 
 _STREAMS = re.compile(rb"Stream\s*\(|\.stream\s*\(|StreamCreate|PerThread|per.thread.default")
@@ -147,6 +148,12 @@ class PythonBackend(BackendEntry):
         """Every source file that the backend, its check and its runtime depend on."""
         runtime = PACKAGE.parent.joinpath(*self.platform.runtime_module.split("."))
         return self._follow([*self.roots, runtime.with_suffix(".py")])
+
+    @property
+    def needs_plugin_runtime(self) -> bool:
+        """Whether it may use PyTorch, Triton, JAX or its own streams, as any plugin may."""
+        uses_framework = not self.sources.imports.isdisjoint(FRAMEWORKS)
+        return bool(self.plugins) or uses_framework or "own_streams" in self.declaration.attributes
 
     @cached_property
     def makes_streams(self) -> bool:

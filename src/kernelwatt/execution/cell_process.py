@@ -129,8 +129,9 @@ def environment_for(job: Job) -> dict[str, str]:
             kept[visible] = target["uuid"]
             if job["remote"] and job["remote"]["nodes"] > 1:
                 del kept[visible]  # Slurm sets it on each node, and mpiexec would overwrite that
-    if plugin := job["plugin"]:
-        jax_uses_gpu = target["uuid"] and not plugin["has_jax_only_as_reference"]
+    plugin = job["plugin"]
+    if plugin or job.get("needs_plugin_runtime"):
+        jax_uses_gpu = target["uuid"] and not (plugin and plugin["has_jax_only_as_reference"])
         kept |= {
             # With the platforms named, JAX fails if one is missing, and does not fall back.
             "JAX_PLATFORMS": "cuda,cpu" if jax_uses_gpu else "cpu",
@@ -138,6 +139,7 @@ def environment_for(job: Job) -> dict[str, str]:
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "MKL_NUM_THREADS": str(job["cores"]),
         }
+    if plugin:
         helpers = job["sources"].keys() - plugin["roots"]
         if any(n.startswith(PLUGIN_PREFIX) and n.endswith(folders.CODE_SUFFIXES) for n in helpers):
             # CuPy's own cache would not notice an edit in a header.

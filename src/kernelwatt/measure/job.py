@@ -90,6 +90,8 @@ class Job(TypedDict):
     problem_module: str
     backend_module: str
     plugin: PluginInfo | None
+    needs_plugin_runtime: NotRequired[bool]
+    """Whether the backend may use PyTorch, Triton, JAX or its own streams, as any plugin may."""
     program: NotRequired[ProgramSpec]
     """What to run and how to check it, if the backend is a whole program."""
     program_builds: NotRequired[list[ProgramBuild]]

@@ -14,7 +14,7 @@ from time import perf_counter
 from typing import Any
 
 from kernelwatt import logs
-from kernelwatt.api.backend import variant_of
+from kernelwatt.api.backend import Backend, variant_of
 from kernelwatt.api.errors import BadInput, describe_plugin_error
 from kernelwatt.catalog import params, validation
 from kernelwatt.measure import plugins, preloading, timing
@@ -35,22 +35,26 @@ def open_device(job: Job) -> TimedRuntime:
     """Import the runtime of the job's platform, and open the job's device with it."""
     platform = registry.platforms()[job["target"]["platform"]]
     runtime = import_module(platform.runtime_module).RUNTIME
-    if job["plugin"]:
+    if job["plugin"] or job.get("needs_plugin_runtime"):
         runtime = for_plugins(runtime)
     library = Path(job["build"]["library"]) if job["build"] else None
     device: TimedRuntime = runtime(job["target"], library)
     return device
 
 
+def load_shipped(job: Job, device: TimedRuntime) -> type[Backend[Any]]:
+    """Import a shipped backend, and choose the host's clock if it declares its own streams."""
+    backend = validation.load_backend(job["backend_module"])
+    if backend.own_streams and device.has_own_memory:
+        device.by_host_clock = True
+    return backend
+
+
 def load(job: Job) -> tuple[Any, TimedRuntime]:
     """Return the job's backend class and its open device."""
     gc.disable()  # imports leave no garbage, and searching for it slows them down
     device = open_device(job)
-    backend = (
-        plugins.load(job, device)
-        if job["plugin"]
-        else validation.load_backend(job["backend_module"])
-    )
+    backend = plugins.load(job, device) if job["plugin"] else load_shipped(job, device)
     gc.freeze()
     gc.enable()
     name = device.describe()["name"]

@@ -32,6 +32,7 @@ class JobPart(TypedDict):
     problem_module: str
     backend_module: str
     plugin: PluginInfo | None
+    needs_plugin_runtime: NotRequired[bool]
     program: NotRequired[ProgramSpec]
     program_builds: NotRequired[list[ProgramBuild]]
     reference_axes: NotRequired[dict[str, int | None]]

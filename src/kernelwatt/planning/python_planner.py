@@ -80,6 +80,7 @@ class PythonPlanner(Planner[PythonWorkload, PythonBackend]):
             problem_module=self.workload.module,
             backend_module=backend.module,
             plugin=_plugin_info(backend, self.device),
+            needs_plugin_runtime=backend.needs_plugin_runtime,
             build=self._build(builds),
             compile_cache=str(builds / self._cache_name),
             launcher=self.launcher.command(self.axes.ranks) if self.launcher else [],

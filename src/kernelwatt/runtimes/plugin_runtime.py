@@ -1,6 +1,7 @@
 """Extend any runtime for a plugin, whose code may use PyTorch, Triton, JAX or its own streams.
 
-No framework is imported here. Each is handled only if the plugin has loaded it.
+A shipped backend that uses one of those gets the same runtime. No framework is imported here. Each
+is handled only if the backend has loaded it.
 """
 
 import math
