@@ -6,6 +6,7 @@ include: reference
 claims: [transport, life, nbody, dsmc, sortscan, speed]
 experiments:
   - workload: rng
+    backends: [numpy, numba_cpu, cupy, cupy_fused, curand, numba_cuda, numba_cuda_tuned, cuda, cuda_tuned]
     sizes: [1e5, 1e8]
     budget_s: 0.5
   - workload: slab

@@ -1,12 +1,15 @@
 # Checks Askar et al., "Exploring Numba and CuPy for GPU-Accelerated Monte Carlo Radiation
 # Transport". The study transport_paper adds the paper's slow protocol: 100 timed runs, and 20
 # minutes of power polling for each cell.
+#
+# The paper compares CUDA C, Numba and CuPy. PyTorch, Triton and JAX are measured beside them if the
+# extras torch, triton and jax are installed, and are skipped otherwise. No claim needs them.
 name: transport
 devices: gpu
 experiments:
   - &sweep  # Figures 1 to 3, and Tables 2 and 3
     workload: rng
-    backends: [cuda, numba_cuda, cupy]
+    backends: [cuda, numba_cuda, cupy, torch, triton, jax]
     precisions: [f32, f64]
     sizes: [1e4, 1e6, 1e8, 2e9]
     budget_s: 0.3

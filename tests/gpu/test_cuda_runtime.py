@@ -7,6 +7,7 @@ from support.backends import cases, opened
 
 from kernelwatt.measure.passes import Pass
 from kernelwatt.measure.timing import measure
+from kernelwatt.runtimes.plugin_runtime import FRAMEWORKS
 from kernelwatt.workloads.life.problem import Life
 from kernelwatt.workloads.nbody.problem import NBody
 from kernelwatt.workloads.rng.problem import Rng
@@ -30,7 +31,11 @@ def test_a_delay_in_launching_stays_out_of_the_sample(builds):
     assert held < not_held / 10
 
 
-@pytest.mark.parametrize(("workload", "backend"), [case for case in cases("rng") if case.marks])
+@pytest.mark.parametrize(
+    ("workload", "backend"),
+    # test_frameworks_on_gpu.py measures the others. Importing them here would affect later tests.
+    [case for case in cases("rng") if case.marks and case.values[1] not in FRAMEWORKS],
+)
 def test_each_pass_allocates_and_frees_for_real(workload, backend, builds):
     backend_class, device = opened(workload, backend, "f32", builds)
     outcome = measure(backend_class, Rng(10**8, "f32"), device, QUICK, 0)

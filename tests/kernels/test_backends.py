@@ -67,7 +67,10 @@ def test_every_sample_repeats_the_checked_run(workload, backend, precision, buil
     first = one_pass.run_checked()
     for _ in range(2):
         one_pass.prepare_sample()
-        assert one_pass.check().faults, "the poison missed the output"
+        if backend == "jax":  # its arrays are immutable, so they are dropped instead
+            assert {getattr(one_pass.backend, name) for name in backend_class.outputs} == {None}
+        else:
+            assert one_pass.check().faults, "the poison missed the output"
         one_pass.backend.run()
         assert one_pass.check().answer == pytest.approx(first.answer, rel=1e-9)
 
@@ -80,7 +83,7 @@ def test_errors_have_the_variance_of_independent_draws(
 ):
     backend_class, device = opened(workload, backend, precision, builds)
     n = 400_000 if device.has_own_memory else 20_000
-    if backend in ("numpy", "cupy") and workload == "slab":
+    if backend in ("numpy", "cupy", "torch", "jax") and workload == "slab":
         monkeypatch.setattr(sys.modules[backend_class.__module__], "BATCH", n // 3)
     if device.has_own_memory:
         monkeypatch.setattr(device, "resident_threads", 16_384)  # many draws for each thread
