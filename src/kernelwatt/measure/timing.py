@@ -11,6 +11,7 @@ from typing import Any, cast
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
 from kernelwatt.api.runtime import Grid
+from kernelwatt.api.self_timed import SelfTimedBackend
 from kernelwatt.measure import sampling
 from kernelwatt.measure.audit import answers, unseen
 from kernelwatt.measure.audit.cell import TimedCell, times_of
@@ -18,6 +19,7 @@ from kernelwatt.measure.audit.spot_checks import SpotChecks, WrongSample
 from kernelwatt.measure.job import Job
 from kernelwatt.measure.measurement import Placement
 from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large, wrong_after
+from kernelwatt.measure.own_timer import OwnTimer
 from kernelwatt.measure.passes import Pass, UnsynchronisedPass
 from kernelwatt.records.schema import Needs, Outcome, Protocol, Timing, Usage
 from kernelwatt.runtimes.base import TimedRuntime
@@ -73,6 +75,11 @@ def measure(
     verdict, first_run = answers.check(sampled, device)
     if verdict.faults:
         return outcome_from_verdict(verdict)
+    own_timer = None
+    if isinstance(sampled.backend, SelfTimedBackend):
+        own_timer = OwnTimer(sampled.backend, device)
+        if reason := own_timer.skip_reason(protocol["name"]):
+            return {"status": "skipped", "reason": reason}
     first_times = times_of(sampled)
     if not device.shares_process:
         gc.freeze()  # or a full garbage collection of the libraries' objects would slow some sample
@@ -81,7 +88,7 @@ def measure(
     spot_checks = SpotChecks(sampled, device, first_run, start_s)
     try:
         sample = sampling.PROTOCOLS[protocol["name"]]
-        samples = sample(_subject(sampled, device, spot_checks), protocol["budget_s"])
+        samples = sample(_subject(sampled, own_timer or device, spot_checks), protocol["budget_s"])
     except WrongSample as wrong:
         return _wrong_sample(wrong.faults, device)
     after, mpi = device.conditions(), device.mpi_summary(len(samples.seconds))
@@ -99,6 +106,8 @@ def measure(
     warm = []
     if device.has_own_memory:
         warm = _add_gpu_times(timing, backend, problem, device, protocol["budget_s"] / 4)
+    if own_timer:
+        timing["clock"] = "program"
     shows_peak = device.has_own_memory and device.sees_free_memory and not device.hides_memory
     if device.shares_process and not peak_bytes:
         shows_peak = False  # its arrays fitted in a block of the driver's that was already in use
@@ -204,11 +213,11 @@ def _add_gpu_times(
     return warm
 
 
-def _subject(checked: Pass, device: TimedRuntime, spot_checks: SpotChecks) -> sampling.Subject:
+def _subject(checked: Pass, clock: sampling.Clock, spot_checks: SpotChecks) -> sampling.Subject:
     backend = checked.backend
     restore = backend.restore if backend.must_restore else None
     first_run_s = checked.phases_s["run"]
-    return sampling.Subject(device, backend.run, spot_checks.prepare_sample, first_run_s, restore)
+    return sampling.Subject(clock, backend.run, spot_checks.prepare_sample, first_run_s, restore)
 
 
 def _median_phases(passes: list[Pass]) -> dict[str, float]:

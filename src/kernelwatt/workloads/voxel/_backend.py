@@ -29,7 +29,8 @@ class GpuBackend(Backend[Voxel]):
 
     def upload(self) -> None:
         scene, real = self.problem.model, self.problem.dtype
-        self.setup = Setup.of(scene, real)
+        setup = Setup.of(scene, real).as_struct()
+        self.scene_arguments = setup, self.labels, self.media, self.emitters
         self.device.copy(self.labels, scene.labels)
         self.device.copy(self.media, media_table(scene, real))
         if len(scene.emitting_voxels):

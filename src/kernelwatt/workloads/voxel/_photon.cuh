@@ -16,6 +16,9 @@ struct Setup {  // as in _layout.py
   __device__ int flat_index(const int (&voxel)[3]) const {
     return (voxel[0] * shape[1] + voxel[1]) * shape[2] + voxel[2];
   }
+  __device__ void unflatten(int index, int (&voxel)[3]) const {
+    for (int a = 2; a >= 0; index /= shape[a--]) voxel[a] = index % shape[a];
+  }
   __device__ bool contains(const int (&voxel)[3]) const {
     return (unsigned(voxel[0]) < unsigned(shape[0])) & (unsigned(voxel[1]) < unsigned(shape[1])) &
            (unsigned(voxel[2]) < unsigned(shape[2]));
@@ -35,10 +38,9 @@ struct Photon {
 struct Totals {
   double absorbed, escaped, expired;
 
-  // Counts a photon that has ended after the optical depth `depth` of absorption.
-  __device__ void count(Real depth, bool has_expired) {
-    const Real weight = exp(-depth);
-    absorbed -= expm1(-depth);
+  // Counts a photon that has ended, with the weight that it lost and the weight that it has left.
+  __device__ void count(Real lost, Real weight, bool has_expired) {
+    absorbed += lost;
     if (has_expired) expired += weight;
     else escaped += weight;
   }
@@ -98,13 +100,10 @@ __device__ Photon launch(const Setup& setup, const int* emitters, Uniform unifor
   Photon photon;
   for (int a = 0; a < 3; ++a) photon.direction[a] = setup.direction[a];
   if (setup.source == EMISSION) {
+    // Two words choose the voxel, because one would favour some of a large source's voxels.
     const uint64_t count = setup.emitters, fraction = word() * count >> 32;
-    int index = emitters[(word() * count + fraction) >> 32];  // 32 bits alone would be uneven
-    for (int a = 2; a >= 0; --a) {
-      photon.voxel[a] = index % setup.shape[a];
-      photon.offset[a] = uniform();
-      index /= setup.shape[a];
-    }
+    setup.unflatten(emitters[(word() * count + fraction) >> 32], photon.voxel);
+    for (int a = 0; a < 3; ++a) photon.offset[a] = uniform();
   } else {
     Real shift[3] = {};
     if (setup.source == DISK) {

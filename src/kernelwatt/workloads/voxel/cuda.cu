@@ -37,7 +37,7 @@ __global__ void follow(curandState* states, double* map, Totals* totals, int64_t
         continue;
       }
       if (to_gate <= to_face) {
-        own.count(depth, true);
+        own.count(-expm1(-depth), exp(-depth), true);
         break;
       }
       const bool is_forward = direction[axis] > 0;
@@ -51,7 +51,7 @@ __global__ void follow(curandState* states, double* map, Totals* totals, int64_t
         continue;
       }
       if (label == OUTSIDE) {
-        own.count(depth, false);
+        own.count(-expm1(-depth), exp(-depth), false);
         break;
       }
       medium = media[label];

@@ -25,7 +25,5 @@ class Cuda(GpuBackend):
         self.device.call("seed", *self.grid, self.states, self.problem.seed)
 
     def run(self) -> None:
-        scene = self.setup.as_struct(), self.labels, self.media, self.emitters
-        self.device.call(
-            "run", *self.grid, self.states, self.map, self.totals, self.problem.n, *scene
-        )
+        results = self.map, self.totals, self.problem.n
+        self.device.call("run", *self.grid, self.states, *results, *self.scene_arguments)

@@ -1,202 +1,123 @@
 #include "../generators/philox.cuh"
 #include "../generators/xoshiro.cuh"
-#include "_photon.cuh"
+#include "_lane.cuh"
 
-#ifndef MODE
-#define MODE 1
-#endif
-#ifndef MIN_CROSSING
-#define MIN_CROSSING 12
-#endif
-#ifndef BRICKS
-#define BRICKS 1
-#endif
-#ifndef BLOCKS_PER_SM
-#define BLOCKS_PER_SM 4
-#endif
+// A warp keeps crossing voxels while at least this many of its lanes have one to cross.
+constexpr int MIN_CROSSING_LANES = 16;
+// A photon counts as near the source until its path is this long, in voxels.
+constexpr Real NEAR_PATH = 32;
+// On average, an f32 sum is moved into the f64 map after this many deposits.
+constexpr unsigned FLUSH_PERIOD = 256;
 
-constexpr int MAX_BRICKS = 1 << 15, MIXED = 0;
-
-struct Bricks {
-  int shift, shape[3];
-  __device__ int index(const int (&voxel)[3]) const {
-    return ((voxel[0] >> shift) * shape[1] + (voxel[1] >> shift)) * shape[2] + (voxel[2] >> shift);
-  }
-  __host__ __device__ int count() const { return shape[0] * shape[1] * shape[2]; }
+// Copies of the padded map, in the kernel's precision. Atomic adds to one address run one after
+// another, so the blocks share the copies out. Photons near the source use all of them. The others
+// use only as many as fit in the L2 cache. Both numbers are powers of two.
+struct PartialMaps {
+  Real* sums;
+  int near_copies, far_copies;
 };
 
-__global__ void summarise(uint8_t* coarse, Bricks bricks, Setup setup, const uint8_t* labels, int pass) {
-  for (int64_t i = thread_index(); i < setup.voxels(); i += thread_count()) {
-    const int index = i, row = index / setup.shape[2];
-    const int voxel[3] = {row / setup.shape[1], row % setup.shape[1], index % setup.shape[2]};
-    uint8_t& label = coarse[bricks.index(voxel)];
-    if (pass == 0) label = labels[index];
-    else if (label != labels[index]) label = MIXED;
-  }
+// Moves an f32 sum into the map, before it grows so large that small deposits would vanish in it.
+__device__ inline void flush(float* sum, double* total) {
+  atomicAdd(total, double(atomicExch(sum, 0.f)));
 }
+__device__ inline void flush(double*, double*) {}
 
-enum Event { SCATTER, EXPIRE, FACE, LAUNCH, IDLE };
-
-__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_SM)
-follow(Real* tallies, int copies, double* map, Totals* totals, int64_t n, Setup setup,
-       const uint8_t* __restrict__ labels, const Medium* __restrict__ media, const int* emitters,
-       Bricks bricks, const uint8_t* __restrict__ coarse, int64_t first_stream, int64_t seed) {
-#if BRICKS == 1
-  __shared__ uint8_t near[MAX_BRICKS];
-  for (int i = threadIdx.x; i < bricks.count(); i += BLOCK_THREADS) near[i] = coarse[i];
-  __syncthreads();
-#endif
+// Each warp alternates between two phases, so that most of its lanes run the same code: it handles
+// the events of the lanes whose flights have ended, and then crosses voxels with the others. The
+// warp shares its photons, and a lane takes the next one as soon as its own has ended.
+__global__ void __launch_bounds__(BLOCK_THREADS, sizeof(Real) == 4 ? 4 : 2)
+follow(double* map, PartialMaps partial, Totals* totals, int64_t n, Setup setup, PaddedBox box,
+       const Medium* __restrict__ media, const int* emitters, int64_t first_stream, int64_t seed) {
   Xoshiro generator{philox_at(first_stream + thread_index(), seed)};
   const auto draw = [&] { return generator.uniform<Real>(); };
+  const auto word = [&] { return generator.next(); };
   const int64_t warp = thread_index() / WARP, warps = thread_count() / WARP;
   int waiting = n / warps + (warp < n % warps);
-  unsigned coin = __shfl_sync(ALL_LANES, generator.next(), 0);
-  Real* const tally = tallies + size_t(warp % copies) * setup.voxels();
-  double* const tally64 = reinterpret_cast<double*>(tallies) + size_t(warp % copies) * setup.voxels();
-
+  // The whole warp flushes together, at random: a fixed period could always miss some voxel.
+  unsigned flush_draw = __shfl_sync(ALL_LANES, word(), 0), copy_start = 0;
   Totals own{};
-  Photon photon{};
-  auto& voxel = photon.voxel;
-  auto& offset = photon.offset;
-  auto& direction = photon.direction;
-  Real face[3] = {}, spacing[3] = {}, entry = 0, end = 0, clock = 0, depth = 0, weight = 0;
-  int stride[3] = {}, index = 0, label = 0, next_label = 0;
-  bool crossed[3] = {};
-  Medium medium{};
-  Event event = LAUNCH;
+  Lane lane{};
 
-  const auto label_here = [&]() -> int {
-#if BRICKS == 1
-    const int shared = near[bricks.index(voxel)];
-    return shared == MIXED ? labels[index] : shared;
-#elif BRICKS == 2
-    const int shared = coarse[bricks.index(voxel)];
-    return shared == MIXED ? labels[index] : shared;
-#elif BRICKS == 3
-    return 1;
-#else
-    return labels[index];
-#endif
-  };
-  const auto deposit = [&](Real exit) {
-    const Real x = medium.absorption * (exit - entry);
-    entry = exit;
-    depth += x;
-    const Real left = Fastest::exponential(-depth);
-    const Real lost = x < Real(1. / 32) ? weight * x * (1 + x * (Real(-.5) + x * Real(1. / 6))) : weight - left;
-    weight = left;
-#if MODE == 0
-    if (lost == 12345) atomicAdd(&tally[index], lost);
-#elif MODE == 1
-    if (coin < 1u << 24) atomicAdd(&map[index], double(lost) + atomicExch(&tally[index], 0));
-    else atomicAdd(&tally[index], lost);
-#elif MODE == 2
-    atomicAdd(&tally64[index], double(lost));
-#elif MODE == 3
-    atomicAdd(&tally[index], lost);
-#endif
+  const auto deposit = [&](Real until) {
+    Real* const sum = &partial.sums[copy_start + lane.index];
+    atomicAdd(sum, lane.absorb(until));
+    if (flush_draw < ~0u / FLUSH_PERIOD) flush(sum, &map[box.unpadded(lane.index, setup)]);
   };
 
   while (true) {
-    const bool is_due = event != IDLE && fmin(fmin(face[0], face[1]), face[2]) >= end;
-    if (is_due) {
-      for (int a = 0; a < 3; ++a) {
-        const Real ahead = fmin((face[a] - end) * fmax(fabs(direction[a]), Real(1e-20)), Real(1));
-        offset[a] = direction[a] < 0 ? ahead : 1 - ahead;
-      }
-      clock += medium.index * end;
-      if (event == SCATTER) {
-        scatter<Fastest>(direction, medium.g, draw);
-      } else if (event != LAUNCH) {
-        if (event == EXPIRE) deposit(end);
-        const Medium next = media[next_label];
-        if (event == FACE && setup.reflects && next.index != medium.index &&
-            meet_face<Fastest>(direction, crossed, Fastest::divide(medium.index, next.index), draw())) {
-          for (int a = 0; a < 3; ++a)
-            if (crossed[a]) voxel[a] -= stride[a], offset[a] = stride[a] > 0;
-          index = setup.flat_index(voxel);
-        } else if (event == FACE && next_label != OUTSIDE) {
-          label = next_label, medium = next;
-        } else {
-          own.count(depth, event == EXPIRE);
-          event = LAUNCH;
-        }
-      }
-      entry -= end;
-    }
-    if (const unsigned ended = __ballot_sync(ALL_LANES, event == LAUNCH)) {
-      if (event == LAUNCH) {
-        if (__popc(ended << (WARP - 1 - threadIdx.x % WARP)) <= waiting) {
-          photon = launch<Fastest>(setup, emitters, draw, [&] { return generator.next(); });
-          index = setup.flat_index(voxel);
-          label = label_here(), medium = media[label];
-          entry = clock = depth = 0, weight = 1;
-        } else {
-          event = IDLE, end = -1;
-        }
-      }
-      waiting -= __popc(ended);
-      if (waiting <= 0 && !__ballot_sync(ALL_LANES, event != IDLE)) break;
-    }
-    if (is_due && event != IDLE) {
-      for (int a = 0; a < 3; ++a) {
-        spacing[a] = Fastest::divide(1, fmax(fabs(direction[a]), Real(1e-20)));
-        face[a] = (direction[a] < 0 ? offset[a] : 1 - offset[a]) * spacing[a];
-        stride[a] = direction[a] < 0 ? -1 : 1;
-      }
-      const Real flight = Fastest::divide(fabs(Fastest::ln(draw())), medium.scattering);
-      const Real to_gate = Fastest::divide(setup.gate - clock, medium.index);
-      event = flight < to_gate ? SCATTER : EXPIRE;
-      end = fmin(flight, fmax(to_gate, Real(0)));
+    Real offset[3];
+    lane.locate(offset);
+    bool flies = !lane.is_crossing() && lane.event == SCATTER;
+    if (flies) {
+      scatter<Fastest>(lane.direction, lane.g, draw);
+      lane.end_flight();
     }
 
-    Real exit = fmin(fmin(face[0], face[1]), face[2]);
-    do {
-      coin = coin * 1664525 + 1013904223;
-      if (exit < end) {
-        deposit(exit);
-        crossed[0] = face[0] == exit;
-        crossed[1] = !crossed[0] & (face[1] == exit);
-        crossed[2] = !(crossed[0] | crossed[1]);
-        for (int a = 0; a < 3; ++a)
-          if (crossed[a]) face[a] += spacing[a], voxel[a] += stride[a];
-        index = setup.flat_index(voxel);
-        next_label = setup.contains(voxel) ? label_here() : OUTSIDE;
-        if (next_label != label) event = FACE, end = exit;
-        exit = fmin(fmin(face[0], face[1]), face[2]);
+    const bool has_other_event = !lane.is_crossing() && !flies && lane.event != IDLE;
+    if (__ballot_sync(ALL_LANES, has_other_event)) {
+      if (has_other_event && lane.event != LAUNCH) {
+        const bool expires = lane.event == EXPIRE;
+        if (expires) deposit(lane.end);
+        lane.end_flight();
+        flies = !expires && lane.meet_medium(offset, media, setup.reflects, draw);
+        if (!flies) {
+          own.count(weight_lost(1, lane.weight, lane.depth), lane.weight, expires);
+          lane.event = LAUNCH;
+        }
       }
-    } while (__popc(__ballot_sync(ALL_LANES, exit < end)) >= MIN_CROSSING);
+      const unsigned empty = __ballot_sync(ALL_LANES, lane.event == LAUNCH);
+      if (lane.event == LAUNCH) {
+        const int place_in_queue = __popc(empty << (WARP - 1 - threadIdx.x % WARP));
+        flies = place_in_queue <= waiting;
+        if (flies) {
+          lane.begin(launch<Fastest>(setup, emitters, draw, word), offset, box, media, setup.gate);
+        } else {
+          lane.event = IDLE, lane.end = 0;
+        }
+      }
+      waiting -= __popc(empty);
+      if (!__ballot_sync(ALL_LANES, lane.event != IDLE)) break;
+    }
+
+    if (flies) {
+      lane.start_flight(offset, box, draw());
+      const int copies = lane.path < NEAR_PATH ? partial.near_copies : partial.far_copies;
+      copy_start = (blockIdx.x & (copies - 1)) * box.size;
+    }
+
+    do {
+      flush_draw = flush_draw * 1664525 + 1013904223;
+      if (lane.is_crossing()) {
+        deposit(lane.exit);
+        lane.cross(box);
+      }
+    } while (__popc(__ballot_sync(ALL_LANES, lane.is_crossing())) >= MIN_CROSSING_LANES);
   }
   own.add_to(totals);
 }
 
-__global__ void gather(double* map, const Real* tallies, int copies, int voxels) {
-  for (int64_t i = thread_index(); i < voxels; i += thread_count()) {
-    double sum = map[i];
-#if MODE == 2
-    for (int copy = 0; copy < copies; ++copy) sum += ((const double*)tallies)[size_t(copy) * voxels + i];
-#else
-    for (int copy = 0; copy < copies; ++copy) sum += tallies[size_t(copy) * voxels + i];
-#endif
-    map[i] = sum;
-  }
+__global__ void add_partial_maps(double* map, PartialMaps partial, Setup setup, PaddedBox box) {
+  if (thread_index() >= setup.voxels()) return;
+  const Real* const sums = &partial.sums[box.padded(thread_index(), setup)];
+  double total = map[thread_index()];
+  for (int copy = 0; copy < partial.near_copies; ++copy) total += sums[copy * box.size];
+  map[thread_index()] = total;
 }
 
-ENTRY run(int64_t blocks, int64_t threads, Real* tallies, int64_t copies, double* map, Totals* totals,
-          int64_t n, const Setup* setup, const uint8_t* labels, const Medium* media,
-          const int* emitters, uint8_t* coarse, int64_t first_stream, int64_t seed) {
-  const int voxels = setup->voxels(), passes = (voxels + BLOCK_THREADS - 1) / BLOCK_THREADS;
-  Bricks bricks{};
-  do {
-    ++bricks.shift;
-    for (int a = 0; a < 3; ++a) bricks.shape[a] = ((setup->shape[a] - 1) >> bricks.shift) + 1;
-  } while (bricks.count() > MAX_BRICKS);
-  cudaMemsetAsync(tallies, 0, copies * voxels * (MODE == 2 ? 8 : sizeof(Real)));
-  cudaMemsetAsync(map, 0, voxels * sizeof(double));
+ENTRY run(int64_t blocks, int64_t threads, double* map, Totals* totals, int64_t n,
+          const Setup* setup, const uint8_t* labels, const Medium* media, const int* emitters,
+          Voxel* voxels, Real* sums, int64_t near_copies, int64_t far_copies, int64_t first_stream,
+          int64_t seed) {
+  const PaddedBox box(voxels, setup->shape);
+  const PartialMaps partial{sums, int(near_copies), int(far_copies)};
+  cudaMemsetAsync(sums, 0, near_copies * box.size * sizeof(Real));
+  cudaMemsetAsync(map, 0, setup->voxels() * sizeof(double));
   cudaMemsetAsync(totals, 0, sizeof(Totals));
-  summarise<<<passes, BLOCK_THREADS>>>(coarse, bricks, *setup, labels, 0);
-  summarise<<<passes, BLOCK_THREADS>>>(coarse, bricks, *setup, labels, 1);
-  follow<<<blocks, threads>>>(tallies, copies, map, totals, n, *setup, labels, media, emitters, bricks, coarse, first_stream, seed);
-  gather<<<passes, BLOCK_THREADS>>>(map, tallies, copies, voxels);
+  fill(box, *setup, labels);
+  follow<<<blocks, threads>>>(map, partial, totals, n, *setup, box, media, emitters, first_stream,
+                              seed);
+  const int map_blocks = (setup->voxels() - 1) / BLOCK_THREADS + 1;
+  add_partial_maps<<<map_blocks, BLOCK_THREADS>>>(map, partial, *setup, box);
   return cudaGetLastError();
 }

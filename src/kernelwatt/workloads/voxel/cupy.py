@@ -1,6 +1,7 @@
 """Event-based CuPy array code, which advances a whole batch of photons by one step at a time."""
 
 import math
+from typing import Any
 
 import cupy as cp
 
@@ -24,50 +25,98 @@ from kernelwatt.workloads.voxel.problem import Voxel
 BATCH = 2**23
 """The largest number of photons in flight at once."""
 
-Photons = tuple[Array, ...]
-"""Voxel indices, offsets in those voxels and directions, each of shape (3, photons), and then the
-photons' clocks and their optical depths of absorption. `_history.Photon` describes them."""
+Arrays = tuple[Array, ...]
 
 
-def turned(d: Array, along: Array, across: Array, u: Array) -> Array:
-    """Return `along` × d, plus `across` × unit vectors normal to d, at the azimuths 2π u."""
+def turned(dx: Array, dy: Array, dz: Array, along: Array, across: Array, u: Array) -> Arrays:
+    """Return `along` × d, plus `across` × a unit vector normal to d, at the azimuth 2π u."""
     p, q = across * cp.cos(math.tau * u), across * cp.sin(math.tau * u)
-    tilt = p * d[0] + q * d[1]
-    kept = along - tilt / (1 + abs(d[2]))
-    z = along * d[2] - cp.where(d[2] < 0, -tilt, tilt)
-    return cp.stack([p + kept * d[0], q + kept * d[1], z])
+    tilt = p * dx + q * dy
+    kept = along - tilt / (1 + cp.absolute(dz))
+    return p + kept * dx, q + kept * dy, along * dz - cp.where(dz < 0, -tilt, tilt)
 
 
-def scattered(d: Array, g: Array, u: Array) -> Array:
-    """Return the directions after one Henyey-Greenstein scattering. `u` has two rows of draws."""
-    peak, polar = abs(g), 1 - u[0]
-    ratio = (1 - peak) / (1 - peak + 2 * peak * polar)
-    k = 2 * ratio * ratio * u[0] * (1 + peak * polar)  # 1 − cos, with no cancellation
-    return turned(d, cp.where(g < 0, k - 1, 1 - k), cp.sqrt(abs(k * (2 - k))), u[1])
+@cp.fuse()
+def scatter(
+    scatters: Array, g: Array, u: Array, v: Array, dx: Array, dy: Array, dz: Array
+) -> Arrays:
+    """Return the directions, turned by a Henyey-Greenstein angle where `scatters` is true."""
+    peak = cp.absolute(g)
+    ratio = (1 - peak) / cp.maximum(1 - peak + 2 * peak * u, 1e-30)
+    k = 2 * ratio * ratio * (1 - u) * (1 + peak * u)  # 1 − cos, with no cancellation
+    along, across = cp.where(g < 0, k - 1, 1 - k), cp.sqrt(cp.absolute(k * (2 - k)))
+    pairs = zip(turned(dx, dy, dz, along, across, v), (dx, dy, dz), strict=True)
+    return tuple(cp.where(scatters, new, old) for new, old in pairs)
 
 
-def after_face(d: Array, is_normal: Array, ratio: Array, u: Array) -> Array:
-    """Return the directions after Fresnel's law, at faces normal to the axes that are marked."""
-    incident = abs((d * is_normal).sum(axis=0))
+@cp.fuse()
+def move(
+    gate: Any, u: Array, mua: Array, mus: Array, n: Array, clock: Array, depth: Array, *ray: Array
+) -> Arrays:
+    """Move each photon until it scatters, meets a face or expires.
+
+    `ray` is the offsets x, y, z and the directions dx, dy, dz. The result is the weight lost,
+    whether the photon scatters, whether it expires, its clock and depth, its three offsets, and for
+    each axis whether it is at a face normal to that axis.
+    """
+    axes = list(zip(ray[:3], ray[3:], strict=True))
+    tx, ty, tz = (cp.where(d == 0, 1e30, cp.where(d > 0, 1 - x, -x) / d) for x, d in axes)
+    to_face, to_gate = cp.minimum(cp.minimum(tx, ty), tz), (gate - clock) / n
+    flight = -cp.log(u)  # it has no memory, so it may be drawn afresh in every step
+    scatters = flight < mus * cp.minimum(to_face, to_gate)
+    step = cp.where(scatters, flight / mus, cp.minimum(to_face, to_gate))
+    expires = ~scatters & (to_gate <= to_face)
+    at_face = ~(scatters | expires)
+    at_x, at_y = at_face & (tx == to_face), at_face & (tx > to_face) & (ty == to_face)
+    lost = cp.exp(-depth) * -cp.expm1(-mua * step)
+    moved = clock + n * step, depth + mua * step, *(x + d * step for x, d in axes)
+    return lost, scatters, expires, *moved, at_x, at_y, at_face & ~(at_x | at_y)
+
+
+@cp.fuse()
+def meet_face(ratio: Array, u: Array, *axes: Array) -> Arrays:
+    """Return the directions after Fresnel's law. `ratio` is each index over that behind the face.
+
+    `axes` is dx, dy, dz, and for each axis whether the photon is at a face normal to it.
+    """
+    dx, dy, dz, at_x, at_y, _ = axes
+    incident = cp.absolute(cp.where(at_x, dx, cp.where(at_y, dy, dz)))
     refracted = cp.sqrt(cp.maximum(1 - ratio * ratio * (1 - incident * incident), 0))
     s = (ratio * incident - refracted) / (ratio * incident + refracted)
     p = (incident - ratio * refracted) / (incident + ratio * refracted)
-    bent = cp.where(is_normal, cp.copysign(refracted, d), ratio * d)
-    return cp.where(2 * u >= s * s + p * p, bent, cp.where(is_normal, -d, d))
+    passes = (refracted > 0) & (2 * u >= s * s + p * p)
+
+    def component(d: Array, is_normal: Array) -> Array:
+        bent = cp.where(is_normal, cp.copysign(refracted, d), ratio * d)
+        return cp.where(ratio == 1, d, cp.where(passes, bent, cp.where(is_normal, -d, d)))
+
+    return tuple(map(component, axes[:3], axes[3:]))
+
+
+@cp.fuse()
+def cross(voxels: Any, at_face: Array, voxel: Array, x: Array, before: Array, d: Array) -> Arrays:
+    """Return a coordinate's voxel and offset behind a face, and whether that voxel is in the box.
+
+    `before` is the direction before the face, and `d` that after it, which may be reflected.
+    """
+    crosses = at_face & ((before > 0) == (d > 0))
+    voxel = cp.where(crosses, cp.where(d > 0, voxel + 1, voxel - 1), voxel)
+    return voxel, cp.where(at_face, (d < 0).astype(x.dtype), x), (voxel >= 0) & (voxel < voxels)
 
 
 class Cupy(Backend[Voxel]):
     runtime = "cuda"
     note = (
-        "XORWOW. After each step the host waits for the number of survivors, and the kernel time"
-        " includes that wait. The last photons take as many steps as the longest history has."
+        "XORWOW, with the arithmetic in cupy.fuse. After each step the host waits for the number of"
+        " survivors, and the kernel time includes that wait. A run has at least as many steps as"
+        " the longest photon history."
     )
     outputs = ("map", "totals")
     must_restore = False
 
     def footprint(self) -> int:
         p = self.problem
-        return p.output_bytes + scene_bytes(p.model) + min(p.n, BATCH) * (60 * p.real_bytes + 150)
+        return p.output_bytes + scene_bytes(p.model) + min(p.n, BATCH) * (40 * p.real_bytes + 100)
 
     def allocate(self) -> None:
         self.map = cp.empty(self.problem.model.labels.size)
@@ -78,77 +127,71 @@ class Cupy(Backend[Voxel]):
 
     def upload(self) -> None:
         scene, real = self.problem.model, self.problem.dtype
-        self.setup = s = Setup.of(scene, real)
+        self.setup = Setup.of(scene, real)
         self.labels = cp.asarray(scene.labels.ravel())
         self.media = cp.asarray(media_table(scene, real).T.copy())
         self.emitters = cp.asarray(scene.emitting_voxels)
-        self.shape = cp.array([[s.nx], [s.ny], [s.nz]])
-        self.position = cp.array([[s.x], [s.y], [s.z]])
-        self.direction = cp.array([[s.dx], [s.dy], [s.dz]])
 
-    def uniform(self, *shape: int) -> Array:
-        """Return numbers in [0, 1). CuPy's generator can round up to 1."""
-        return self.generator.random(shape, self.problem.dtype) % 1
+    def uniform(self, rows: int, count: int) -> Array:
+        return self.generator.random((rows, count), self.problem.dtype)
 
-    def flat_index(self, voxel: Array) -> Array:
-        return (voxel[0] * self.setup.ny + voxel[1]) * self.setup.nz + voxel[2]
+    def flat_index(self, i: Array, j: Array, k: Array) -> Array:
+        return (i * self.setup.ny + j) * self.setup.nz + k
 
-    def launch(self, count: int) -> Photons:
-        setup, zeros = self.setup, cp.zeros(count, self.problem.dtype)
-        d = self.direction + zeros
-        if setup.source == EMISSION:
-            chosen = self.emitters[self.generator.integers(setup.emitters, size=count)]
-            voxel = cp.stack(cp.unravel_index(chosen, self.problem.model.labels.shape))
-            offset = self.uniform(3, count)
+    def launch(self, count: int) -> Arrays:
+        """Return new photons: voxels i, j, k, offsets x, y, z, directions, clocks and depths.
+
+        `_history.Photon` describes these quantities.
+        """
+        s, shape = self.setup, self.problem.model.labels.shape
+        zeros = cp.zeros(count, self.problem.dtype)
+        dx, dy, dz = zeros + s.dx, zeros + s.dy, zeros + s.dz
+        if s.source == EMISSION:
+            chosen = self.emitters[self.generator.integers(int(s.emitters), size=count)]
+            voxel = [index.astype("int32") for index in cp.unravel_index(chosen, shape)]
+            offset = list(self.uniform(3, count))
         else:
-            position = self.position + zeros
-            if setup.source == DISK:
-                radius = setup.radius * cp.sqrt(self.uniform(count))
-                position += turned(d, zeros, radius, self.uniform(count))
-            voxel = cp.clip(position.astype("int32"), 0, self.shape - 1)
-            offset = cp.clip(position - voxel, 0, 1 - 2**-24).astype(zeros.dtype)
-        if setup.source >= ISOTROPIC:
-            d = scattered(d, zeros, self.uniform(2, count))
-        return voxel.astype("int32"), offset, d, zeros, zeros
+            u, v = self.uniform(2, count) if s.source == DISK else (zeros, zeros)
+            shift = turned(dx, dy, dz, zeros, s.radius * cp.sqrt(u), v)
+            position = s.x + shift[0], s.y + shift[1], s.z + shift[2]
+            voxel = [x.astype("int32").clip(0, n - 1) for x, n in zip(position, shape, strict=True)]
+            pairs = zip(position, voxel, strict=True)
+            offset = [(x - i.astype(x.dtype)).clip(0, 1 - 2**-24) for x, i in pairs]
+        if s.source >= ISOTROPIC:
+            dx, dy, dz = scatter(zeros == 0, zeros, *self.uniform(2, count), dx, dy, dz)
+        return *voxel, *offset, dx, dy, dz, zeros, zeros
 
-    def advance(self, photons: Photons) -> Photons:
-        """Move each photon until it scatters, meets a face or expires. Return the survivors."""
-        voxel, offset, d, clock, depth = photons
-        here, u = self.flat_index(voxel), self.uniform(3, len(clock))
-        absorption, scattering, g, index = self.media[:, self.labels[here]]
-        to_faces = cp.where(d == 0, cp.inf, ((d > 0) - offset) / d)
-        to_face, to_gate = to_faces.min(axis=0), (self.setup.gate - clock) / index
-        step = cp.minimum(to_face, to_gate)
-        flight = -cp.log1p(-u[0])  # it has no memory, so it may be drawn afresh in every step
-        scatters = flight < scattering * step
-        step = cp.where(scatters, flight / scattering, step)
+    def cross_faces(self, *axes: Any) -> tuple[Arrays, Arrays, Array]:
+        """Call `cross` for each axis. Return the voxels, the offsets and who is in the box."""
+        voxel, offset, is_in = zip(*map(cross, self.setup[:3], *axes), strict=True)
+        return voxel, offset, is_in[0] & is_in[1] & is_in[2]
 
-        lost = cp.exp(-depth) * -cp.expm1(-absorption * step)
+    def advance(self, photons: Arrays) -> Arrays:
+        """Take every photon through one step, and return those that have not ended."""
+        voxel, ray, d = photons[:3], photons[3:9], photons[6:9]
+        here = self.flat_index(*voxel)
+        flight, u, v = self.uniform(3, len(here))
+        mua, mus, g, n = self.media.take(self.labels.take(here), axis=1)
+        lost, scatters, expires, clock, depth, *moved = move(
+            self.setup.gate, flight, mua, mus, n, *photons[9:], *ray
+        )
         cp.add.at(self.map, here, lost.astype("float64"))
-        offset, clock, depth = offset + d * step, clock + index * step, depth + absorption * step
 
-        expires = ~scatters & (to_gate <= to_face)
-        at_face = ~(scatters | expires)
-        is_normal = at_face & (to_faces.argmin(axis=0) == cp.arange(3)[:, None])
-        beyond = voxel + is_normal * cp.sign(d).astype("int32")
-        is_inside = ((beyond >= 0) & (beyond < self.shape)).all(axis=0)
+        faces = moved[3:], voxel, moved[:3], d
+        voxel, offset, is_inside = self.cross_faces(*faces, d)
         if self.setup.reflects:
-            label = self.labels[self.flat_index(beyond) * is_inside] * is_inside
-            ratio = index / self.media[3, label]
-            bent = cp.where(ratio != 1, after_face(d, is_normal, ratio, u[1]), d)
-            is_reflected = ((bent > 0) != (d > 0)).any(axis=0)
-            beyond, d = cp.where(is_reflected, voxel, beyond), bent
-            is_inside |= is_reflected
-        offset = cp.where(is_normal, d < 0, offset)
-        d = cp.where(scatters, scattered(d, g, u[1:]), d)
+            behind = self.labels.take(self.flat_index(*voxel) * is_inside) * is_inside
+            d = meet_face(n / self.media[3].take(behind), u, *d, *moved[3:])
+            voxel, offset, is_inside = self.cross_faces(*faces, d)
+        d = scatter(scatters, g, u, v, *d)
 
-        ended = cp.flatnonzero(expires | ~is_inside)
-        weight, has_expired = cp.exp(-depth[ended]), expires[ended]
-        self.totals[ABSORBED] -= cp.expm1(-depth[ended]).sum(dtype="float64")
-        self.totals[ESCAPED] += (weight * ~has_expired).sum(dtype="float64")
-        self.totals[EXPIRED] += (weight * has_expired).sum(dtype="float64")
-        alive = cp.flatnonzero(is_inside & ~expires)
-        return tuple(part[..., alive] for part in (beyond, offset, d, clock, depth))
+        photons, is_alive = (*voxel, *offset, *d, clock, depth), is_inside & ~expires
+        if len(alive := cp.flatnonzero(is_alive)) == len(here):
+            return photons
+        self.totals[ABSORBED] -= (cp.expm1(-depth) * ~is_alive).sum(dtype="float64")
+        self.totals[ESCAPED] += (cp.exp(-depth) * ~is_inside).sum(dtype="float64")
+        self.totals[EXPIRED] += (cp.exp(-depth) * expires).sum(dtype="float64")
+        return tuple(part.take(alive) for part in photons)
 
     def run(self) -> None:
         self.map.fill(0)
@@ -159,7 +202,7 @@ class Cupy(Backend[Voxel]):
             photons = self.advance(photons)
             if fresh := min(waiting, BATCH - len(photons[-1])):
                 pairs = zip(photons, self.launch(fresh), strict=True)
-                photons = tuple(cp.concatenate(pair, axis=-1) for pair in pairs)
+                photons = tuple(map(cp.concatenate, pairs))
                 waiting -= fresh
 
     def download(self) -> Tally:

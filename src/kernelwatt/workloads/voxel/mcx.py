@@ -1,0 +1,86 @@
+"""MCX, the standard code for this problem, through its Python package pmcx.
+
+pmcx is under the GPL, version 3. It is an optional extra, and only this file imports it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import pmcx
+
+from kernelwatt.api.self_timed import SelfTimedBackend
+from kernelwatt.workloads.voxel._scene import Scene
+from kernelwatt.workloads.voxel._tally import Tally
+from kernelwatt.workloads.voxel.problem import Voxel
+
+NO_GATE_S = 1e10
+
+
+def source_settings(scene: Scene) -> dict[str, Any]:
+    """Return MCX's settings for the scene's source."""
+    source = scene.source
+    if source.kind == "emission":
+        emits = np.isin(scene.labels, source.emitters)
+        spans = [np.flatnonzero(emits.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
+        pattern = emits[tuple(slice(span[0], span[-1] + 1) for span in spans)]
+        return {
+            "srctype": "pattern3d",
+            "srcpos": [float(span[0]) for span in spans],
+            "srcdir": [0, 0, 1, math.nan],  # a focal length of NaN means isotropic
+            "srcparam1": [*pattern.shape, 0],
+            "srcpattern": pattern.astype(np.float32).reshape((len(pattern), -1), order="F"),
+        }
+    return {
+        "srctype": source.kind,
+        "srcpos": list(source.position),
+        "srcdir": list(source.direction),
+        "srcparam1": [source.radius, 0, 0, 0],
+    }
+
+
+class Mcx(SelfTimedBackend[Voxel]):
+    runtime = "cuda"
+    note = (
+        "MCX through pmcx, with its xorshift128+, no detectors and no normalisation. The kernel time"
+        " is from MCX's own timer, and the total time is the whole call. It counts expired weight"
+        " as escaped."
+    )
+    outputs = ("deposits", "weights")
+    timer_step_s = 1e-3
+    must_restore = False
+
+    def footprint(self) -> int:
+        return 16 * int(self.problem.model.labels.size)
+
+    def upload(self) -> None:
+        """Describe the simulation. MCX itself copies it to the GPU in every call."""
+        p, scene = self.problem, self.problem.model
+        gate_s = min(scene.gate_ns * 1e-9, NO_GATE_S)
+        self.settings = source_settings(scene) | {
+            "nphoton": p.n,
+            "seed": p.seed % (2**31 - 1) + 1,  # 0 would seed it from the clock
+            "vol": scene.labels,
+            "prop": np.array(scene.media, np.float32),
+            "unitinmm": scene.voxel_mm,
+            "issrcfrom0": 1,
+            "tstart": 0,
+            "tend": gate_s,
+            "tstep": gate_s,
+            "isreflect": int(scene.reflects),
+            "isspecular": 0,
+            "outputtype": "energy",
+            "isnormalized": 0,
+            "issavedet": 0,
+            "flog": "none",
+        }
+
+    def run(self) -> None:
+        result = pmcx.run(self.settings)
+        stat = result["stat"]
+        self.deposits = result["flux"][..., 0]
+        self.weights = np.array([stat["energyabs"], stat["energytot"] - stat["energyabs"]])
+        self.kernel_s = stat["runtime"] * self.timer_step_s
+
+    def download(self) -> Tally:
+        return Tally(self.deposits, self.weights[0], self.weights[1], expired=None)
