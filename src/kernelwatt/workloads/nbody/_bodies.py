@@ -1,22 +1,20 @@
 """Read a table of bodies from CSV or similar text, as spreadsheets and scripts save it."""
 
-import math
-import re
 from array import array
 from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
-from kernelwatt.api.errors import BadInput, quote
+from kernelwatt.api.errors import BadInput
 from kernelwatt.api.problem import Array
+from kernelwatt.workloads.common.table_numbers import NUMBER, DecimalMarks, finite_number, number_in
 from kernelwatt.workloads.nbody import _totals
 from kernelwatt.workloads.nbody._columns import COLUMNS
 from kernelwatt.workloads.nbody._layout import MASS
-from kernelwatt.workloads.nbody._table import NUMBER, Table
+from kernelwatt.workloads.nbody._table import Table
 
 SKIMMED_BODIES = 1000
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Bodies(NamedTuple):
@@ -35,12 +33,12 @@ def read_bodies(text: str, only_start: bool = False) -> Bodies:
     Numbers may have a decimal point or a decimal comma. With `only_start`, every body's row is
     found, but only the values of the first SKIMMED_BODIES are read.
     """
-    table, marks = Table(text), _DecimalMarks()
+    table, marks = Table(text), DecimalMarks()
     values, rows, labelled = array("d"), list[int](), []
     last_names = deque[str](maxlen=2)
     for row, cells in table.rows():
         if (name := _name(cells, table)) and _totals.LABEL.fullmatch(name):
-            own = [_value(cells[place]) for place in table.places]
+            own = [number_in(cells[place]) for place in table.places]
             labelled.append(_totals.LabelledRow(row, name, own))
             continue
         if not only_start or len(rows) < SKIMMED_BODIES:
@@ -71,49 +69,9 @@ def _name(cells: list[str], table: Table) -> str:
     return ""
 
 
-def _body(row: int, cells: list[str], marks: "_DecimalMarks") -> list[float]:
-    body = []
-    for column, cell in zip(COLUMNS, cells, strict=True):
-        where = f"row {row}, {column}"
-        if not cell:
-            raise BadInput(f"{where}: the value is missing")
-        if not math.isfinite(value := _value(cell)):
-            example = "such as 1234.5 or 1234,5, with no unit or thousands separator"
-            raise BadInput(f"{where}: {quote(cell)} is not a finite number, {example}")
-        marks.see(cell.replace("\N{MINUS SIGN}", "-"), where)
-        body.append(value)
+def _body(row: int, cells: list[str], marks: DecimalMarks) -> list[float]:
+    named = zip(COLUMNS, cells, strict=True)
+    body = [finite_number(cell, f"row {row}, {column}", marks) for column, cell in named]
     if body[MASS] < 0:
         raise BadInput(f"row {row}, mass: {body[MASS]:g} is negative")
     return body
-
-
-def _value(cell: str) -> float:
-    """Return the number in a cell, or NaN if it holds none. Fortran writes 1e3 as 1D3."""
-    text = cell.replace("\N{MINUS SIGN}", "-").lower()
-    return float(text.replace(",", ".").replace("d", "e")) if NUMBER.fullmatch(text) else math.nan
-
-
-class _DecimalMarks:
-    """Finds numbers such as 1.000 or 1,000, which could mean either one or a thousand.
-
-    Which they mean depends on the rest of the file, so `see` collects evidence from every cell, and
-    `check` raises BadInput if a number is still ambiguous.
-    """
-
-    def __init__(self) -> None:
-        self._certain: set[str] = set()
-        self._ambiguous: dict[str, str] = {}
-
-    def see(self, cell: str, where: str) -> None:
-        for mark in {*cell} & {".", ","}:
-            if _MAYBE_THOUSANDS.fullmatch(cell):
-                self._ambiguous.setdefault(mark, f"{where}: {quote(cell)}")
-            else:
-                self._certain.add(mark)
-
-    def check(self, delimiter: str) -> None:
-        for mark, where in self._ambiguous.items():
-            others = {*self._certain, *self._ambiguous} - {mark}
-            is_usual = mark == ("," if delimiter == ";" else ".")
-            if mark not in self._certain and (others or not is_usual):
-                raise BadInput(f"{where} may hold a thousands separator: save it without one")
