@@ -29,10 +29,12 @@ class TextParameter(NamedTuple):
     """A word that a study may set, or a file that it may name."""
 
     default: str | None
-    read: Callable[[str], Any]
+    read: Callable[[Any], Any]
     """Converts the word, or the file's text, to the parameter's value, or raises BadInput."""
     is_file: bool
     meaning: str
+    is_binary: bool = False
+    """Whether the file is not text, in which case `read` is given its path."""
 
 
 class Verdict(NamedTuple):

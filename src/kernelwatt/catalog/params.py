@@ -31,7 +31,8 @@ def problem_of(cls: type[Problem], record: Record, inputs: dict[str, str]) -> Pr
     params = dict(record["params"])
     for name, declared in cls.parameters().items():
         if name in inputs and isinstance(declared, TextParameter):
-            params[name] = file = read_input(Path(inputs[name]), declared.read)
+            path = Path(inputs[name])
+            params[name] = file = read_input(path, declared.read, is_binary=declared.is_binary)
             if file.sha256 != record["params"][name]["sha256"]:
                 raise RuntimeError(f"{file.name} changed during the run")
     return cls(record["n"], record["precision"], **params)

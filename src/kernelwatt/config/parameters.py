@@ -25,7 +25,7 @@ def read_value(
     if not declared.is_file:
         return declared.read(text)
     if path := existing_file(text, folder):
-        return read_input(path, declared.read, planning)
+        return read_input(path, declared.read, planning, declared.is_binary)
     raise BadInput(f"there is no file {quote(text)}")
 
 
