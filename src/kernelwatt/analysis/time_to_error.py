@@ -1,5 +1,6 @@
 """The time and energy that a Monte Carlo backend needs to reach a given standard error."""
 
+import math
 from typing import NamedTuple
 
 from kernelwatt.analysis.measurements import (
@@ -29,9 +30,19 @@ class Cost(NamedTuple):
 
     @property
     def has_suspicious_error(self) -> bool:
+        error = self.cell["answer"]["standard_error"]
+        return bool(error < SUSPICIOUS_ERROR_RATIO * self._reference_error)
+
+    @property
+    def has_reference_error(self) -> bool:
+        """Whether the standard error is just the reference's, scaled to the cell's n."""
+        return math.isclose(self.cell["answer"]["standard_error"], self._reference_error)
+
+    @property
+    def _reference_error(self) -> float:
         answer = self.cell["answer"]
-        usual = answer["reference_standard_error"] * (answer["reference_n"] / self.cell["n"]) ** 0.5
-        return bool(answer["standard_error"] < SUSPICIOUS_ERROR_RATIO * usual)
+        scale = math.sqrt(max(answer["reference_n"], 0) / self.cell["n"])
+        return float(answer["reference_standard_error"] * scale)
 
 
 class TimeToError(NamedTuple):
@@ -40,6 +51,8 @@ class TimeToError(NamedTuple):
     target_error: float
     costs: list[Cost]
     """The costs in order of time, quickest first."""
+    is_whole_pass_energy: bool
+    """Whether the energies are those of whole passes, because some cell has none for its kernel."""
 
 
 def time_to_error(cells: list[Record], measurements: Measurements) -> TimeToError | None:
@@ -57,17 +70,27 @@ def time_to_error(cells: list[Record], measurements: Measurements) -> TimeToErro
     def scaled(measured: MeasuredValue, factor: float = 1) -> MeasuredValue:
         return measured._replace(value=measured.value * factor * runs[id(measured.cell)])
 
-    # A GPU's energy leaves out its host's, so it cannot be ranked against a CPU cell's.
-    of_gpus, of_hosts = (
-        [joules for cell in own if (joules := measurements.read(cell, quantities[0]))]
-        for quantities in (GPU_ENERGIES, HOST_ENERGIES)
-    )
-    by_energy = rank(scaled(joules, joules.cell["work"]) for joules in of_gpus or of_hosts)
+    measured, is_whole_pass = _energies(own, measurements)
+    by_energy = rank(scaled(joules, joules.cell["work"]) for joules in measured)
     energies = {id(place.cell): place for place in by_energy.places}
     places = rank(scaled(measurements.kernel(cell)) for cell in own).places
-    return TimeToError(
-        target, [Cost(p, energies.get(id(p.cell)), p.cell["n"] * runs[id(p.cell)]) for p in places]
-    )
+    costs = [Cost(p, energies.get(id(p.cell)), p.cell["n"] * runs[id(p.cell)]) for p in places]
+    return TimeToError(target, costs, is_whole_pass)
+
+
+def _energies(cells: list[Record], measurements: Measurements) -> tuple[list[MeasuredValue], bool]:
+    """Return energies that may be ranked together, and whether they are those of whole passes."""
+    # A GPU's energy leaves out its host's, so it cannot be ranked against a CPU cell's.
+    for quantities in (GPU_ENERGIES, HOST_ENERGIES):
+        of_kernels, of_passes = (
+            {id(cell): joules for cell in cells if (joules := measurements.read(cell, quantity))}
+            for quantity in quantities
+        )
+        if of_passes.keys() - of_kernels.keys():
+            return list(of_passes.values()), True
+        if of_kernels:
+            return list(of_kernels.values()), False
+    return [], False
 
 
 def _is_number(value: object) -> bool:

@@ -12,9 +12,10 @@ from kernelwatt.report.sections.rankings import rank_entry
 from kernelwatt.report.sections.section import Section
 from kernelwatt.report.tables.table import Column, Table
 
-_NOTE = (
-    "These are scaled from the kernel's time and energy at this n, with an error that falls as"
-    " 1/√n. Each standard error is the backend's own."
+_SCALED = "These are scaled from {} at this n, with an error that falls as 1/√n."
+_WHOLE_PASS = (
+    "Every energy includes allocating and copying, because at least one backend has no energy for"
+    " its kernel alone."
 )
 _SUSPICIOUS = (
     "states a smaller standard error than the reference at the same n. That is right only if it"
@@ -46,8 +47,21 @@ def _table(section: Section, n: int, found: TimeToError) -> Table:
         Column("Energy", lambda cost: cost.energy and cost.energy.measured.value, formats.JOULES),
         Column("# by energy", lambda cost: rank_entry(cost.energy), formats.COUNT),
     ]
+    if found.is_whole_pass_energy:  # the CSV file has no notes
+        columns.append(Column("Energy of", lambda cost: cost.energy and "a whole pass"))
     title = f"To a standard error of {found.target_error:.3g}, from n = {units.size(n)}"
     name = section.file_name("to-error", n)
     table = cell_table(name, title, found.costs, columns, lambda cost: cost.cell)
     doubts = [f"{label(own.cell)} {_SUSPICIOUS}" for own in found.costs if own.has_suspicious_error]
-    return table._replace(notes=[_NOTE], warnings=doubts)
+    return table._replace(notes=[_note(found)], warnings=doubts)
+
+
+def _note(found: TimeToError) -> str:
+    scaled = _SCALED.format("the kernel's time and energy")
+    if found.is_whole_pass_energy:
+        basis = "the kernel's time and a whole pass's energy"
+        scaled = f"{_SCALED.format(basis)} {_WHOLE_PASS}"
+    if all(cost.has_reference_error for cost in found.costs):
+        spread = f"the reference's spread per {found.costs[0].cell['unit']}"
+        return f"{scaled} Each standard error is {spread}, divided by √n."
+    return f"{scaled} Each standard error is the backend's own."
