@@ -39,7 +39,8 @@ def title(cell: Record, params: Collection[str]) -> str:
     protocol = cell["protocol"]["name"]
     words = [] if CELL.matches(cell) else [cell["kind"], "of"]
     words += [cell["workload"], label(cell), cell["precision"], f"n={units.size(cell['n'])}"]
-    words += [f"{k}={param_text(v)}" for k, v in cell["params"].items() if k in params]
+    shown = {k: v for k, v in cell["params"].items() if k in params and v is not None}
+    words += [f"{name}={param_text(value)}" for name, value in shown.items()]
     if protocol not in (DEFAULT_PROTOCOL, DEFAULT_ENERGY_PROTOCOL):
         words.append(f"({protocol})")
     return " ".join(words)
