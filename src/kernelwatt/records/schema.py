@@ -72,6 +72,18 @@ class Mpi(TypedDict):
     library: str
 
 
+class MapSlice(TypedDict):
+    """The plane of a 3-D map that a picture shows, with z downwards, and its colour scale."""
+
+    normal: str
+    index: int
+    """The plane holds the voxels with this index along the axis `normal`, which is "x" or "y"."""
+    voxel_mm: float
+    peak_per_mm3: float
+    decades: int
+    """The colours are logarithmic, and span so many decades below the peak."""
+
+
 class Picture(TypedDict):
     """A rectangular part of an answer that is a grid, such as Life's, as a PNG in base64.
 
@@ -84,14 +96,19 @@ class Picture(TypedDict):
     height: int
     scale: int
     png: str
+    slice: NotRequired[MapSlice]
 
 
 class Curve(TypedDict):
-    """A simulated quantity over time, with the values that theory predicts."""
+    """A simulated quantity over time or depth, with any values that theory predicts.
+
+    A curve over depth has an empty `times_s`, because older releases require that field.
+    """
 
     name: str
     unit: str
     times_s: list[float]
+    depths_mm: NotRequired[list[float]]
     measured: list[float]
     theory: list[float]
 
