@@ -1,8 +1,12 @@
-"""Pattern files and tables of bodies, written from well-known coordinates."""
+"""Input files for tests, with patterns and bodies written from well-known coordinates."""
+
+import numpy as np
 
 from kernelwatt.api.inputs import read_input
 from kernelwatt.workloads.life._formats import read_pattern
 from kernelwatt.workloads.nbody._bodies import read_bodies
+from kernelwatt.workloads.voxel._media import read_media
+from kernelwatt.workloads.voxel._volume import read_volume
 
 R_PENTOMINO = "x = 3, y = 3\nb2o$2o$bo!"
 ACORN = "x = 7, y = 3\nbo$3bo$2o2b3o!"
@@ -28,3 +32,12 @@ def pattern(folder, content):
 
 def bodies(folder, content):
     return read_input(saved(folder / "bodies.csv", content), read_bodies)
+
+
+def volume(folder, labels):
+    np.save(folder / "volume.npy", labels)
+    return read_input(folder / "volume.npy", read_volume, is_binary=True)
+
+
+def media(folder, content):
+    return read_input(saved(folder / "media.csv", content), read_media)

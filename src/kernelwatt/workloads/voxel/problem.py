@@ -1,19 +1,24 @@
-"""The voxel workload: its parameters, and the scene that they describe."""
+"""The voxel workload: the memory that its scene needs, and the check of its map."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
-from kernelwatt.api.problem import Demand, MonteCarlo, Verdict, choice_parameter
+import numpy as np
+
+from kernelwatt.api.problem import Array, Demand, Verdict
 from kernelwatt.api.runtime import Runtime
 from kernelwatt.workloads.voxel import _checks
-from kernelwatt.workloads.voxel._benchmarks import BENCHMARKS
+from kernelwatt.workloads.voxel._parameters import SceneParameters
 from kernelwatt.workloads.voxel._scene import Scene
 from kernelwatt.workloads.voxel._tally import Tally
 
+MAX_MINIATURE_VOXELS = 200**3
+
 
 @dataclass(frozen=True)
-class Voxel(MonteCarlo):
+class Voxel(SceneParameters):
     """Follow n photon packets through a box of voxels, and map where their weight is absorbed.
 
     This is Monte Carlo light transport in three dimensions, as MCX does it for tissue.
@@ -21,17 +26,15 @@ class Voxel(MonteCarlo):
 
     unit = "photon"
 
-    scene: str = choice_parameter("scene", BENCHMARKS)
-
     @cached_property
     def model(self) -> Scene:
         """The scene that the parameters describe."""
-        return BENCHMARKS[self.scene]()
+        return self.described_scene()
 
     @property
     def output_bytes(self) -> int:
         """The map is summed in f64 at either precision, as an f32 sum would lose small deposits."""
-        return 8 * int(self.model.labels.size)
+        return 8 * math.prod(self.shape)
 
     @property
     def demand(self) -> Demand:
@@ -41,8 +44,30 @@ class Voxel(MonteCarlo):
             bound_by="atomic adds to the map, special functions and divergence",
         )
 
+    def miniature(self) -> Self:
+        """Replace a large volume by cube60, with the same kind of source and the same `reflect`."""
+        small, kind = super().miniature(), self.source_kind
+        if math.prod(self.shape) <= MAX_MINIATURE_VOXELS:
+            return small
+        radius = 10.0 if kind == "disk" else None
+        return type(self)(
+            small.n, self.precision, self.seed, reflect=self.reflects, source=kind, radius=radius
+        )
+
     def typed_result(self, result: Any, device: Runtime) -> Tally:
         return Tally(*result)
 
     def check(self, result: Tally) -> Verdict:
-        return _checks.verdict(result, self.model, self.n, self.precision, self.seed)
+        from kernelwatt.workloads.voxel import _views  # imported late, as it loads Pillow
+
+        verdict = _checks.verdict(result, self.model, self.n, self.precision, self.seed)
+        if verdict.faults:
+            return verdict
+        shown = np.asarray(result.deposits), self.model, self.n
+        return verdict._replace(
+            picture=_views.slice_picture(*shown), curves=[_views.depth_profile(*shown)]
+        )
+
+    def _array_to_save(self, result: Tally) -> Array:
+        """Return the fraction of the photons' weight that each voxel absorbed."""
+        return np.divide(result.deposits, self.n, dtype=float, order="C")
