@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 
+import numpy as np
 import psutil
 import pytest
 from support import needs
@@ -77,6 +78,13 @@ def solved(checkout, *options, expect):
     command = "solve", "slab", "--backend", "mpi", "-n", "1000", "--json", *options
     output = checkout.run(*command, module="kernelwatt", expect=expect)
     return json.loads(output.splitlines()[-1])
+
+
+def test_the_first_rank_saves_the_array(checkout):
+    hook = "Slab._array_to_save = lambda self, result: [self.n]\n"
+    checkout.append("workloads/slab/problem.py", hook)
+    assert solved(checkout, "--ranks", "2", "--save", "n.npy", expect=0)["status"] == "ok"
+    assert np.load(checkout.root / "n.npy").tolist() == [1000]
 
 
 def test_a_world_of_the_wrong_size_is_a_failure(checkout, mpiexec, tmp_path):

@@ -279,6 +279,13 @@ class Problem(ABC):
         """
         return ""
 
+    def _array_to_save(self, result: Any) -> Array:
+        """Return the NumPy array that `solve --save` writes, given what `check` has passed.
+
+        A shipped workload may override this. For any other, `solve` refuses that option.
+        """
+        raise NotImplementedError
+
     @abstractmethod
     def check(self, result: Any) -> Verdict:
         """Check a backend's answer. No time is recorded for an answer that has faults.

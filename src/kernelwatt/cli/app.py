@@ -103,6 +103,10 @@ def solve(
         typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter of the workload."),
     ] = None,
     ranks: Annotated[int, typer.Option(help="The number of ranks, for an MPI backend.")] = 1,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.npy", help="Save the checked answer's array: voxel's map."),
+    ] = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
@@ -113,7 +117,7 @@ def solve(
     cell = cell_from(
         workload, backend, n, precision, settings or [], ranks, workloads_with(plugins)
     )
-    raise typer.Exit(solve_cell(cell, as_json))
+    raise typer.Exit(solve_cell(cell, as_json, save))
 
 
 @app.command()

@@ -1,21 +1,28 @@
 """`kernelwatt solve`: run one backend and check its answer, without timing or storing it."""
 
 import json
+import logging
+import os
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 from platformdirs import user_cache_path
 from tabulate import tabulate
 
 from kernelwatt.api.errors import BadInput, quote
 from kernelwatt.catalog.entries import WorkloadEntry
+from kernelwatt.cli.solve_save import temporary_beside
 from kernelwatt.config import parsers
 from kernelwatt.config.parameters import make_problem, read_value
 from kernelwatt.execution import builder, locks, signals, supervisor
 from kernelwatt.planning import jobs, manifest
 from kernelwatt.planning.cell import Cell
+from kernelwatt.records.files import errors_named
 from kernelwatt.records.key import Axes
 from kernelwatt.records.schema import FAULTS, Outcome
+
+logger = logging.getLogger(__name__)
 
 
 def cell_from(
@@ -59,9 +66,12 @@ def cell_from(
     return min(cells, key=lambda cell: (bool(cell.skip_reason), bool(cell.device.absent)))
 
 
-def solve_cell(cell: Cell, as_json: bool) -> int:
-    """Run and check the cell, print the outcome, and return the exit status."""
-    outcome = _skip(cell) if cell.skip_reason else _run(cell)
+def solve_cell(cell: Cell, as_json: bool, save: Path | None = None) -> int:
+    """Run and check the cell, print the outcome, and return the exit status.
+
+    With `save`, a right answer's array is written there, and any other outcome has the status 1.
+    """
+    outcome = _outcome_saved_to(save, cell) if save else _outcome(cell)
     status: dict[str, object] = {"status": outcome["status"]}
     if outcome["reason"]:
         status["reason"] = outcome["reason"]
@@ -71,7 +81,25 @@ def solve_cell(cell: Cell, as_json: bool) -> int:
     else:
         rows = (status | answer).items()
         print(tabulate(rows, tablefmt="plain", missingval="undefined", disable_numparse=True))
+    if save and outcome["status"] != "ok":
+        logger.error("%s was not written, as there is no checked answer", save)
+        return 1
     return int(outcome["status"] in FAULTS)
+
+
+def _outcome(cell: Cell, save: Path | None = None) -> Outcome:
+    return _skip(cell) if cell.skip_reason else _run(cell, save)
+
+
+def _outcome_saved_to(save: Path, cell: Cell) -> Outcome:
+    """Run the cell, and rename its array to `save` once nothing can fail the cell any more."""
+    path = Path(os.path.realpath(os.path.expanduser(save)))  # noqa: PTH111 (pathlib's may raise)
+    with signals.exiting_cleanly(), temporary_beside(path, cell) as temporary:
+        outcome = _outcome(cell, temporary)
+        if outcome["status"] == "ok":
+            with errors_named(path):
+                temporary.replace(path)
+    return outcome
 
 
 def _skip(cell: Cell) -> Outcome:
@@ -84,8 +112,10 @@ def _skip(cell: Cell) -> Outcome:
     return Outcome(status="skipped", reason=cell.skip_reason)
 
 
-def _run(cell: Cell) -> Outcome:
+def _run(cell: Cell, save: Path | None) -> Outcome:
     job = jobs.job_for(cell, user_cache_path("kernelwatt"), timed=False)
+    if save:
+        job["save"] = str(save)
     with signals.exiting_cleanly(), locks.building():
         if job["build"]:
             sys.stderr.write(builder.build_if_missing(job["build"]))

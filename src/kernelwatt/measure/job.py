@@ -124,6 +124,8 @@ class Job(TypedDict):
     """The path of the profiler to run under, or ""."""
     timed: bool
     """False if the backend is only to be run once and checked."""
+    save: NotRequired[str]
+    """For a job that is not timed: the file to which to write a right answer's array."""
     forced: bool
     """Whether to measure even if an ok record exists."""
     templates: NotRequired["list[Job]"]

@@ -78,7 +78,7 @@ def run_job(
     problem = params.problem_of(problem_class, record, job["inputs"])
     subject, to_audit = (backend, problem, device), list[TimedCell]()
     if not job["timed"]:
-        measure = partial(timing.solve, *subject)
+        measure = partial(timing.solve, *subject, job.get("save", ""))
     elif CELL.matches(record):
         measure = partial(timing.measure, *subject, record["protocol"], import_s, to_audit.append)
     else:

@@ -1,12 +1,16 @@
 """Time one cell: check its answer, sample its run, check again, and then time whole passes."""
 
 import gc
+import os
 import resource
 import statistics
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter
 from typing import Any, cast
+
+import numpy as np
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
@@ -38,12 +42,26 @@ def run(
     return measure(backend, problem, device, job["record"]["protocol"], import_s)
 
 
-def solve(backend: type[Backend[Any]], problem: Problem, device: TimedRuntime) -> Outcome:
-    """Run the backend once and check its answer, without timing it."""
+def solve(
+    backend: type[Backend[Any]], problem: Problem, device: TimedRuntime, save: str = ""
+) -> Outcome:
+    """Run the backend once and check its answer, without timing it.
+
+    If `save` is a path, the array of a right answer is written there.
+    """
     if skip := skip_if_too_large(backend, problem, device):
         return skip
     once = Pass(backend, problem, device)
-    verdict = once.run_checked()
+    once.run_poisoned()
+    result = once.download()
+    verdict = once.judge(result)
+    if save and not verdict.faults:
+        array = problem._array_to_save(problem.typed_result(result, device))
+        with Path(save).open("wb") as file:
+            np.save(file, array)
+            file.flush()
+            os.fsync(file.fileno())
+    del result  # it may be a view of the backend's memory
     once.free()
     return outcome_from_verdict(verdict)
 
