@@ -18,7 +18,6 @@ from kernelwatt.runtimes.host import cpu
 from kernelwatt.runtimes.mpi import launcher
 
 pytestmark = pytest.mark.slow
-ON_A_GPU = pytest.param("mpi_cuda", marks=pytest.mark.gpu)
 
 
 @pytest.fixture(autouse=True)
@@ -29,8 +28,13 @@ def mpiexec():
     launcher.find.cache_clear()
 
 
-@pytest.mark.parametrize("backend", ["mpi", ON_A_GPU])
-@pytest.mark.parametrize("workload", ["nbody", "slab"])
+@pytest.mark.parametrize(
+    ("workload", "backend"),
+    [
+        *((workload, "mpi") for workload in ("nbody", "slab")),
+        *(pytest.param(w, "mpi_cuda", marks=pytest.mark.gpu) for w in ("nbody", "slab", "voxel")),
+    ],
+)
 def test_three_ranks_give_right_and_independent_answers(workload, backend, mpiexec, builds):
     script = "-m", "mpi4py", "-m", "support.ranks"  # mpi4py ends all ranks if one fails
     reply = subprocess.run(

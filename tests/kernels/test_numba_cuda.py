@@ -15,6 +15,8 @@ from support.paths import TESTS, importing_from
 from kernelwatt.catalog.discovery import workloads
 from kernelwatt.workloads.dsmc.problem import Dsmc
 from kernelwatt.workloads.scattering.problem import Medium
+from kernelwatt.workloads.voxel._benchmarks import cube60
+from kernelwatt.workloads.voxel._layout import Setup
 
 pytestmark = pytest.mark.slow
 NUMBA_BACKENDS = [
@@ -31,9 +33,9 @@ NUMBA_BACKENDS = [
 )
 def test_numba_kernels_give_right_answers_in_the_simulator(workload, backend):
     needs.modules("numba.cuda")
-    n = {"life": "9", "nbody": "259", "scan": "19201", "dsmc": "600"}.get(workload, "4099")
+    sizes = {"life": "9", "nbody": "259", "scan": "19201", "dsmc": "600", "voxel": "300"}
     reply = subprocess.run(
-        [sys.executable, "-m", "support.simulate", workload, backend, n],
+        [sys.executable, "-m", "support.simulate", workload, backend, sizes.get(workload, "4099")],
         cwd=TESTS,
         env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"} | importing_from(),
         capture_output=True,
@@ -63,6 +65,8 @@ def test_numba_kernels_compile_and_f32_uses_f64_only_in_numbas_generator(
     medium = types.NamedUniTuple(real, len(Medium._fields), Medium)
     model, ints = typeof(Dsmc(9, precision).model), types.int32[::1]
     gas = (real[:, ::1], ints, ints, ints, types.float64[:, ::1], model, int64, int64)
+    sums, labels = (types.float64[:, :, ::1], types.float64[::1]), types.uint8[:, :, ::1]
+    setup = typeof(Setup.of(cube60(), Dsmc(9, precision).dtype))
     signature = {
         ("rng", "numba_cuda"): (states, real[::1]),
         ("rng", "numba_cuda_tuned"): (real[::1], int64),
@@ -73,6 +77,7 @@ def test_numba_kernels_compile_and_f32_uses_f64_only_in_numbas_generator(
         ("scan", "numba_cuda"): (*[types.uint32[::1]] * 3, int64),
         ("scattering", "numba_cuda"): (states, int64[::1], int64, medium, types.boolean),
         ("dsmc", "numba_cuda"): gas,
+        ("voxel", "numba_cuda"): (*sums, int64, setup, labels, real[:, ::1], ints, int64),
     }[workload, backend]
     module = import_module(f"kernelwatt.workloads.{workload}.{backend}")
     only = {
@@ -80,6 +85,7 @@ def test_numba_kernels_compile_and_f32_uses_f64_only_in_numbas_generator(
         "scan": "scan_shares",
         "scattering": "follow",
         "dsmc": "collide",
+        "voxel": "follow",
     }.get(workload)
     kernel = getattr(module, only) if only else module.KERNELS[precision]
     fastmath = kernel.targetoptions.get("fastmath", False)
@@ -99,7 +105,8 @@ def test_numba_kernels_compile_and_f32_uses_f64_only_in_numbas_generator(
             module.index: (places, ints, ints),
         }.items():
             ptx += cuda.compile_ptx(other.py_func, arguments, cc=(9, 0))[0]
-        # A cell's candidates and a block's tallies are in f64, but no collision is.
+    if workload in ("dsmc", "voxel"):
+        # Their tallies, and the candidates of dsmc's cells, are in f64, but no physics is.
         assert bool(re.search(r"(sqrt|div)\.rn\.f64", ptx)) == (precision == "f64")
         return
     assert bool(re.search(r"\.f64", ptx)) == (precision == "f64" or states in signature)

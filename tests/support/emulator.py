@@ -13,6 +13,7 @@ from kernelwatt.runtimes.library import Library
 from kernelwatt.shipped import PACKAGE
 from support import needs, shared
 from support.backends import cases, opened
+from support.cupy_on_cpu import with_numpy
 
 _AS_CPP = {
     r"(\w+)<<<(.*?)>>>(\([^;]*\));": r"launch(\2, [&] { \1\3; });",
@@ -34,26 +35,35 @@ class Emulator(HostRuntime):
 
 def cases_with_emulated(workload):
     """Return `cases`, followed by each CUDA C backend again as NAME@emulator."""
-    files = sorted((PACKAGE / "workloads" / workload).glob("*.cu"))
-    return [*cases(workload), *[(workload, f"{file.stem}@emulator") for file in files]]
+    names = [file.stem for file in sorted((PACKAGE / "workloads" / workload).glob("*.cu"))]
+    alone = [name for name in names if not workloads()[workload].backends[name].has_ranks]
+    return [*cases(workload), *[(workload, f"{name}@emulator") for name in alone]]
 
 
 def opened_or_emulated(workload, backend, precision, builds):
-    """Return the class and the device of a case from `cases_with_emulated`."""
+    """Return the class and the device of a case from `cases_with_emulated`, or of cupy@numpy."""
     name, _, where = backend.partition("@")
     if where == "emulator":
         return emulated(workload, name, precision, builds)
+    if where == "numpy":
+        return with_numpy(workload)
     return opened(workload, backend, precision, builds)
 
 
 @cache
 def emulated(workload, backend, precision, builds):
     """Return a CUDA C backend's class, and an Emulator that runs its .cu file."""
-    main = f"workloads/{workload}/{backend}.cu"
-    files = {name: (PACKAGE / name).read_text("utf-8") for name in follow([PACKAGE / main]).digests}
+    main, files = sources_of(workload, backend)
     library = builds / f"emulated-{workload}-{backend}-{precision}.so"
     backend_class = load_backend(workloads()[workload].backends[backend].module)
     return backend_class, emulated_file(main, files, precision, library)
+
+
+def sources_of(workload, backend):
+    """Return the name of a backend's .cu file, and the text of it and its headers by name."""
+    main = f"workloads/{workload}/{backend}.cu"
+    names = follow([PACKAGE / main]).digests
+    return main, {name: (PACKAGE / name).read_text("utf-8") for name in names}
 
 
 def emulated_file(main, texts, precision, library):

@@ -9,6 +9,8 @@ from scipy import stats
 from kernelwatt.measure.timing import solve
 from kernelwatt.workloads.rng.problem import Rng
 from kernelwatt.workloads.scattering.problem import OUTCOMES, Scattering
+from kernelwatt.workloads.voxel.problem import Voxel
+from support.scenes import absorbed_by_slab
 
 SEEDS = 200
 
@@ -24,6 +26,8 @@ def errors(problem, answer):
     if isinstance(problem, Scattering):
         pairs = [(answer[outcome], answer[f"expected_{outcome}"]) for outcome in OUTCOMES]
         return [(found - p) / math.sqrt(p * (1 - p) / n) for found, p in pairs]
+    if isinstance(problem, Voxel):
+        return [(answer["absorbed"] - absorbed_by_slab(problem)) / answer["standard_error"]]
     p = math.exp(-problem.tau * problem.layers)
     draws, depth = problem.draws_per_particle(), problem.depth_of_absorption()
     return [

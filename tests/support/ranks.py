@@ -14,7 +14,7 @@ from kernelwatt.measure.passes import Pass
 from kernelwatt.runtimes.mpi.world import WORLD
 from kernelwatt.workloads.nbody.problem import NBody
 from kernelwatt.workloads.slab.problem import Slab
-from support import inputs
+from support import inputs, scenes
 from support.backends import assert_ok, opened
 from support.independence import look_independent
 
@@ -40,10 +40,17 @@ def slab(runtime, precision):
     return Slab(20_000, precision)
 
 
+def voxel(runtime, precision):
+    for n in (1, 2, 31, 1_000_003):
+        assert_ok(MpiBackend, scenes.varied("emission", n, precision), runtime)
+    if precision == "f32":
+        assert look_independent(MpiBackend, scenes.wide_slab(20_000, precision), runtime)
+    return scenes.varied("refraction", 20_000, precision)
+
+
 def lead(runtime, workload, precision):
-    one_pass = Pass(
-        MpiBackend, {"nbody": nbody, "slab": slab}[workload](runtime, precision), runtime
-    )
+    problem = {"nbody": nbody, "slab": slab, "voxel": voxel}[workload](runtime, precision)
+    one_pass = Pass(MpiBackend, problem, runtime)
     first = one_pass.run_checked()
     one_pass.prepare_sample()
     assert one_pass.check().faults, "the poison missed the output"

@@ -45,6 +45,7 @@ verdicts = []
 for precision in workload.problem.precisions:
     params = {"slab": {"layers": 3}, "life": {"steps": 1}, "nbody": {"steps": 1}}
     params["dsmc"] = {"gas": "nitrogen", "temperature": 1e4, "steps": 2, "particles_per_cell": 2}
+    params["voxel"] = {"gate_ns": 0.03, "reflect": True}
     problem = workload.problem(n, precision, **params.get(workload.name, {}), **named)
     one_pass = Pass(load_backend(workload.backends[backend].module), problem, Simulator())
     verdicts.append(one_pass.run_checked().faults)

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
-from kernelwatt.api.self_timed import SelfTimedBackend
+from kernelwatt.api.self_timed import SelfTimed
 from kernelwatt.measure.job import Job
 from kernelwatt.measure.measurement import Placement
 from kernelwatt.measure.outcomes import outcome_from_verdict, skip_if_too_large, wrong_after
@@ -93,7 +93,7 @@ def measure(
         return {"status": "skipped", "reason": str(error)}
 
     loops: dict[str, Loop] = {}
-    if protocol["name"] != "polling" and not isinstance(checked.backend, SelfTimedBackend):
+    if protocol["name"] != "polling" and not isinstance(checked.backend, SelfTimed):
         loops = _kernel_loops(checked, loop)
         if faults := checked.check().faults:
             return wrong_after("the last run", faults)

@@ -1,9 +1,9 @@
-"""Take a cell's samples from the timer of a `SelfTimedBackend`'s library."""
+"""Take a cell's samples from the timer of a the library of a `SelfTimed` backend."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from kernelwatt.api.self_timed import SelfTimedBackend
+from kernelwatt.api.self_timed import SelfTimed
 from kernelwatt.runtimes.base import TimedRuntime
 
 MIN_STEPS = 50
@@ -13,7 +13,7 @@ MIN_STEPS = 50
 class OwnTimer(NamedTuple):
     """A `sampling.Clock` that reads the backend's own timer."""
 
-    backend: SelfTimedBackend[Any]
+    backend: SelfTimed
     device: TimedRuntime
 
     def time(self, work: Callable[[], None], enqueue_s: float) -> float:

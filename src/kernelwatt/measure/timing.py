@@ -15,7 +15,7 @@ import numpy as np
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem
 from kernelwatt.api.runtime import Grid
-from kernelwatt.api.self_timed import SelfTimedBackend
+from kernelwatt.api.self_timed import SelfTimed
 from kernelwatt.measure import sampling
 from kernelwatt.measure.audit import answers, unseen
 from kernelwatt.measure.audit.cell import TimedCell, times_of
@@ -94,7 +94,7 @@ def measure(
     if verdict.faults:
         return outcome_from_verdict(verdict)
     own_timer = None
-    if isinstance(sampled.backend, SelfTimedBackend):
+    if isinstance(sampled.backend, SelfTimed):
         own_timer = OwnTimer(sampled.backend, device)
         if reason := own_timer.skip_reason(protocol["name"]):
             return {"status": "skipped", "reason": reason}

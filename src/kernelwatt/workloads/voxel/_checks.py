@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 FRACTIONS = ("absorbed", "escaped", "expired")
 ROUNDING = {"f32": 1e-4, "f64": 1e-9}
-"""How far rounding may move a sum of weights, as a share of that sum."""
+"""How far rounding may move a sum of weights, as a share of that sum.
+
+Each photon adds one f64 epsilon to it, because equal deposits round in the same direction.
+"""
 MIN_REFERENCE_PHOTONS, MAX_REFERENCE_PHOTONS = 2**14, 2**20
 TARGET_ERROR = 1e-4
 """The report gives the cost of reaching this standard error, as a share of `absorbed`."""
@@ -36,12 +39,13 @@ def verdict(tally: Tally, scene: Scene, n: int, precision: str, seed: int) -> Ve
     answer: dict[str, float | None] = dict(zip(FRACTIONS, totals, strict=True))
     if tally.expired is None:
         answer["expired"] = None
-    if faults := _balance_faults(totals, regions.sum(), ROUNDING[precision]):
+    rounding = ROUNDING[precision] + n * 2**-52
+    if faults := _balance_faults(totals, regions.sum(), rounding):
         return Verdict(answer, faults)
 
     photons = min(max(2 ** n.bit_length(), MIN_REFERENCE_PHOTONS), MAX_REFERENCE_PHOTONS)
     reference = _reference.simulate(scene, photons, seed)
-    faults = _reference_faults(answer, regions, reference, scene, n, ROUNDING[precision])
+    faults = _reference_faults(answer, regions, reference, scene, n, rounding)
     expected, deviation = float(reference.mean[-3]), float(reference.deviation[-3])
     answer |= {
         "value": totals[0],

@@ -65,6 +65,11 @@ class Scene:
     source: Source
 
     @cached_property
+    def fortran_labels(self) -> Array:
+        """The labels in Fortran order, for a backend that would otherwise convert them each run."""
+        return np.asfortranarray(self.labels)
+
+    @cached_property
     def emitting_voxels(self) -> Array:
         """The flat index of each voxel that emits. It is empty unless the source is emission."""
         emits = np.isin(np.arange(len(self.media)), self.source.emitters)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pmcx
 
-from kernelwatt.api.self_timed import SelfTimedBackend
+from kernelwatt.api.backend import Backend
+from kernelwatt.api.self_timed import SelfTimed
 from kernelwatt.workloads.voxel._scene import Scene
 from kernelwatt.workloads.voxel._tally import Tally
 from kernelwatt.workloads.voxel.problem import Voxel
@@ -39,16 +40,17 @@ def source_settings(scene: Scene) -> dict[str, Any]:
     }
 
 
-class Mcx(SelfTimedBackend[Voxel]):
+class Mcx(SelfTimed, Backend[Voxel]):
     runtime = "cuda"
     note = (
-        "MCX through pmcx, with its xorshift128+, no detectors and no normalisation. The kernel time"
-        " is from MCX's own timer, and the total time is the whole call. It counts expired weight"
-        " as escaped."
+        "MCX through pmcx, with its own choice of threads, no detectors and no normalisation. The"
+        " kernel time is from MCX's own timer, and the total time is the whole call. It counts"
+        " expired weight as escaped."
     )
     outputs = ("deposits", "weights")
     timer_step_s = 1e-3
     must_restore = False
+    frees_while_running = True
 
     def footprint(self) -> int:
         return 16 * int(self.problem.model.labels.size)
@@ -60,7 +62,7 @@ class Mcx(SelfTimedBackend[Voxel]):
         self.settings = source_settings(scene) | {
             "nphoton": p.n,
             "seed": p.seed % (2**31 - 1) + 1,  # 0 would seed it from the clock
-            "vol": scene.labels,
+            "vol": scene.fortran_labels,
             "prop": np.array(scene.media, np.float32),
             "unitinmm": scene.voxel_mm,
             "issrcfrom0": 1,
@@ -72,6 +74,7 @@ class Mcx(SelfTimedBackend[Voxel]):
             "outputtype": "energy",
             "isnormalized": 0,
             "issavedet": 0,
+            "autopilot": 1,  # on an H200 this beat each fixed number of threads that we tried
             "flog": "none",
         }
 

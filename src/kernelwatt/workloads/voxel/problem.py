@@ -68,6 +68,13 @@ class Voxel(SceneParameters):
             picture=_views.slice_picture(*shown), curves=[_views.depth_profile(*shown)]
         )
 
+    def _skip_reason(self, backend: str) -> str:
+        if backend == "mcx" and self.precision != "f32":
+            return "MCX computes only in f32"
+        if backend == "mcx" and 1 in self.shape:
+            return "MCX treats a box that is one voxel thick as two-dimensional"
+        return ""
+
     def _array_to_save(self, result: Tally) -> Array:
         """Return the fraction of the photons' weight that each voxel absorbed."""
         return np.divide(result.deposits, self.n, dtype=float, order="C")
