@@ -3,26 +3,22 @@
 name: voxel
 devices: auto
 experiments:
-  - &beside_mcx
+  - &quick
     workload: voxel
+    backends: [numba_cpu, cupy, cuda_tuned]
+    sizes: 1e7
+    budget_s: 0.3
+    timeout_s: 600  # MCX's first call takes up to two minutes, while the driver compiles its PTX
+  - {<<: *quick, backends: cuda_tuned, profilers: {ncu: 1e7}}
+  - &full {<<: *quick, backends: [cuda, numba_cuda], sizes: 1e8, params: {scene: [cube60b, skinvessel]}}
+  - {<<: *full, params: {scene: cube60}, energy: 1e8}
+  - {<<: *full, params: {scene: cube60}, backends: [cuda, cuda_tuned], precisions: f64}
+  - {<<: *full, params: {scene: cube60}, backends: mpi_cuda, ranks: 2}
+  - <<: *full
     backends: [mcx, cuda_tuned]
-    sizes: 1e8
     params: {scene: [cube60, cube60b, skinvessel]}
     energy: 1e8
     budget_s: 4
-    timeout_s: 600  # MCX's first call takes up to two minutes, while the driver compiles its PTX
-  - {<<: *beside_mcx, backends: [cuda, numba_cuda], energy: [], budget_s: 0.3}
-  - &cube60
-    workload: voxel
-    backends: [cuda, numba_cuda]
-    sizes: 1e8
-    energy: 1e8
-    budget_s: 0.3
-    timeout_s: 600
-  - {<<: *cube60, backends: [cuda, cuda_tuned], precisions: f64, energy: []}
-  - {<<: *cube60, backends: mpi_cuda, ranks: 2, energy: []}
-  - {<<: *cube60, backends: [numba_cpu, cupy, cuda_tuned], sizes: 1e7, energy: []}
-  - {<<: *cube60, backends: cuda_tuned, sizes: 1e7, energy: [], profilers: {ncu: 1e7}}
 
 claims:
   - &cube60_kernel

@@ -1,4 +1,4 @@
-"""Take a cell's samples from the timer of a the library of a `SelfTimed` backend."""
+"""Take a cell's samples from the timer of a `SelfTimed` backend."""
 
 from collections.abc import Callable
 from typing import NamedTuple

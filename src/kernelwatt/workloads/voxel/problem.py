@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from kernelwatt.api.problem import Array, Demand, Verdict
-from kernelwatt.api.runtime import Runtime
 from kernelwatt.workloads.voxel import _checks
 from kernelwatt.workloads.voxel._parameters import SceneParameters
 from kernelwatt.workloads.voxel._scene import Scene
@@ -53,9 +52,6 @@ class Voxel(SceneParameters):
         return type(self)(
             small.n, self.precision, self.seed, reflect=self.reflects, source=kind, radius=radius
         )
-
-    def typed_result(self, result: Any, device: Runtime) -> Tally:
-        return Tally(*result)
 
     def check(self, result: Tally) -> Verdict:
         from kernelwatt.workloads.voxel import _views  # imported late, as it loads Pillow
