@@ -3,7 +3,7 @@
 name: default
 devices: auto
 include: reference
-claims: [transport, life, nbody, dsmc, sortscan, speed]
+claims: [transport, life, nbody, dsmc, sortscan, speed, voxel]
 experiments:
   - workload: rng
     backends: [numpy, numba_cpu, cupy, cupy_fused, curand, numba_cuda, numba_cuda_tuned, cuda, cuda_tuned]

@@ -60,6 +60,7 @@ def plate(n, precision, tau=0.5, index=2.0, angle=0.45):
 _TISSUES = [(0.05, 1, 0.8, 1.4), (0.4, 2, -0.5, 1.0), (0, 0, 1, 1.9)]
 _MIXED = np.random.default_rng(1).integers(1, 4, (5, 7, 6))
 _LAYERS = np.broadcast_to(np.repeat([1, 3, 2], [3, 20, 2]), (38, 40, 25))
+_HALVES = np.broadcast_to(np.repeat([1, 2], 3), (6, 6, 6))
 _MANY = [(0.002 * k, 0.01 * k, k / 300, 1 + k / 500) for k in range(255)]
 _REFLECTS = {"reflect": True, "gate_ns": 0.2}
 
@@ -79,6 +80,12 @@ VARIED = {
     "255 media": (np.arange(1, 256).reshape(3, 5, 17), _MANY, _REFLECTS),
     "one voxel": (uniform(1, 1, 1), [(0.3, 5, 0, 1.3)], _REFLECTS),
     "straight on or back": (_MIXED % 2 + 1, [(0.1, 1, 1, 1), (0.2, 0.5, -1, 1)], {}),
+    "back and then sideways": (_HALVES, [(0.1, 0.3, 0, 1), (0.1, 1, -1, 1)], {}),
+    "along voxels' edges": (
+        _HALVES,
+        [(0, 0, 1, 1), (3, 10, 0.8, 1.4)],
+        _REFLECTS | {"voxel_mm": 0.1, "position": "1 3 0", "direction": "1 0 1"},
+    ),
     "hardly absorbs": (uniform(4, 4, 4), [(1e-9, 1, 0, 1)], {}),
     "opaque": (uniform(4, 4, 4), [(300, 1, 0, 1)], {}),
 }

@@ -31,6 +31,7 @@ def test_a_backends_sources_are_what_it_imports_and_includes():
         *(f"slab/{name}" for name in ("cuda_tuned", "cupy_fused", "mpi_cuda")),
         *(f"dsmc/cuda{end}" for end in ("", "_coalesced", "_sorted", "_metropolis", "_tuned")),
         "scattering/cuda_tuned",
+        *(f"voxel/{name}" for name in ("cuda_tuned", "mpi_cuda")),
     }
     assert users("workloads/generators/philox_tiles.py") == {
         "rng/numba_cpu",
@@ -66,7 +67,7 @@ def test_a_name_is_safe_and_settled(text):
 def test_our_workloads_have_the_public_interface():
     for workload in workloads().values():
         assert issubclass(workload.problem, kernelwatt.Problem)
-        backend = workload.backends["numba_cpu" if workload.name == "dsmc" else "numpy"]
+        backend = workload.backends.get("numpy") or workload.backends["numba_cpu"]
         assert issubclass(load_backend(backend.module), kernelwatt.Backend)
     assert all(getattr(kernelwatt, name) for name in kernelwatt.__all__)
 

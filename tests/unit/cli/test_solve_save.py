@@ -15,6 +15,7 @@ from kernelwatt.config.study import workloads_with
 from kernelwatt.measure import timing
 from kernelwatt.runtimes.host.runtime import HostRuntime
 from kernelwatt.workloads.voxel import _checks
+from kernelwatt.workloads.voxel._tally import Tally
 
 SCENE = "volume=volume.npy", "media=media.csv"
 
@@ -45,7 +46,7 @@ def test_the_saved_map_has_the_volumes_axes_and_sums_to_the_absorbed_fraction(ca
             pass
 
         def download(self):
-            return deposits, 27.6, 72.4, 0
+            return Tally(deposits, 27.6, 72.4, 0)
 
     def run(cell, save):
         return timing.solve(Planted, cell.problem, HostRuntime(), str(save))

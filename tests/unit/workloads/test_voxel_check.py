@@ -105,7 +105,7 @@ def test_a_few_photons_may_end_in_a_spot_that_the_reference_hardly_sees():
 def test_the_reference_takes_fewer_photons_if_their_histories_are_long(monkeypatch):
     monkeypatch.setattr(_reference, "MAX_STEPS", 5e4)
     reference = _reference.simulate(solved()[0].model, 2**20, seed=99)
-    assert _reference.BATCH < reference.photons < 10_000
+    assert 1000 < reference.photons < 10_000
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (2, 3, 5), (6, 9, 4)])

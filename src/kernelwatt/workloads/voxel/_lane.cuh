@@ -99,7 +99,7 @@ struct Lane {
   // no memory, so it may be drawn afresh after any event.
   __device__ void start_flight(const Real (&offset)[3], const PaddedBox& box, Real u) {
     for (int a = 0; a < 3; ++a) {
-      direction[a] += Real(1e-20);  // so that its inverse is finite
+      if (fabs(direction[a]) < Real(1e-19)) direction[a] = Real(1e-20);  // for a finite inverse
       inverse[a] = Fastest::divide(1, direction[a]);
       face[a] = fabs(Real(.5) * fabs(inverse[a]) - offset[a] * inverse[a]);
       stride[a] = direction[a] < 0 ? -box.pitch(a) : box.pitch(a);

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.inputs import InputFile
 from kernelwatt.api.problem import MonteCarlo, TextParameter, choice_parameter, file_parameter
@@ -15,6 +17,8 @@ from kernelwatt.workloads.voxel._media import Media, read_media
 from kernelwatt.workloads.voxel._scene import OUTSIDE, SOURCES, Scene, Source
 from kernelwatt.workloads.voxel._volume import Volume, read_volume, skim_volume
 
+OBLIQUE_SHIFT = 0.007, 0.003, 0
+"""Distances along x, y and z in voxels. They exceed f32's rounding, and differ from each other."""
 _SCENE: TextParameter = choice_parameter("scene", BENCHMARKS).metadata["parameter"]
 _SOURCE: TextParameter = choice_parameter("source", SOURCES).metadata["parameter"]
 _VOLUME = TextParameter(
@@ -74,7 +78,7 @@ class SceneParameters(MonteCarlo):
     position: str | None = _optional(_parsers.position, "the source's x y z, in voxels")
     direction: str | None = _optional(_parsers.direction, "a beam's direction, as x y z")
     radius: float | None = _optional(
-        partial(_parsers.positive, low=1e-6, high=1e9), "a disk's radius, in voxels"
+        partial(_parsers.positive, low=0.01, high=1e9), "a disk's radius, in voxels"
     )
     emitters: str | None = _optional(
         _parsers.labels, "the labels that emit, as in 2 5; by default every voxel emits"
@@ -118,6 +122,8 @@ class SceneParameters(MonteCarlo):
         _validation.check_photons_end(media, volume.shape, voxel_mm, gate_ns, reflects)
         if source.kind == "emission":
             source = source._replace(emitters=self._emitters_of(volume))
+        if reflects and source.kind == "pencil":
+            source = _clear_of_edges(source, volume.shape)
         used = OUTSIDE, *media.values()
         return Scene(volume.indices, used, voxel_mm, gate_ns, reflects, source)
 
@@ -178,6 +184,18 @@ class SceneParameters(MonteCarlo):
         if kind == "disk" and not values["radius"]:
             raise BadInput("the disk source needs a radius: set radius, in voxels")
         return Source(kind, **{k: value for k, value in values.items() if kind in _SOURCES_WITH[k]})
+
+
+def _clear_of_edges(beam: Source, shape: tuple[int, ...]) -> Source:
+    """Move the start of an oblique beam forwards by OBLIQUE_SHIFT, but not out of the box.
+
+    A beam such as one at 45° from a voxel's corner would meet every edge exactly. Rounding would
+    then choose the face that reflects or refracts it, and backends would disagree.
+    """
+    if beam.direction.count(0) == 2:
+        return beam
+    moved = np.add(beam.position, np.sign(beam.direction) * OBLIQUE_SHIFT)
+    return beam._replace(position=tuple(np.clip(moved, 0, shape).tolist()))
 
 
 def _listed(labels: list[int]) -> str:

@@ -56,11 +56,15 @@ def position(text: str) -> str:
 
 
 def direction(text: str) -> str:
-    """Return the one spelling of a direction, in which its largest component is 1 or −1."""
+    """Return the one spelling of a direction, in which its largest component is 1 or −1.
+
+    A component that is only rounding, such as the 6e-17 of cos 90°, becomes 0.
+    """
     x, y, z = vector(text)
     if not (largest := max(abs(x), abs(y), abs(z))):
         raise BadInput(f"{quote(text)} points nowhere: write a direction such as 0 0 1")
-    return spelled((x / largest, y / largest, z / largest))
+    x, y, z = (own / largest if abs(own) > 1e-9 * largest else 0 for own in (x, y, z))
+    return spelled((x, y, z))
 
 
 def labels(text: str) -> str:

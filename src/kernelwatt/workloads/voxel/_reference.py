@@ -7,7 +7,7 @@ absolute positions in mm, a running weight, and Fresnel's law in terms of angles
 import math
 import os
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numba
@@ -17,8 +17,8 @@ from kernelwatt.api.problem import Array
 from kernelwatt.workloads.voxel._regions import REGIONS_PER_AXIS, region_indices
 from kernelwatt.workloads.voxel._scene import LIGHT_MM_PER_NS, Scene
 
-BATCH = 2**10
-"""The photons that share one random stream."""
+BATCHES = 64
+"""The photons are split into this many batches, each with its own random stream."""
 MAX_STEPS = 5e8
 """The reference uses fewer photons than asked for if they would take more steps than this."""
 _REGIONS = REGIONS_PER_AXIS**3
@@ -43,37 +43,37 @@ def simulate(scene: Scene, photons: int, seed: int) -> Reference:
     world = scene.labels, np.array(scene.media, float), float(scene.voxel_mm)
     rules = float(scene.gate_ns), bool(scene.reflects)
 
-    def batch(index: int) -> Any:
+    def batch(index: int, size: int) -> Any:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[index]))
-        return _follow(rng, *_launch(scene, rng), *world, *rules, regions)
+        return _follow(rng, *_launch(scene, rng, size), *world, *rules, regions)
 
-    results = [batch(0)]
-    batches = int(min(photons / BATCH, MAX_STEPS / results[0][1]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results += pool.map(batch, range(1, batches))
-    sums, _, longest = zip(*results, strict=True)
-    photons = len(results) * BATCH
+        # A trial with one photon in each batch shows how many photons MAX_STEPS allows.
+        trial = pool.map(partial(batch, size=1), range(BATCHES, 2 * BATCHES))
+        size = max(int(min(photons / BATCHES, MAX_STEPS / sum(own[1] for own in trial))), 1)
+        sums, _, longest = zip(*pool.map(partial(batch, size=size), range(BATCHES)), strict=True)
+    photons = size * BATCHES
     mean, square = np.sum(sums, axis=0) / photons
     return Reference(photons, mean, np.sqrt(np.maximum(square - mean**2, 0)), max(longest))
 
 
-def _launch(scene: Scene, rng: np.random.Generator) -> tuple[Array, Array]:
+def _launch(scene: Scene, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
     """Return the positions, in voxels, and the directions of a batch of new photons."""
     source = scene.source
-    positions = np.tile(np.array(source.position, float), (BATCH, 1))
-    directions = np.tile(np.array(source.direction, float), (BATCH, 1))
-    random = rng.standard_normal((BATCH, 3))
+    positions = np.tile(np.array(source.position, float), (size, 1))
+    directions = np.tile(np.array(source.direction, float), (size, 1))
+    random = rng.standard_normal((size, 3))
     if source.kind == "disk":
         random -= np.outer(random @ source.direction, source.direction)
     random /= np.linalg.norm(random, axis=1, keepdims=True)
     if source.kind == "disk":
-        positions += random * source.radius * np.sqrt(rng.random((BATCH, 1)))
+        positions += random * source.radius * np.sqrt(rng.random((size, 1)))
     elif source.kind != "pencil":
         directions = random
     if source.kind == "emission":
-        voxels = np.unravel_index(rng.choice(scene.emitting_voxels, BATCH), scene.labels.shape)
-        positions = np.column_stack(voxels) + rng.random((BATCH, 3))
-    return positions, directions
+        voxels = np.unravel_index(rng.choice(scene.emitting_voxels, size), scene.labels.shape)
+        positions = np.column_stack(voxels) + rng.random((size, 3))
+    return np.minimum(positions, np.subtract(scene.labels.shape, 2**-24)), directions
 
 
 @jit

@@ -34,7 +34,7 @@ class Source(NamedTuple):
     """Where photons start. Lengths are in voxels, and positions count from the box's corner.
 
     A photon starts in the voxel whose indices are its coordinates rounded down. On a far face of
-    the box, it starts in the last voxel.
+    the box, it starts 2^−24 voxels inside.
     """
 
     kind: str
@@ -63,11 +63,6 @@ class Scene:
     reflects: bool
     """Whether Fresnel's law applies where the refractive index changes."""
     source: Source
-
-    @cached_property
-    def fortran_labels(self) -> Array:
-        """The labels in Fortran order, for a backend that would otherwise convert them each run."""
-        return np.asfortranarray(self.labels)
 
     @cached_property
     def emitting_voxels(self) -> Array:

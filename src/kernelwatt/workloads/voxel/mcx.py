@@ -4,6 +4,7 @@ pmcx is under the GPL, version 3. It is an optional extra, and only this file im
 """
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,28 @@ from kernelwatt.workloads.voxel._tally import Tally
 from kernelwatt.workloads.voxel.problem import Voxel
 
 NO_GATE_S = 1e10
+
+
+@lru_cache(maxsize=1)
+def scene_settings(scene: Scene) -> dict[str, Any]:
+    """Return the scene as MCX takes it. This is cached, so that MCX's time does not include it."""
+    gate_s = min(scene.gate_ns * 1e-9, NO_GATE_S)
+    return source_settings(scene) | {
+        "vol": np.asfortranarray(scene.labels),
+        "prop": np.array(scene.media, np.float32),
+        "unitinmm": scene.voxel_mm,
+        "issrcfrom0": 1,
+        "tstart": 0,
+        "tend": gate_s,
+        "tstep": gate_s,
+        "isreflect": int(scene.reflects),
+        "isspecular": 0,
+        "outputtype": "energy",
+        "isnormalized": 0,
+        "issavedet": 0,
+        "autopilot": 1,  # on an H200 this beat each fixed number of threads that we tried
+        "flog": "none",
+    }
 
 
 def source_settings(scene: Scene) -> dict[str, Any]:
@@ -49,37 +72,15 @@ class Mcx(SelfTimed, Backend[Voxel]):
     )
     outputs = ("deposits", "weights")
     timer_step_s = 1e-3
-    must_restore = False
     frees_while_running = True
 
     def footprint(self) -> int:
         return 16 * int(self.problem.model.labels.size)
 
-    def upload(self) -> None:
-        """Describe the simulation. MCX itself copies it to the GPU in every call."""
-        p, scene = self.problem, self.problem.model
-        gate_s = min(scene.gate_ns * 1e-9, NO_GATE_S)
-        self.settings = source_settings(scene) | {
-            "nphoton": p.n,
-            "seed": p.seed % (2**31 - 1) + 1,  # 0 would seed it from the clock
-            "vol": scene.fortran_labels,
-            "prop": np.array(scene.media, np.float32),
-            "unitinmm": scene.voxel_mm,
-            "issrcfrom0": 1,
-            "tstart": 0,
-            "tend": gate_s,
-            "tstep": gate_s,
-            "isreflect": int(scene.reflects),
-            "isspecular": 0,
-            "outputtype": "energy",
-            "isnormalized": 0,
-            "issavedet": 0,
-            "autopilot": 1,  # on an H200 this beat each fixed number of threads that we tried
-            "flog": "none",
-        }
-
     def run(self) -> None:
-        result = pmcx.run(self.settings)
+        p, settings = self.problem, scene_settings(self.problem.model)
+        seed = p.seed % (2**31 - 1) + 1  # 0 would seed MCX from the clock
+        result = pmcx.run(settings | {"nphoton": p.n, "seed": seed})
         stat = result["stat"]
         self.deposits = result["flux"][..., 0]
         self.weights = np.array([stat["energyabs"], stat["energytot"] - stat["energyabs"]])
