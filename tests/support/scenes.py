@@ -86,6 +86,11 @@ VARIED = {
         [(0, 0, 1, 1), (3, 10, 0.8, 1.4)],
         _REFLECTS | {"voxel_mm": 0.1, "position": "1 3 0", "direction": "1 0 1"},
     ),
+    "back and forth along a face": (
+        _HALVES,
+        [(0.3, 0.1, 0, 1.37), (0, 1, -1, 0.1)],
+        _REFLECTS | {"gate_ns": 0.03, "position": "2 6 5", "direction": "0 0 -1"},
+    ),
     "hardly absorbs": (uniform(4, 4, 4), [(1e-9, 1, 0, 1)], {}),
     "opaque": (uniform(4, 4, 4), [(300, 1, 0, 1)], {}),
 }

@@ -99,7 +99,8 @@ struct Lane {
   // no memory, so it may be drawn afresh after any event.
   __device__ void start_flight(const Real (&offset)[3], const PaddedBox& box, Real u) {
     for (int a = 0; a < 3; ++a) {
-      if (fabs(direction[a]) < Real(1e-19)) direction[a] = Real(1e-20);  // for a finite inverse
+      // A zero would have no inverse. Point it at the farther face, which it then never reaches.
+      if (fabs(direction[a]) < Real(1e-15)) direction[a] = copysign(Real(1e-20), -offset[a]);
       inverse[a] = Fastest::divide(1, direction[a]);
       face[a] = fabs(Real(.5) * fabs(inverse[a]) - offset[a] * inverse[a]);
       stride[a] = direction[a] < 0 ? -box.pitch(a) : box.pitch(a);
