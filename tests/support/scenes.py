@@ -64,7 +64,7 @@ _HALVES = np.broadcast_to(np.repeat([1, 2], 3), (6, 6, 6))
 _MANY = [(0.002 * k, 0.01 * k, k / 300, 1 + k / 500) for k in range(255)]
 _REFLECTS = {"reflect": True, "gate_ns": 0.2}
 
-VARIED = {
+ORDINARY = {
     "refraction": (_MIXED, _TISSUES, _REFLECTS),
     "no refraction": (_MIXED, _TISSUES, {"direction": "0.3 -0.2 1"}),
     "short gate": (_MIXED, _TISSUES, {"gate_ns": 0.015}),
@@ -86,6 +86,9 @@ VARIED = {
         [(0, 0, 1, 1), (3, 10, 0.8, 1.4)],
         _REFLECTS | {"voxel_mm": 0.1, "position": "1 3 0", "direction": "1 0 1"},
     ),
+}
+# These add the numerical extremes, which our own kernels must also get right.
+VARIED = ORDINARY | {
     "back and forth along a face": (
         _HALVES,
         [(0.3, 0.1, 0, 1.37), (0, 1, -1, 0.1)],

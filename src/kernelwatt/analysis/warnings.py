@@ -80,6 +80,8 @@ def of_kernel_time(cell: Record) -> Iterator[str]:
         yield f"{who} is the reference: its answer is checked only against another run of its own."
     if timing.get("clock") == "host":
         yield f"{who} has its own streams, so the host timed it, with its launch and the wait."
+    elif timing.get("clock") == "program":
+        return  # its own timer does not see what the host does around the kernel
     elif (timing["enqueue_s"] or 0) > max(MAX_HIDDEN_ENQUEUE_S, timing["kernel_s"] / 2):
         yield f"{who} keeps the host busy while it runs: its kernel time may include idle gaps."
 

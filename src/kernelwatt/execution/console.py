@@ -104,7 +104,9 @@ class Console:
                 "rate": list(map(_rate_text, own)),
             }
             if any(row.get("clock") == "program" for _, row in own):
-                columns["whole process"] = [units.seconds(row["total_s"]) for _, row in own]
+                are_programs = all("program" in cell["provenance"] for cell, _ in own)
+                title = "whole process" if are_programs else "total time"
+                columns[title] = [units.seconds(row["total_s"]) for _, row in own]
             columns |= _energy_columns([row for _, row in own])
             if any(declared := [printable(cell.get("prepares", "")) for cell, _ in own]):
                 columns["prepares"] = [textwrap.shorten(text, MAX_PREPARES) for text in declared]

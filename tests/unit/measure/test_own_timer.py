@@ -2,7 +2,9 @@
 
 import time
 
+import numpy as np
 import pytest
+from support import needs
 
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.problem import Problem, Verdict
@@ -46,3 +48,13 @@ def test_a_time_that_its_timer_cannot_give_is_skipped(n, protocol, reason):
     outcome = measured(n, protocol)
     assert (outcome["status"], "timing" in outcome) == ("skipped", False)
     assert reason in outcome["reason"]
+
+
+@pytest.mark.cuda
+def test_a_gpu_backends_output_on_the_host_is_poisoned_in_place():
+    needs.modules("cupy")
+    from kernelwatt.runtimes.cuda.runtime import CudaRuntime
+
+    downloaded = np.zeros((2, 3, 1), np.float32, order="F")
+    CudaRuntime.poison(None, downloaded[..., 0])
+    assert np.isnan(downloaded).all()

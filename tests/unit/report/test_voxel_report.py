@@ -10,6 +10,7 @@ from PIL import Image
 from support.records import loop, metered, record
 from support.reports import report, table, text, words
 
+from kernelwatt.analysis.warnings import of_kernel_time
 from kernelwatt.records.codec import decode, encode
 from kernelwatt.workloads.voxel._benchmarks import cube60
 from kernelwatt.workloads.voxel._scene import Source
@@ -94,3 +95,11 @@ def test_all_energies_are_of_whole_passes_if_one_cell_has_no_other():
         rows = sorted(table(files, "to-error-1000000000"), key=lambda row: row["Backend"])
         assert [float(row["Energy (J)"]) for row in rows] == pytest.approx(joules)
         assert ("a whole pass's energy" in words(html)) == ("Energy of" in rows[0]) == (2 in joules)
+
+
+def test_a_long_call_casts_no_doubt_on_a_librarys_own_timer():
+    timed = cell("mcx")
+    timed["timing"]["enqueue_s"] = 2 * timed["timing"]["kernel_s"] + 1
+    assert "idle gaps" in " ".join(of_kernel_time(timed))
+    timed["timing"]["clock"] = "program"
+    assert not list(of_kernel_time(timed))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import cupy as cp
+import numpy as np
 
 from kernelwatt.runtimes.base import TimedRuntime, hold_s
 from kernelwatt.runtimes.cuda.nvml import Monitor
@@ -56,6 +57,9 @@ class CudaRuntime(TimedRuntime):
         return cp.asarray(array)
 
     def poison(self, array: Any) -> None:
+        if isinstance(array, np.ndarray):  # an output that a library has already downloaded
+            array[...] = np.frombuffer(b"\xff" * array.itemsize, array.dtype)[0]
+            return
         array = self.view(array)
         array.data.memset_async(0xFF, array.nbytes)
 
