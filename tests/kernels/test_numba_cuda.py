@@ -8,6 +8,7 @@ import sys
 from importlib import import_module
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from support import needs
 from support.paths import TESTS, importing_from
@@ -66,7 +67,7 @@ def test_numba_kernels_compile_and_f32_uses_f64_only_in_numbas_generator(
     model, ints = typeof(Dsmc(9, precision).model), types.int32[::1]
     gas = (real[:, ::1], ints, ints, ints, types.float64[:, ::1], model, int64, int64)
     sums, labels = (types.float64[:, :, ::1], types.float64[::1]), types.uint8[:, :, ::1]
-    setup = typeof(Setup.of(cube60(), Dsmc(9, precision).dtype))
+    setup = typeof(Setup.of(cube60(), np.dtype(real.name).type))
     signature = {
         ("rng", "numba_cuda"): (states, real[::1]),
         ("rng", "numba_cuda_tuned"): (real[::1], int64),
