@@ -43,7 +43,7 @@ def assert_absorbs(solver, problem, expected, slack=0):
 def test_scenes_of_every_kind(solver, backend, precision, n):
     for name in scenes.ORDINARY if backend == "mcx" else scenes.VARIED:
         problem = scenes.varied(name, n, precision)
-        if backend == "mcx":  # its map lacks the last deposit of a photon that expires
+        if backend == "mcx":  # with a short gate, its map adds up to less than its total
             problem = replace(problem, gate_ns=20)
         if not problem._skip_reason(backend):
             assert_ok(solver[0], problem, solver[1])

@@ -15,6 +15,11 @@ from kernelwatt.api.precisions import is_bfloat16, scalar_type
 from kernelwatt.api.runtime import Runtime, is_writable
 
 
+def all_bits_set(dtype: Any) -> Any:
+    """Return the value that poisons an element of this type, such as NaN for a float."""
+    return np.frombuffer(b"\xff" * dtype.itemsize, dtype)[0]
+
+
 class NumpyArrays(Runtime):
     """A runtime whose arrays are NumPy's, in the host's memory."""
 
@@ -77,7 +82,7 @@ class PluginArrays(Runtime):
         is_cuda = hasattr(array, "__cuda_array_interface__")
         viewed = self.view(array) if is_cuda else array
         if isinstance(viewed, np.ndarray) or (is_cuda and not viewed.flags.c_contiguous):
-            viewed[...] = np.frombuffer(b"\xff" * viewed.dtype.itemsize, viewed.dtype)[0]
+            viewed[...] = all_bits_set(viewed.dtype)
         else:
             self._base.poison(viewed)
 

@@ -130,7 +130,7 @@ def environment_for(job: Job) -> dict[str, str]:
             if job["remote"] and job["remote"]["nodes"] > 1:
                 del kept[visible]  # Slurm sets it on each node, and mpiexec would overwrite that
     plugin = job["plugin"]
-    if plugin or job.get("needs_plugin_runtime"):
+    if job.get("needs_plugin_runtime"):
         jax_uses_gpu = target["uuid"] and not (plugin and plugin["has_jax_only_as_reference"])
         kept |= {
             # With the platforms named, JAX fails if one is missing, and does not fall back.

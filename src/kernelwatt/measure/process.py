@@ -35,7 +35,7 @@ def open_device(job: Job) -> TimedRuntime:
     """Import the runtime of the job's platform, and open the job's device with it."""
     platform = registry.platforms()[job["target"]["platform"]]
     runtime = import_module(platform.runtime_module).RUNTIME
-    if job["plugin"] or job.get("needs_plugin_runtime"):
+    if job.get("needs_plugin_runtime"):
         runtime = for_plugins(runtime)
     library = Path(job["build"]["library"]) if job["build"] else None
     device: TimedRuntime = runtime(job["target"], library)

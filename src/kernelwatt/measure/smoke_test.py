@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelwatt.api.arrays import all_bits_set
 from kernelwatt.api.backend import Backend
 from kernelwatt.api.errors import BadInput
 from kernelwatt.api.precisions import kind_of
@@ -152,7 +153,7 @@ def _check_runs_are_independent(trial: Pass, before: dict[str, Any], device: Tim
         if (changed := (now != was) & ((now == now) | (was == was))).any():
             poisoned.append(f"self.{name}")
             if is_writable(array):
-                now[changed] = np.frombuffer(b"\xff" * now.dtype.itemsize, now.dtype)[0]
+                now[changed] = all_bits_set(now.dtype)
             else:
                 setattr(trial.backend, name, None)
     with suppress(Exception), np.errstate(all="ignore"):

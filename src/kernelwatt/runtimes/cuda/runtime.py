@@ -11,6 +11,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
+from kernelwatt.api.arrays import all_bits_set
 from kernelwatt.runtimes.base import TimedRuntime, hold_s
 from kernelwatt.runtimes.cuda.nvml import Monitor
 from kernelwatt.runtimes.host import cpu
@@ -58,7 +59,7 @@ class CudaRuntime(TimedRuntime):
 
     def poison(self, array: Any) -> None:
         if isinstance(array, np.ndarray):  # an output that a library has already downloaded
-            array[...] = np.frombuffer(b"\xff" * array.itemsize, array.dtype)[0]
+            array[...] = all_bits_set(array.dtype)
             return
         array = self.view(array)
         array.data.memset_async(0xFF, array.nbytes)
