@@ -13,6 +13,7 @@ experiments:
   - {<<: *quick, backends: mpi, ranks: n}
   - {<<: *quick, backends: [mpi, cuda, cuda_tuned], sizes: [256, 2048], ranks: [1, 8]}
   - {<<: *quick, backends: [mpi, cupy, numba_cuda, cuda], sizes: 8192, ranks: [1..8 x2]}
+  - {<<: *quick, backends: mpi_cuda, sizes: 8192, ranks: 1}
   - {<<: *quick, backends: cuda, sizes: [2^15, 2^17, 2^18]}
   - {<<: *quick, backends: [cuda, cuda_tuned], sizes: 2^15, energy: 2^15}
 

@@ -22,6 +22,7 @@ experiments:
   - &largest {<<: *sweep, backends: [cupy, cuda_tuned], sizes: 1e8}
   - {<<: *largest, workload: sort}
   - {<<: *largest, workload: sort_by_key}
+  - {<<: *largest, backends: numba_cuda}
   - &metered {<<: *largest, backends: [cub, cuda_tuned], energy: 1e8}
   - {<<: *metered, workload: sort}
 
