@@ -38,12 +38,14 @@ def test_the_table_is_found():
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: quoted(row[0])[0])
 def test_a_rows_figures_are_those_of_its_cells(row, cells):
-    title, n, *figures = row
+    title, gpu, n, *figures = row
     [peer] = quoted(figures[-1])
     own = cells[(cells.workload == quoted(title)[0]) & (cells.n == float(n.replace(",", "")))]
+    own = own[own.device.str.contains(gpu)]
     [tuned], [other] = (own[own.backend == name].itertuples() for name in ("cuda_tuned", peer))
     rate = re.sub(r"\+0?", "", f"{tuned.rate:.2e}")
     assert figures == [
         f"{rate} {tuned.unit}s",
+        "–" if pd.isna(tuned.limit_share) else f"{tuned.limit_share:.0%} of the {tuned.limit}",
         f"{other.kernel_s / tuned.kernel_s:.3g} × `{peer}`",
     ]

@@ -2,7 +2,7 @@
 
 Times and energies are treated as logarithms, so a standard deviation of 0.01 means about 1%. Memory
 may be zero, and its errors are not symmetric, so it gets bounds in bytes instead.
-docs/results/measurements.md gives the measurements behind the assumed values.
+docs/results/accuracy-and-overhead.md gives the measurements behind the assumed values.
 """
 
 import math
