@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kernelwatt.analysis import energy, mpi, repeats, unranked
 from kernelwatt.analysis.ceilings import Ceilings
-from kernelwatt.analysis.groups import is_from_plugin, label, label_with_device
+from kernelwatt.analysis.groups import is_from_plugin, label, label_with_device, machine
 from kernelwatt.records.key import group_by
 from kernelwatt.records.kinds import CELL
 from kernelwatt.records.schema import Record
@@ -16,6 +16,10 @@ and an absolute time.
 MAX_HIDDEN_ENQUEUE_S = 5e-3
 """The GPU timer hides the host's delay in launching kernels only up to this time."""
 UNCHECKED = "had no answer checked, only its exit status"
+SHARED_CEILINGS = (
+    "were measured while another process was on that GPU, so they may be too low and the cells'"
+    " shares too high: `-R ceilings` measures them again"
+)
 
 
 def of_run(records: list[Record]) -> Iterator[tuple[Record | None, str]]:
@@ -43,6 +47,8 @@ def of_run(records: list[Record]) -> Iterator[tuple[Record | None, str]]:
     for workload, cells in group_by(CELL.select(records), lambda cell: cell["workload"]).items():
         yield from ((None, f"{workload}: {text}") for text in mixed_clocks(cells))
     ceilings = Ceilings(records)
+    for device in _devices_with_shared_ceilings(records, ceilings):
+        yield None, f"the ceilings of {device} {SHARED_CEILINGS}"
     for record in records:
         for text in of_record(record, ceilings, energy_record=record):
             if text != UNCHECKED:
@@ -72,7 +78,7 @@ def of_kernel_time(cell: Record) -> Iterator[str]:
     conditions = cell.get("conditions", [])
     if throttles := sorted({t for c in conditions for t in c.get("throttle_reasons") or []}):
         yield f"{who} ran with its clocks held down: {', '.join(throttles)}."
-    if any(mpi.shared_its_gpu(cell, c.get("other_processes")) for c in conditions):
+    if _shared_its_gpu(cell):
         yield f"{who} shared the GPU with another process."
     yield from (f"{who} {text}." for text in (*mpi.warnings(cell), *_of_plugin(cell)))
     timing = cell["timing"]
@@ -90,6 +96,8 @@ def of_ranking(cells: list[Record], ceilings: Ceilings) -> Iterator[str]:
     """Yield the warnings about comparing these cells' kernel times, as whole sentences."""
     for mixed in (mixed_versions, mixed_gpus, mixed_clocks):
         yield from mixed(cells)
+    for device in _devices_with_shared_ceilings(cells, ceilings):
+        yield f"The ceilings of {device} {SHARED_CEILINGS}."
     for cell in cells:
         who, share = label_with_device(cell), ceilings.share_of(cell)
         yield from (f"{who} {text}." for text in share.warnings)
@@ -135,6 +143,17 @@ def mixed_clocks(records: list[Record]) -> Iterator[str]:
             f"The time of {whole} is a whole process, with start-up and output, which the other"
             " backends' timers leave out. Compare their total times instead."
         )
+
+
+def _shared_its_gpu(record: Record) -> bool:
+    conditions = record.get("conditions", [])
+    return any(mpi.shared_its_gpu(record, c.get("other_processes")) for c in conditions)
+
+
+def _devices_with_shared_ceilings(records: list[Record], ceilings: Ceilings) -> list[str]:
+    """Return the records' devices that have a ceiling measured beside another process."""
+    used = (c for key in group_by(records, machine) for c in ceilings.best.get(key, {}).values())
+    return list(dict.fromkeys(ceiling["device"] for ceiling in used if _shared_its_gpu(ceiling)))
 
 
 def _of_plugin(cell: Record) -> Iterator[str]:
