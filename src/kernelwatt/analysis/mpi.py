@@ -27,10 +27,11 @@ def warnings(record: Record) -> Iterator[str]:
             yield f"had more ranks than GPUs ({record['ranks']} on {mpi['cards']})"
 
 
-def shared_its_gpu(record: Record, other_processes: int | None) -> bool:
+def shared_its_gpu(record: Record) -> bool:
     """Return whether the GPU had more other processes than the record's own ranks explain."""
     gpus = record["mpi"]["cards"] if "mpi" in record else 1
-    return (other_processes or 0) >= record["ranks"] / max(gpus, 1)
+    counts = (found.get("other_processes") or 0 for found in record.get("conditions", []))
+    return any(count >= record["ranks"] / max(gpus, 1) for count in counts)
 
 
 def series(records: list[Record]) -> dict[tuple[str, str], list[Record]]:

@@ -78,7 +78,7 @@ def of_kernel_time(cell: Record) -> Iterator[str]:
     conditions = cell.get("conditions", [])
     if throttles := sorted({t for c in conditions for t in c.get("throttle_reasons") or []}):
         yield f"{who} ran with its clocks held down: {', '.join(throttles)}."
-    if _shared_its_gpu(cell):
+    if mpi.shared_its_gpu(cell):
         yield f"{who} shared the GPU with another process."
     yield from (f"{who} {text}." for text in (*mpi.warnings(cell), *_of_plugin(cell)))
     timing = cell["timing"]
@@ -145,15 +145,10 @@ def mixed_clocks(records: list[Record]) -> Iterator[str]:
         )
 
 
-def _shared_its_gpu(record: Record) -> bool:
-    conditions = record.get("conditions", [])
-    return any(mpi.shared_its_gpu(record, c.get("other_processes")) for c in conditions)
-
-
 def _devices_with_shared_ceilings(records: list[Record], ceilings: Ceilings) -> list[str]:
     """Return the records' devices that have a ceiling measured beside another process."""
     used = (c for key in group_by(records, machine) for c in ceilings.best.get(key, {}).values())
-    return list(dict.fromkeys(ceiling["device"] for ceiling in used if _shared_its_gpu(ceiling)))
+    return list(dict.fromkeys(ceiling["device"] for ceiling in used if mpi.shared_its_gpu(ceiling)))
 
 
 def _of_plugin(cell: Record) -> Iterator[str]:

@@ -96,8 +96,7 @@ def _unless_identical(ratio: Ratio, old: object, new: object) -> Ratio:
 
 
 def _shared_gpu(cell: Measured) -> list[str]:
-    counts = ((r, c.get("other_processes")) for r in cell.repeats for c in r.get("conditions", []))
-    is_shared = any(mpi.shared_its_gpu(record, count) for record, count in counts)
+    is_shared = any(map(mpi.shared_its_gpu, cell.repeats))
     return ["shared the GPU with another process, whose allocations are counted too"] * is_shared
 
 
