@@ -67,6 +67,10 @@ def save(own):
     store.save(name_of(own), own)
 
 
+def records_in(bundle_name):
+    return map(json.loads, shipped.bundles()[bundle_name].read_bytes().splitlines())
+
+
 def with_gaps(records):
     """Pair each record but the first with the seconds since the previous one."""
     dated = sorted((r for r in records if "measured_at" in r), key=lambda r: r["measured_at"])
@@ -98,12 +102,21 @@ def assert_close(expected_s, run, total, typical):
 
 
 def test_the_shipped_bundles_predict_a_run_that_they_do_not_hold(recorded_run):
-    """The tolerance is wide: a small cell's time differs twofold between the bundles' hosts."""
+    """The tolerance is wide: a small cell's time differs twofold between the bundles' hosts.
+
+    The recorded run had no fork server, so the time that its cells spent on imports is taken off.
+    """
+    run = [(r, gap_s - r["timing"]["phases_s"]["import"]) for r, gap_s in recorded_run]
     reference = timing_history.shipped_records()
-    assert not history.measurement_ids([r for r, _ in recorded_run]) & history.measurement_ids(
-        reference
-    )
-    assert_close(predicted(recorded_run, reference=reference), recorded_run, 0.3, 0.3)
+    assert not history.measurement_ids([r for r, _ in run]) & history.measurement_ids(reference)
+    assert_close(predicted(run, reference=reference), run, 0.3, 0.3)
+
+
+@pytest.mark.parametrize(("measured", "known"), [("h100", "h200"), ("h200", "h100")])
+def test_one_machines_bundles_predict_the_other_machines_run(measured, known):
+    run = with_gaps(records_in(f"speed-{measured}"))
+    reference = [r for name in shipped.bundles() if name.endswith(known) for r in records_in(name)]
+    assert_close(predicted(run, reference=reference), run, 0.3, 0.3)
 
 
 def test_the_first_repeat_predicts_the_later_ones(recorded_run):
@@ -117,7 +130,7 @@ def test_the_first_repeat_predicts_the_later_ones(recorded_run):
 def test_a_cell_is_predicted_without_any_record_of_its_backend_and_size(name):
     cell = itemgetter("workload", "backend", "n")
 
-    records = map(json.loads, shipped.bundles()[name].read_bytes().splitlines())
+    records = records_in(name)
     run = [(r, r["wall_s"] + timing_history.JOB_OVERHEAD_S) for r in records if r["status"] == "ok"]
     groups, expected_s = group_by(run, lambda pair: cell(pair[0])), []
     for key, group in groups.items():
@@ -141,6 +154,13 @@ def test_only_what_depends_on_the_work_is_scaled():
 
     assert ratio(1e-5) == pytest.approx(1, abs=0.05)
     assert ratio(5) == pytest.approx(10, rel=0.05)
+
+
+def test_the_time_to_seed_is_not_scaled_up():
+    known = record(kernel_s=1e-5, output_bytes=0)
+    known["timing"] |= {"total_s": 0.5, "phases_s": {"seed": 0.5}}
+    small, large = (estimate(blank(work=w, output_bytes=0), [known]) for w in (10**9, 10**11))
+    assert large.seconds == pytest.approx(small.seconds)
 
 
 def test_a_shipped_record_of_its_size_beats_a_tiny_one_of_our_own():

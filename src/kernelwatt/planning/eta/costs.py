@@ -45,6 +45,8 @@ class Costs(NamedTuple):
     """The time that no timing covers: starting the process, making inputs and checking answers."""
     samples: int
     """How many samples the adaptive protocol takes if its budget allows."""
+    seed_s: float = 0
+    """The part of a pass that seeds the generators. It stops growing once the GPU is full."""
 
 
 def from_record(record: Record) -> Costs:
@@ -55,7 +57,8 @@ def from_record(record: Record) -> Costs:
     if timing["stopped"] != "converged":
         is_noisy = timing["stopped"] != "count" and samples > sampling.MIN_SAMPLES
         samples = sampling.MAX_SAMPLES if is_noisy else 2 * sampling.MIN_SAMPLES
-    timed = Costs(start_s, timing["kernel_s"], timing["total_s"], 0, samples)
+    seed_s = timing["phases_s"].get("seed", 0)
+    timed = Costs(start_s, timing["kernel_s"], timing["total_s"], 0, samples, seed_s)
     if "wall_s" in record:
         rest_s = record["wall_s"] - wall_s(record, timed)
         # A fork server may have done the imports, which then took none of the cell's wall time.
@@ -83,12 +86,11 @@ def scaled(known: Costs, factor: float, known_bytes: int, record: Record) -> Cos
         added_s = check_s * (new_bytes / known_bytes - 1)
     else:
         added_s = (new_bytes - known_bytes) * CHECK_S_PER_BYTE[record["device_kind"]]
-    return Costs(
-        known.start_s,
-        known.run_s + max(known.run_s - LATENCY_S, 0) * (factor - 1),
-        known.pass_s + max(known.pass_s - PASS_LATENCY_S, 0) * (factor - 1),
-        known.rest_s + added_s,
-        known.samples,
+    fixed_s = PASS_LATENCY_S + (known.seed_s if factor > 1 else 0)
+    return known._replace(
+        run_s=known.run_s + max(known.run_s - LATENCY_S, 0) * (factor - 1),
+        pass_s=known.pass_s + max(known.pass_s - fixed_s, 0) * (factor - 1),
+        rest_s=known.rest_s + added_s,
     )
 
 

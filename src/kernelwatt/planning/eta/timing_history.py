@@ -15,7 +15,7 @@ from kernelwatt.records.schema import Record
 
 MAX_RECORDS, MIN_PER_BACKEND = 400, 4
 """About how many stored records are read in all, and the smallest quota for one backend."""
-JOB_OVERHEAD_S = 0.3
+JOB_OVERHEAD_S = 0.06
 """The time that Snakemake and the worker take between one cell's process and the next."""
 DAMAGED_RECORD_ERRORS = (
     ArithmeticError,
