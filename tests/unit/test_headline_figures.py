@@ -46,6 +46,6 @@ def test_a_rows_figures_are_those_of_its_cells(row, cells):
     rate = re.sub(r"\+0?", "", f"{tuned.rate:.2e}")
     assert figures == [
         f"{rate} {tuned.unit}s",
-        "–" if pd.isna(tuned.limit_share) else f"{tuned.limit_share:.0%} of the {tuned.limit}",
+        f"{tuned.limit_share:.0%} of the {tuned.limit}",
         f"{other.kernel_s / tuned.kernel_s:.3g} × `{peer}`",
     ]
