@@ -23,7 +23,7 @@ from kernelwatt.planning.eta import forecast, timing_history
 from kernelwatt.planning.eta.estimator import Estimator, PlannedJob
 from kernelwatt.planning.plan import Plan, Task
 from kernelwatt.planning.record_names import name_of
-from kernelwatt.records import history, store
+from kernelwatt.records import bundle, history, store
 from kernelwatt.records.key import Axes, group_by
 from kernelwatt.records.kinds import ENERGY
 from kernelwatt.runtimes.device import Device
@@ -68,7 +68,7 @@ def save(own):
 
 
 def records_in(bundle_name):
-    return map(json.loads, shipped.bundles()[bundle_name].read_bytes().splitlines())
+    return bundle.read(shipped.bundles()[bundle_name])
 
 
 def with_gaps(records):
